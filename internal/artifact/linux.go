@@ -1,0 +1,35 @@
+package artifact
+
+// DebFields holds what only a deb has.
+type DebFields struct {
+	// Arch, if set, is written in place of dpkg's name for the package's Arch.
+	Arch        string
+	ArchVariant string
+	// Fields are the control fields that the model has no other place for.
+	Fields   []ControlField
+	Triggers []Trigger
+}
+
+// ControlField is one field of a deb's control file.
+type ControlField struct {
+	Name  string
+	Value string
+}
+
+// Trigger is one line of a deb's triggers file.
+type Trigger struct {
+	// Directive is spelled as dpkg does: "interest", "activate-noawait".
+	Directive string
+	Name      string
+}
+
+// RPMFields holds what only an rpm has.
+type RPMFields struct {
+	// Arch, if set, is written in place of rpm's name for the package's Arch.
+	Arch      string
+	BuildHost string
+	Group     string
+	Summary   string
+	Packager  string
+	Prefixes  []string
+}
