@@ -1,0 +1,100 @@
+package recipes
+
+import "time"
+
+// User is a system user, with a group of its own.
+type User struct {
+	// Name has no leading "_" added for macOS.
+	Name string `key:"name,required" doc:"The name of the user and of its group."`
+	Home string `key:"home" doc:"A directory that is created once, and then left alone."`
+}
+
+// Restart says what an upgrade does to a running service.
+type Restart string
+
+// The kinds of Restart.
+const (
+	RestartAuto     Restart = "auto"
+	RestartDeferred Restart = "deferred"
+	RestartNever    Restart = "never"
+)
+
+// Service is a systemd unit on Linux and a launchd daemon on macOS.
+type Service struct {
+	Name        string `key:"name,required" doc:"The unit's name, and the last part of the launchd label."`
+	Description string `key:"description" doc:"What systemctl shows. The default is the package's summary."`
+	// Command starts with a launcher's name or an absolute path, as do Health's and
+	// Busy's. It is empty only when the target's unit or plist is the recipe's own.
+	Command     Command       `key:"command" doc:"One of the commands, or an absolute path, with its arguments."`
+	User        string        `key:"user" default:"root" doc:"Who the service runs as."`
+	Start       bool          `key:"start" default:"true" doc:"Enable and start it on a first install."`
+	Restart     Restart       `key:"restart" enum:"auto,deferred,never" default:"auto" doc:"What an upgrade does to the running service."`
+	Rollback    bool          `key:"rollback" default:"true" doc:"Go back to the last good version if the new one is unhealthy."`
+	StopTimeout time.Duration `key:"stop_timeout" default:"30s" doc:"How long the service may take to stop before it is killed."`
+	Env         []Variable    `key:"env,named" doc:"The service's environment."`
+	EnvFile     string        `key:"env_file" doc:"A file of NAME=value lines on the target."`
+	WorkingDir  Template      `key:"working_dir" doc:"The directory that the service starts in."`
+	Health      *Health       `key:"health" doc:"How to tell that a new version works. By default it must stay up for 2 s."`
+	Busy        *Busy         `key:"busy" doc:"How to tell that a restart should wait."`
+	Systemd     Systemd       `key:"systemd,only=linux" doc:"Extra unit directives, or file: for a unit of your own."`
+	Launchd     Launchd       `key:"launchd,only=darwin" doc:"Extra plist keys, or file: for a plist of your own."`
+
+	Position Position
+}
+
+// Health is polled each second, from the new version.
+type Health struct {
+	Command Command       `key:"command,required" doc:"Exits 0 once the service works."`
+	Timeout time.Duration `key:"timeout" default:"30s" doc:"How long the service may take to become healthy."`
+}
+
+// Busy is asked of the running version before a restart.
+type Busy struct {
+	Command Command       `key:"command,required" doc:"Exits 0 while the service must not be restarted."`
+	Timeout time.Duration `key:"timeout" default:"15m" doc:"How long to wait before leaving the restart pending."`
+}
+
+// Systemd is a whole unit, or additions to the generated one; never both.
+type Systemd struct {
+	File       File
+	Directives []Directive
+}
+
+// Directive is one line of a unit, in systemd's own syntax.
+type Directive struct {
+	// Section is "Unit", "Service" or "Install".
+	Section string
+	// Name repeats for each value of a list.
+	Name  string
+	Value string
+}
+
+// Launchd is a whole plist, or additions to the generated one; never both.
+type Launchd struct {
+	File File
+	Keys []Property
+}
+
+// PropertyKind is the name of a plist element.
+type PropertyKind string
+
+// The kinds of Property.
+const (
+	PropertyString  PropertyKind = "string"
+	PropertyInteger PropertyKind = "integer"
+	PropertyBool    PropertyKind = "bool"
+	PropertyArray   PropertyKind = "array"
+	PropertyDict    PropertyKind = "dict"
+)
+
+// Property is a value in a plist. Kind says which field holds it.
+type Property struct {
+	// Key is empty for an element of an array.
+	Key     string
+	Kind    PropertyKind
+	Text    string
+	Integer int64
+	Bool    bool
+	// Children belong to an array or a dict.
+	Children []Property
+}
