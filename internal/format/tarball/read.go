@@ -1,0 +1,154 @@
+// Package tarball reads tar archives, alone or as a deb's payload, and writes a deb's.
+package tarball
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/intake"
+)
+
+// Read reads a tar archive, compressed or not, as a payload rooted at "/".
+func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.ReadOptions) (*artifact.Artifact, error) {
+	pkg := &artifact.Package{Files: artifact.NewTree()}
+	result := &artifact.Artifact{Format: artifact.Tar, Packages: []*artifact.Package{pkg}}
+	in := intake.New(ctx, result, size, options.Visit)
+	err := in.Unpack("archive", io.NewSectionReader(file, 0, size), "", func(plain io.Reader) error {
+		return Entries{Intake: in, Package: pkg}.Read(plain)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// Entries reads an archive's entries into a package.
+type Entries struct {
+	Intake  *intake.Intake
+	Package *artifact.Package
+	// Prepare, if set, completes a file before it is visited. It may return a
+	// digest for a regular file's content.
+	Prepare func(file *artifact.File) io.Writer
+	// Linked, if set, is told of each hard link and of the file that holds its content.
+	Linked func(link, original *artifact.File)
+}
+
+// Read reads a plain tar stream to its end.
+func (e Entries) Read(plain io.Reader) error {
+	archive := NewReader(plain)
+	for number := 1; ; number++ {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		switch header.Typeflag {
+		case tar.TypeXGlobalHeader:
+		case tar.TypeLink:
+			err = e.addLink(header, number)
+		default:
+			err = e.add(header, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (e Entries) add(header *tar.Header, content io.Reader) error {
+	file := fileOf(header)
+	if added, err := e.Intake.Add(e.Package, header.Name, file); !added {
+		return err
+	}
+	var digest io.Writer
+	if e.Prepare != nil {
+		digest = e.Prepare(file)
+	}
+	if file.Kind != artifact.Regular {
+		return nil
+	}
+	return e.Intake.Content(e.Package, file, content, digest)
+}
+
+func (e Entries) addLink(header *tar.Header, number int) error {
+	original := e.Package.Files.Get(intake.Clean(header.Linkname))
+	missing := original == nil || original.Kind == artifact.Directory
+	link := fileOf(header)
+	if !missing {
+		if original.Kind == artifact.Regular && original.LinkSet == 0 {
+			original.LinkSet = number
+		}
+		*link = *original
+		// A link takes no room, so it has its size only once the limits have been applied.
+		link.Role, link.Size = artifact.Plain, 0
+	}
+	if added, err := e.Intake.Add(e.Package, header.Name, link); !added {
+		return err
+	}
+	if missing {
+		e.Intake.Unsafe(header.Name, fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
+		return nil
+	}
+	link.Size = original.Size
+	if e.Linked != nil {
+		e.Linked(link, original)
+	}
+	return nil
+}
+
+func fileOf(header *tar.Header) *artifact.File {
+	// The strings are copied because they may be slices of a much larger extended header.
+	file := &artifact.File{
+		Kind: artifact.Special, Mode: artifact.Mode(header.Mode & 0o7777), ModTime: header.ModTime,
+		Owner: strings.Clone(header.Uname), Group: strings.Clone(header.Gname), UID: header.Uid, GID: header.Gid,
+	}
+	switch header.Typeflag {
+	case tar.TypeReg, tar.TypeCont, tar.TypeGNUSparse:
+		file.Kind, file.Size = artifact.Regular, header.Size
+	case tar.TypeDir:
+		file.Kind = artifact.Directory
+	case tar.TypeSymlink:
+		file.Kind, file.LinkTarget = artifact.Symlink, strings.Clone(header.Linkname)
+	}
+	return file
+}
+
+// Reader is a tar.Reader that does not take a cut between two entries for the end.
+type Reader struct {
+	*tar.Reader
+}
+
+// NewReader reads a plain tar stream.
+func NewReader(plain io.Reader) Reader {
+	return Reader{tar.NewReader(endless{plain})}
+}
+
+// Next moves to the next entry. It gives io.EOF only at the end-of-archive marker.
+func (r Reader) Next() (*tar.Header, error) {
+	header, err := r.Reader.Next()
+	if errors.Is(err, tar.ErrInsecurePath) {
+		return header, nil
+	}
+	return header, err
+}
+
+// endless is a stream whose end is an error: a whole archive stops its reader first.
+type endless struct{ io.Reader }
+
+func (e endless) Read(p []byte) (int, error) {
+	n, err := e.Reader.Read(p)
+	if !errors.Is(err, io.EOF) {
+		return n, err
+	}
+	if n > 0 {
+		return n, nil
+	}
+	return 0, errors.New("the tar archive is cut short")
+}
