@@ -1,0 +1,112 @@
+package facts
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/scratch"
+)
+
+const (
+	// MaxText is the size of the largest file whose text is kept.
+	MaxText = 1 << 20
+	// textInMemory is how much text of one artifact stays off the disk.
+	textInMemory = 4 << 20
+)
+
+// configurationDirs hold files that tell the system what to run, load or create.
+var configurationDirs = []string{
+	"/systemd/", "/LaunchDaemons/", "/LaunchAgents/", "/ld.so.conf.d/", "/sysusers.d/", "/tmpfiles.d/",
+	"/etc/init.d/", "/etc/default/", "/etc/sysconfig/", "/" + layout.MetaDir + "/",
+}
+
+// keepsText reports whether some rule reads the file.
+func keepsText(file *artifact.File, shebang string) bool {
+	if file.Size > MaxText {
+		return false
+	}
+	if shebang != "" && file.Mode.Executable() {
+		return true
+	}
+	switch path.Ext(file.Path) {
+	case ".service", ".socket", ".timer", ".plist", ".pth", ".sh":
+		return true
+	}
+	if path.Base(file.Path) == "pyvenv.cfg" {
+		return true
+	}
+	for _, dir := range configurationDirs {
+		if strings.Contains(file.Path, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// textStore keeps texts in memory up to a budget, and the rest in a scratch file.
+type textStore struct {
+	dir string
+
+	mutex    sync.Mutex
+	inMemory int
+	overflow *scratch.File
+	end      int64
+	failure  error
+}
+
+// keptText is one text in a store. The zero value holds nothing.
+type keptText struct {
+	data   []byte
+	store  *textStore
+	offset int64
+	size   int
+}
+
+// keep copies data.
+func (s *textStore) keep(data []byte) (keptText, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.inMemory+len(data) <= textInMemory {
+		s.inMemory += len(data)
+		return keptText{data: append([]byte{}, data...)}, nil
+	}
+	if s.overflow == nil {
+		file, err := scratch.New(s.dir)
+		if err != nil {
+			return keptText{}, err
+		}
+		s.overflow = file
+	}
+	if _, err := s.overflow.WriteAt(data, s.end); err != nil {
+		return keptText{}, fmt.Errorf("writing a temporary file: %w", err)
+	}
+	kept := keptText{store: s, offset: s.end, size: len(data)}
+	s.end += int64(len(data))
+	return kept, nil
+}
+
+func (t keptText) bytes() []byte {
+	if t.store == nil {
+		return t.data
+	}
+	data := make([]byte, t.size)
+	if _, err := t.store.overflow.ReadAt(data, t.offset); err != nil {
+		t.store.mutex.Lock()
+		defer t.store.mutex.Unlock()
+		t.store.failure = fmt.Errorf("reading a temporary file: %w", err)
+		return nil
+	}
+	return data
+}
+
+func (s *textStore) close() error {
+	if s.overflow == nil {
+		return nil
+	}
+	return errors.Join(s.failure, s.overflow.Close())
+}

@@ -1,0 +1,113 @@
+package facts
+
+import (
+	"path"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
+)
+
+// Package is a package together with the artifact that holds it.
+type Package struct {
+	*artifact.Package
+	Artifact *Artifact
+}
+
+// Entry is one file of a View.
+type Entry struct {
+	// File has the installed path, in which no directory is a link.
+	*artifact.File
+	// Content is never nil.
+	*Content
+	// Shipped is the path as the package lists it. A universal bundle's side,
+	// merged /usr and macOS's /private make it differ from Path.
+	Shipped string
+	// Package is nil for the links that the system itself has, such as /bin.
+	Package *Package
+	// Scripted marks what no payload holds: a link that an install script
+	// makes, such as a bundle's "current".
+	Scripted bool
+}
+
+// View is the file system that a set of packages makes on one kind of machine.
+// Reads are safe from several goroutines.
+type View struct {
+	// Format is that of every artifact in the view.
+	Format artifact.Format
+	// OS is empty for a tree without native code.
+	OS artifact.OS
+	// Arch is the machine's. It is All when nothing in the view names one.
+	Arch artifact.Arch
+	// Promised is set when the packages or the caller claim Arch. It is clear
+	// when Arch was only inferred from the code that is there.
+	Promised bool
+
+	Artifacts []*Artifact
+	Packages  []*Package
+	// Bundles are those that pkgtool staged.
+	Bundles []layout.Bundle
+	// Entries lists what the payloads install, package by package and depth
+	// first. Callers must not change it.
+	Entries []*Entry
+
+	byPath map[string]*Entry
+}
+
+// Get returns the entry at exactly this installed path, or nil. It follows no link.
+func (v *View) Get(name string) *Entry { return v.byPath[name] }
+
+// Resolve follows the links in a path.
+func (v *View) Resolve(name string) artifact.Resolution { return artifact.Resolve(v.file, name) }
+
+// Find returns the entry that a path leads to, or nil if it dangles or loops.
+func (v *View) Find(name string) *Entry {
+	if resolved := v.Resolve(name); resolved.File != nil {
+		return v.byPath[resolved.Path]
+	}
+	return nil
+}
+
+func (v *View) file(name string) *artifact.File {
+	if entry := v.byPath[name]; entry != nil {
+		return entry.File
+	}
+	return nil
+}
+
+// Roots lists the directories that a relative path in a policy starts from:
+// the bundles, or "/" if there is none.
+func (v *View) Roots() []string {
+	if len(v.Bundles) == 0 {
+		return []string{"/"}
+	}
+	roots := make([]string, len(v.Bundles))
+	for i, bundle := range v.Bundles {
+		roots[i] = v.Resolve(bundle.Dist()).Path
+	}
+	return roots
+}
+
+// Bundle finds the bundle whose staged tree holds an installed path.
+func (v *View) Bundle(name string) (layout.Bundle, bool) {
+	for _, bundle := range v.Bundles {
+		if artifact.Within(bundle.Dist(), name) {
+			return bundle, true
+		}
+	}
+	return layout.Bundle{}, false
+}
+
+// Absolute turns a policy's path into an installed one, preferring a root that has the file.
+func (v *View) Absolute(name string) string {
+	if strings.HasPrefix(name, "/") {
+		return name
+	}
+	roots := v.Roots()
+	for _, root := range roots {
+		if v.Find(path.Join(root, name)) != nil {
+			return path.Join(root, name)
+		}
+	}
+	return path.Join(roots[0], name)
+}

@@ -1,0 +1,5 @@
+package verify
+
+var fileRules = []Rule{unreadable, waiverUnused}
+
+var pythonRules []Rule

@@ -1,0 +1,7 @@
+package verify
+
+var (
+	nativeRules []Rule
+	machoRules  []Rule
+	elfRules    []Rule
+)

@@ -1,0 +1,55 @@
+package verify
+
+import (
+	"cmp"
+
+	"github.com/pkgtool/pkgtool/internal/facts"
+)
+
+// pass is what a rule sees of one view.
+type pass struct {
+	*facts.View
+	options Options
+	// previous is the earlier release on the same kind of machine, or nil.
+	previous *facts.View
+	// release holds every view of the run, this one included.
+	release []*facts.View
+
+	rule     Rule
+	ledger   *ledger
+	analyses map[any]any
+}
+
+// report records a finding of the running rule. Findings that differ only in
+// their paths and evidence become one, within a view and across views, so a
+// Message names the cause and leaves the affected files to Paths.
+func (p *pass) report(in *facts.Artifact, finding Finding) {
+	finding.Rule = p.rule.ID
+	finding.Severity = cmp.Or(finding.Severity, p.rule.Severity)
+	if in != nil {
+		finding.Artifact = in.Path
+	}
+	p.ledger.add(p.View, finding)
+}
+
+// reportFile is report for a finding about one file that a package installs.
+func (p *pass) reportFile(entry *facts.Entry, finding Finding) {
+	finding.Paths = append(finding.Paths, entry.Shipped)
+	p.report(entry.Package.Artifact, finding)
+}
+
+// summary is the report's entry for an artifact of the view.
+func (p *pass) summary(of *facts.Artifact) *Summary { return p.ledger.summaries[of] }
+
+// shared wraps an analysis that several rules read, so that it runs once a view.
+func shared[T any](analyse func(*pass) T) func(*pass) T {
+	key := new(byte)
+	return func(p *pass) T {
+		result, done := p.analyses[key].(T)
+		if !done {
+			result = analyse(p)
+			p.analyses[key] = result
+		}
+		return result
+	}
+}

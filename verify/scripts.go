@@ -1,0 +1,7 @@
+package verify
+
+var (
+	scriptRules  []Rule
+	serviceRules []Rule
+	upgradeRules []Rule
+)
