@@ -37,6 +37,19 @@ func (b Bundle) Side(arch artifact.Arch) string { return b.Meta() + "/arch/" + s
 // Current is the link to the active clone. Scripts make it; no payload has it.
 func (b Bundle) Current() string { return b.Prefix + "/current" }
 
+// Versions holds the clones that programs run from. No payload has it.
+func (b Bundle) Versions() string { return b.Prefix + "/versions" }
+
+// Control is the program that activates versions and restarts services.
+func (b Bundle) Control() string { return b.Prefix + "/ctl" }
+
+// Stubs holds a shell script for each command. The launcher runs the script's
+// clone, which sets that version's environment and executes the program.
+func (b Bundle) Stubs() string { return b.Meta() + "/commands" }
+
+// Stub is a command's script within Stubs.
+func (b Bundle) Stub(command string) string { return b.Stubs() + "/" + command }
+
 // Launcher is the stable path that starts a command from the active clone.
 func (b Bundle) Launcher(command string) string { return b.Prefix + "/bin/" + command }
 
