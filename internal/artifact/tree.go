@@ -3,6 +3,7 @@ package artifact
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -79,10 +80,15 @@ func (t *Tree) Len() int {
 	return len(t.files)
 }
 
+// All yields the entries in no particular order.
+func (t *Tree) All() iter.Seq[*File] {
+	return maps.Values(t.files)
+}
+
 // Sorted lists the entries depth first: each directory is followed at once by
 // all that it holds, which dpkg and Installer rely on. It sorts on each call.
 func (t *Tree) Sorted() []*File {
-	return slices.SortedFunc(maps.Values(t.files), func(a, b *File) int {
+	return slices.SortedFunc(t.All(), func(a, b *File) int {
 		return ComparePaths(a.Path, b.Path)
 	})
 }
