@@ -12,10 +12,12 @@ type dynamicSection struct {
 	tags   map[elf.DynTag]uint64
 	needed []uint64
 	names  nameTable
+	// versioned gives the library that each needed version's index belongs to.
+	versioned map[uint16]string
 }
 
 func (r *elfReader) readDynamic(image *Image) error {
-	d := dynamicSection{elfReader: r, tags: map[elf.DynTag]uint64{}}
+	d := dynamicSection{elfReader: r, tags: map[elf.DynTag]uint64{}, versioned: map[uint16]string{}}
 	if err := d.readTags(); err != nil || len(d.tags) == 0 {
 		return err
 	}
@@ -106,6 +108,9 @@ func (r *elfReader) readMapped(what string, address, length uint64) ([]byte, err
 	return r.read(what, offset, length, maxTableBytes)
 }
 
+// versionIndexMask drops the bit that hides a version.
+const versionIndexMask = 0x7fff
+
 // The records of the version tables, which are the same in both classes.
 type (
 	verneed struct {
@@ -143,6 +148,7 @@ func (d *dynamicSection) versionNeeds() ([]VersionNeed, error) {
 			if err := decode(d.region, what, at, &aux); err != nil {
 				return nil, err
 			}
+			d.versioned[aux.Index&versionIndexMask] = name
 			weak := elf.DynamicVersionFlag(aux.Flags)&elf.VER_FLG_WEAK != 0
 			if needs = append(needs, VersionNeed{name, d.names.path(uint64(aux.Name)), weak}); len(needs) > maxListLen {
 				return nil, corrupt("the file needs more than %d symbol versions", maxListLen)
@@ -189,7 +195,17 @@ func (d *dynamicSection) readSymbols(image *Image) error {
 	}
 	size := d.sized(16, 24)
 	table, err := d.readMapped("the dynamic symbols", address, min(count, maxTableBytes)*size)
-	for record := range slices.Chunk(table, int(size)) {
+	if err != nil {
+		return err
+	}
+	versions := make([]byte, 2*count)
+	if address, present := d.tags[elf.DT_VERSYM]; present {
+		if versions, err = d.readMapped("the symbol versions", address, 2*count); err != nil {
+			return err
+		}
+	}
+	for i := range count {
+		record := table[i*size:]
 		info := record[d.sized(12, 4):]
 		binding, defined := elf.ST_BIND(info[0]), elf.SectionIndex(d.order.Uint16(info[2:])) != elf.SHN_UNDEF
 		switch name := uint64(d.order.Uint32(record)); {
@@ -197,11 +213,12 @@ func (d *dynamicSection) readSymbols(image *Image) error {
 		case defined:
 			image.Exports.add(d.names.at(name))
 		case binding != elf.STB_WEAK:
-			image.Imports = append(image.Imports, Import{Name: string(d.names.at(name))})
+			library := d.versioned[d.order.Uint16(versions[2*i:])&versionIndexMask]
+			image.Imports = append(image.Imports, Import{Name: string(d.names.at(name)), Library: library})
 		}
 	}
 	image.Exports.seal()
-	return err
+	return nil
 }
 
 // symbolCount sizes the symbol table, whose length no dynamic tag gives.

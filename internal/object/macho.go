@@ -19,19 +19,27 @@ type MachO struct {
 	Dylibs      []Dylib
 	RPaths      []string
 
-	// Platform is PlatformMacOS if the slice is built for macOS among others,
+	// Platform is "macOS" if the slice is built for macOS among others,
 	// and empty if it does not say.
 	Platform   string
 	MinOS, SDK platform.Version
-	HasUUID    bool
+	// UUID is zero if the slice has none.
+	UUID [16]byte
 	// Dynamic is false for a static program, which dyld never sees.
 	Dynamic bool
 	// Signature is nil for unsigned code.
 	Signature *Signature
 }
 
-// PlatformMacOS is the Platform of ordinary Mac code.
-const PlatformMacOS = "macOS"
+const platformMacOS, platformCatalyst, platformDriverKit = "macOS", "Mac Catalyst", "DriverKit"
+
+// RunsOnMac is false for code built for iOS, a simulator and the like.
+func (m *MachO) RunsOnMac() bool {
+	return m.ForMacOS() || m.Platform == platformCatalyst || m.Platform == platformDriverKit
+}
+
+// ForMacOS reports whether MinOS and SDK count macOS releases.
+func (m *MachO) ForMacOS() bool { return m.Platform == platformMacOS || m.Platform == "" }
 
 // Dylib is one dependency of a slice.
 type Dylib struct {
@@ -142,7 +150,7 @@ func (r *sliceReader) record(image *Image, load macho.Load) {
 	facts := image.MachO
 	switch load := load.(type) {
 	case *macho.UUID:
-		facts.HasUUID = true
+		facts.UUID = load.UUID
 	case *macho.Rpath:
 		facts.RPaths = append(facts.RPaths, load.Path)
 	case *macho.IDDylib:
@@ -189,17 +197,14 @@ func (m *MachO) addDylib(name string, flags types.DylibUseFlags) {
 	})
 }
 
-// PlatformCatalyst is iOS code built to run on a Mac.
-const PlatformCatalyst = "Mac Catalyst"
-
 var platformNames = map[types.Platform]string{
-	types.Platform_macOS: PlatformMacOS, types.Platform_macCatalyst: PlatformCatalyst,
+	types.Platform_macOS: platformMacOS, types.Platform_macCatalyst: platformCatalyst, types.Platform_Driverkit: platformDriverKit,
 	types.Platform_iOsSimulator: "the iOS simulator", types.Platform_tvOsSimulator: "the tvOS simulator",
 	types.Platform_watchOsSimulator: "the watchOS simulator", types.Platform_visionOsSimulator: "the visionOS simulator",
 }
 
 func (m *MachO) setPlatform(id types.Platform, minOS, sdk types.Version) {
-	if m.Platform == PlatformMacOS {
+	if m.Platform == platformMacOS {
 		return
 	}
 	m.MinOS, m.SDK = platform.Version(minOS), platform.Version(sdk)

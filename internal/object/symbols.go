@@ -8,8 +8,8 @@ import (
 // Import is a symbol that another image must define.
 type Import struct {
 	Name string
-	// Library is the dependency that must define it, as the image names that
-	// dependency. It is empty when any loaded image may.
+	// Library is the dependency that it was linked against, as the image names
+	// it. It is empty for a flat Mach-O import and an unversioned ELF one.
 	Library string
 }
 
