@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"path"
+	"runtime"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -15,8 +17,8 @@ import (
 const (
 	// MaxSize bounds the text that is parsed. The longest real maintainer scripts are a tenth of it.
 	MaxSize = 1 << 20
-	// maxNesting bounds the parser's stack, which grows with each open bracket.
-	maxNesting = 20_000
+	// maxFrames bounds the parser's stack, which grows with each open bracket or clause.
+	maxFrames = 10_000
 )
 
 // Dialect is the language that a script's interpreter reads.
@@ -110,10 +112,11 @@ func Check(format artifact.Format, script artifact.Script) error {
 	if first, _, _ := bytes.Cut(script.Body, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		return &SyntaxError{Line: 1, Column: len(first), Reason: "its lines end in CRLF, and the shell takes the carriage return for part of a word"}
 	}
-	_, err := parse(script.Body, dialect)
+	text := clean(string(script.Body))
+	_, err := parse(text, dialect)
 	var refused *SyntaxError
 	if dialect == POSIX && errors.As(err, &refused) {
-		_, asBash := parse(script.Body, Bash)
+		_, asBash := parse(text, Bash)
 		refused.Bashism = asBash == nil
 	}
 	return err
@@ -121,18 +124,15 @@ func Check(format artifact.Format, script artifact.Script) error {
 
 // parse reads a script up to its first error. A shell reads one command at a
 // time, so whatever follows a plain exit, such as an appended archive, is no error.
-func parse(body []byte, dialect Dialect) ([]*syntax.Stmt, error) {
-	text := clean(body[:min(len(body), MaxSize)])
-	if strings.Count(text, "(")-strings.Count(text, ")") > maxNesting {
-		return nil, ErrTooLarge
-	}
+func parse(text string, dialect Dialect) ([]*syntax.Stmt, error) {
+	input := shallowReader{strings.NewReader(text[:min(len(text), MaxSize)])}
 	variant := syntax.LangBash
 	if dialect == POSIX {
 		variant = syntax.LangPOSIX
 	}
 	var stmts []*syntax.Stmt
 	var failure error
-	for stmt, err := range syntax.NewParser(syntax.Variant(variant)).StmtsSeq(strings.NewReader(text)) {
+	for stmt, err := range syntax.NewParser(syntax.Variant(variant)).StmtsSeq(input) {
 		if failure = err; err != nil {
 			break
 		}
@@ -141,7 +141,7 @@ func parse(body []byte, dialect Dialect) ([]*syntax.Stmt, error) {
 	switch {
 	case failure != nil && endsScript(stmts):
 		return stmts, nil
-	case len(body) > MaxSize && !endsScript(stmts):
+	case len(text) > MaxSize && !endsScript(stmts), errors.Is(failure, ErrTooLarge):
 		return stmts, ErrTooLarge
 	case failure != nil:
 		return stmts, describe(failure)
@@ -151,8 +151,19 @@ func parse(body []byte, dialect Dialect) ([]*syntax.Stmt, error) {
 
 // clean replaces what the parser refuses though shells do not, such as Latin-1
 // in a comment. That also frees the bytes that Word uses for its gaps.
-func clean(body []byte) string {
-	return strings.ToValidUTF8(string(body), "\ufffd")
+func clean(text string) string {
+	return strings.ToValidUTF8(text, "\ufffd")
+}
+
+// shallowReader fails once its caller's stack is too deep. The parser has no
+// limit of its own, but comes back for more text every kilobyte.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(buffer []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, ErrTooLarge
+	}
+	return r.Reader.Read(buffer)
 }
 
 func endsScript(stmts []*syntax.Stmt) bool {
