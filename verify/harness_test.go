@@ -66,7 +66,7 @@ func collect(t *testing.T, packages []*fixtures.Builder) facts.Release {
 		for slices.ContainsFunc(release, func(other facts.Input) bool { return other.Path == read.Path }) {
 			read.Path = "other/" + read.Path
 		}
-		release = append(release, facts.Input{Path: read.Path, Format: read.Format, Artifact: read})
+		release = append(release, facts.Input{Path: read.Path, Artifact: read})
 	}
 	t.Cleanup(func() {
 		if err := release.Close(); err != nil {

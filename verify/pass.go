@@ -3,7 +3,9 @@ package verify
 import (
 	"cmp"
 
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/platform"
 )
 
 // pass is what a rule sees of one view.
@@ -40,6 +42,21 @@ func (p *pass) reportFile(entry *facts.Entry, finding Finding) {
 
 // summary is the report's entry for an artifact of the view.
 func (p *pass) summary(of *facts.Artifact) *Summary { return p.ledger.summaries[of] }
+
+// promisedSystems lists the policy's `supports` that bind the view: those of its
+// format or, for a tree or binary, of its operating system.
+func (p *pass) promisedSystems() []platform.Release {
+	var systems []platform.Release
+	for _, name := range p.options.Policy.Supports {
+		// Run has validated the policy.
+		system, _ := platform.Lookup(name)
+		loose := !p.Format.Installable() && p.OS != "" && (system.Format == artifact.Pkg) == (p.OS == artifact.Darwin)
+		if system.Format == p.Format || loose {
+			systems = append(systems, system)
+		}
+	}
+	return systems
+}
 
 // shared wraps an analysis that several rules read, so that it runs once a view.
 func shared[T any](analyse func(*pass) T) func(*pass) T {

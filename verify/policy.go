@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/platform"
 )
 
 // Policy is what a release promises and accepts. A build stores it in its manifest.
@@ -41,6 +42,10 @@ type Waiver struct {
 // Validate reports every mistake in the policy.
 func (p Policy) Validate() error {
 	var mistakes []error
+	for _, name := range p.Supports {
+		_, err := platform.Lookup(name)
+		mistakes = append(mistakes, err)
+	}
 	for _, requirement := range p.Require {
 		mistakes = append(mistakes, requirement.Validate())
 	}

@@ -57,6 +57,13 @@ type Report struct {
 	Waived []Waived `json:"waived,omitempty"`
 	// Strict is set when warnings fail the run too.
 	Strict bool `json:"strict,omitempty"`
+	// Unverified is set when a build was told not to check its artifacts.
+	Unverified bool `json:"unverified,omitempty"`
+}
+
+// Unverified is the report of a build that skipped verification.
+func Unverified(artifacts []Summary) *Report {
+	return &Report{OK: true, Artifacts: artifacts, Findings: []Finding{}, Unverified: true}
 }
 
 // Waived is a finding that the policy accepts.

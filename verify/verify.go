@@ -31,12 +31,20 @@ type Options struct {
 // read is part of the report, and does not stop the others from being checked.
 // An error means that there is no report: the policy is wrong, say.
 func Run(ctx context.Context, paths []string, options Options) (*Report, error) {
+	return RunFiles(ctx, facts.Paths(paths), options)
+}
+
+// Input is a path to read, or an open package and the path to show for it.
+type Input = facts.Source
+
+// RunFiles is Run for packages that may have no name on disk yet.
+func RunFiles(ctx context.Context, inputs []Input, options Options) (*Report, error) {
 	if err := options.Policy.Validate(); err != nil {
 		return nil, err
 	}
 	reading := facts.Options{Keyring: options.Keyring, ScratchDir: options.ScratchDir}
-	previous := facts.ReadAll(ctx, options.Previous, facts.Options{ScratchDir: options.ScratchDir})
-	release := facts.ReadAll(ctx, paths, reading)
+	previous := facts.ReadAll(ctx, facts.Paths(options.Previous), facts.Options{ScratchDir: options.ScratchDir})
+	release := facts.ReadAll(ctx, inputs, reading)
 	report, err := check(ctx, release, previous, options)
 	if err := errors.Join(err, release.Close(), previous.Close()); err != nil {
 		return nil, err
@@ -110,9 +118,9 @@ func predecessor(view *facts.View, earlier []*facts.View) *facts.View {
 
 func summarise(input facts.Input) Summary {
 	if input.Err != nil {
-		return Summary{Path: input.Path, Format: input.Format, Unread: true}
+		return Summary{Path: input.Path, Unread: true}
 	}
-	summary := Summary{Path: input.Path, Format: input.Format}
+	summary := Summary{Path: input.Path, Format: input.Artifact.Format}
 	summary.Files, summary.Binaries = input.Artifact.Count()
 	return summary
 }

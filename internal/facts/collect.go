@@ -2,56 +2,149 @@ package facts
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
+	"runtime"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/object"
 )
 
-// headSize covers every magic number, and the longest "#!" line that a kernel reads.
-const headSize = 512
+const (
+	// headSize covers every magic number, and the longest "#!" line that a kernel reads.
+	headSize = 512
+	// maxWorkers bounds the files held at once, and so the memory.
+	maxWorkers = 3
+)
 
-// collector turns each file that a reader passes into a Content.
+// collector turns each file that a reader passes into a Content. Readers visit
+// one file at a time, and large files are parsed while the reader moves on.
 type collector struct {
 	options Options
 	texts   *textStore
+	head    [headSize]byte
+
+	workers *errgroup.Group
+	// stopped ends when a worker fails.
+	stopped context.Context
 
 	mutex    sync.Mutex
 	contents map[*artifact.File]*Content
 }
 
-func newCollector(options Options) *collector {
-	return &collector{options: options, texts: &textStore{dir: options.ScratchDir}, contents: map[*artifact.File]*Content{}}
+func newCollector(ctx context.Context, options Options) *collector {
+	c := &collector{options: options, texts: &textStore{dir: options.ScratchDir}, contents: map[*artifact.File]*Content{}}
+	c.workers, c.stopped = errgroup.WithContext(ctx)
+	c.workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	return c
 }
 
-func (c *collector) wait() {}
-
 func (c *collector) visit(_ *artifact.Package, file *artifact.File, stream io.Reader) error {
-	data, err := io.ReadAll(stream)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if c.stopped.Err() != nil {
+		return context.Cause(c.stopped)
+	}
+	head := c.head[:min(file.Size, headSize)]
+	if _, err := io.ReadFull(stream, head); err != nil {
 		return err
 	}
-	content := &Content{Shebang: shebang(data[:min(len(data), headSize)])}
-	if c.options.Digests {
-		content.Digest = sha256.Sum256(data)
+	wanted := classify(file, head)
+	if !wanted.parsed() {
+		return c.pass(file, wanted, head, stream)
 	}
-	if keepsText(file, content.Shebang) {
-		if content.text, err = c.texts.keep(data); err != nil {
-			return err
+	held, err := hold(head, stream, file.Size, c.options.ScratchDir)
+	if err != nil {
+		return err
+	}
+	// The reader may reuse the File's other fields, so workers get copies.
+	name, size := file.Path, file.Size
+	work := func() error {
+		defer held.release()
+		content, err := c.parse(name, size, wanted, held)
+		if err != nil {
+			return fmt.Errorf("%q: %w", name, err)
 		}
+		c.record(file, content)
+		return nil
 	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.contents[file] = content
+	if held.brief() {
+		return work()
+	}
+	c.workers.Go(work)
 	return nil
 }
 
-func shebang(head []byte) string {
-	if !bytes.HasPrefix(head, []byte("#!")) {
-		return ""
+// interest is what a file's name and first bytes say is worth learning from it.
+type interest struct {
+	shebang    string
+	code, text bool
+}
+
+func classify(file *artifact.File, head []byte) interest {
+	wanted := interest{code: object.Sniff(head) != "", text: keepsText(file, head)}
+	if bytes.HasPrefix(head, []byte("#!")) {
+		line, _, _ := bytes.Cut(head, []byte("\n"))
+		wanted.shebang = string(line)
 	}
-	line, _, _ := bytes.Cut(head, []byte("\n"))
-	return string(line)
+	return wanted
+}
+
+func (i interest) parsed() bool { return i.code || i.text }
+
+// pass records a file that nothing parses.
+func (c *collector) pass(file *artifact.File, wanted interest, head []byte, rest io.Reader) (err error) {
+	if !c.options.Digests && wanted.shebang == "" {
+		return nil
+	}
+	content := &Content{Shebang: wanted.shebang}
+	if c.options.Digests {
+		content.Digest, err = digest(io.MultiReader(bytes.NewReader(head), rest))
+	}
+	c.record(file, content)
+	return err
+}
+
+// parse returns nil if the file has nothing to tell.
+func (c *collector) parse(_ string, size int64, wanted interest, held *heldFile) (content *Content, err error) {
+	content = &Content{Shebang: wanted.shebang}
+	if c.options.Digests {
+		if content.Digest, err = digest(io.NewSectionReader(held, 0, size)); err != nil {
+			return nil, err
+		}
+	}
+	if wanted.text {
+		if content.text, err = c.texts.keep(held.data); err != nil {
+			return nil, err
+		}
+	}
+	if wanted.code {
+		var corrupt *object.CorruptError
+		if content.Object, err = object.Read(held, size); errors.As(err, &corrupt) {
+			content.Err = err
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+func (c *collector) record(file *artifact.File, content *Content) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.contents[file] = content
+}
+
+func digest(content io.Reader) (sum [sha256.Size]byte, err error) {
+	buffer := smallBuffers.Get().(*[smallFile]byte)
+	defer smallBuffers.Put(buffer)
+	hash := sha256.New()
+	// The wrapper hides WriteTo, which would allocate a buffer of its own.
+	_, err = io.CopyBuffer(hash, struct{ io.Reader }{content}, buffer[:])
+	hash.Sum(sum[:0])
+	return sum, err
 }

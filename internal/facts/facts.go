@@ -3,11 +3,14 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/object"
 )
 
 // Options say what to learn beyond the defaults.
@@ -22,6 +25,8 @@ type Options struct {
 
 // Content is what reading one regular file showed. Hard links share one.
 type Content struct {
+	// Object is set for an ELF or Mach-O file that parses.
+	Object *object.File
 	// Shebang is the first line of a file that starts with "#!", without its
 	// "\n" but with any "\r".
 	Shebang string
@@ -44,6 +49,7 @@ var nothing = &Content{}
 type Artifact struct {
 	*artifact.Artifact
 	contents map[*artifact.File]*Content
+	packages []*Package
 	texts    *textStore
 }
 
@@ -52,34 +58,30 @@ type Reader func(context.Context, artifact.ReadOptions) (*artifact.Artifact, err
 
 // Collect gathers facts during a reader's single pass. The caller closes the result.
 func Collect(ctx context.Context, read Reader, options Options) (*Artifact, error) {
-	collector := newCollector(options)
+	collector := newCollector(ctx, options)
 	found, err := read(ctx, artifact.ReadOptions{Visit: collector.visit, Keyring: options.Keyring})
-	collector.wait()
-	if err != nil {
+	if err := cmp.Or(err, collector.workers.Wait()); err != nil {
 		return nil, errors.Join(err, collector.texts.close())
 	}
 	result := &Artifact{Artifact: found, contents: collector.contents, texts: collector.texts}
 	for _, pkg := range found.Packages {
-		result.shareAmongLinks(pkg)
+		sorted := pkg.Files.Sorted()
+		result.shareAmongLinks(sorted)
+		result.packages = append(result.packages, &Package{Package: pkg, Artifact: result, Sorted: sorted, Bundles: layout.Find(pkg.Files)})
 	}
 	return result, nil
 }
 
 // shareAmongLinks gives every hard link the facts of the one that was visited.
-func (a *Artifact) shareAmongLinks(pkg *artifact.Package) {
-	sets := map[int][]*artifact.File{}
+func (a *Artifact) shareAmongLinks(files []*artifact.File) {
 	visited := map[int]*Content{}
-	for _, file := range pkg.Files.Sorted() {
-		if file.LinkSet == 0 {
-			continue
-		}
-		sets[file.LinkSet] = append(sets[file.LinkSet], file)
-		if content, found := a.contents[file]; found {
-			visited[file.LinkSet] = content
+	for _, file := range files {
+		if file.LinkSet != 0 && a.contents[file] != nil {
+			visited[file.LinkSet] = a.contents[file]
 		}
 	}
-	for set, content := range visited {
-		for _, file := range sets[set] {
+	for _, file := range files {
+		if content := visited[file.LinkSet]; content != nil {
 			a.contents[file] = content
 		}
 	}
@@ -99,10 +101,13 @@ func (a *Artifact) Close() error { return a.texts.close() }
 
 // Count returns how many entries are not directories, and how many of those are native code.
 func (a *Artifact) Count() (files, binaries int) {
-	for _, pkg := range a.Packages {
-		for _, file := range pkg.Files.Sorted() {
+	for _, pkg := range a.packages {
+		for _, file := range pkg.Sorted {
 			if file.Kind != artifact.Directory {
 				files++
+			}
+			if a.Content(file).Object != nil {
+				binaries++
 			}
 		}
 	}

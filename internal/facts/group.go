@@ -1,9 +1,12 @@
 package facts
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/object"
 )
 
 // machine is one kind of computer that an artifact is meant for.
@@ -26,18 +29,10 @@ func Views(release []*Artifact, promised []artifact.Arch) []*View {
 			continue
 		}
 		for _, machine := range a.treeMachines(promised) {
-			views = append(views, installAll(a.Format, machine, a.packages())...)
+			views = append(views, installAll(a.Format, machine, a.packages)...)
 		}
 	}
 	return views
-}
-
-func (a *Artifact) packages() []*Package {
-	packages := make([]*Package, len(a.Packages))
-	for i, pkg := range a.Packages {
-		packages[i] = &Package{Package: pkg, Artifact: a}
-	}
-	return packages
 }
 
 func packageViews(format artifact.Format, group []*Artifact) []*View {
@@ -47,13 +42,13 @@ func packageViews(format artifact.Format, group []*Artifact) []*View {
 	for _, a := range group {
 		for _, machine := range a.packageMachines() {
 			if machine.arch == artifact.All {
-				neutral = append(neutral, a.packages()...)
+				neutral = append(neutral, a.packages...)
 				continue
 			}
 			if members[machine] == nil {
 				machines = append(machines, machine)
 			}
-			members[machine] = append(members[machine], a.packages()...)
+			members[machine] = append(members[machine], a.packages...)
 		}
 	}
 	if len(machines) == 0 && len(neutral) > 0 {
@@ -135,4 +130,31 @@ func (a *Artifact) treeMachines(promised []artifact.Arch) []machine {
 	return machines
 }
 
-func (a *Artifact) codeMachines() []machine { return nil }
+// codeMachines lists what the artifact's programs run on or, if it has none,
+// what its libraries do.
+func (a *Artifact) codeMachines() []machine {
+	programs, libraries := map[machine]int{}, map[machine]int{}
+	for _, content := range a.contents {
+		if content.Object == nil {
+			continue
+		}
+		system := artifact.Linux
+		if content.Object.Format == object.FormatMachO {
+			system = artifact.Darwin
+		}
+		for _, image := range content.Object.Images {
+			switch on := (machine{os: system, arch: image.Arch}); image.Kind {
+			case object.Executable:
+				programs[on]++
+			case object.Library, object.Plugin:
+				libraries[on]++
+			}
+		}
+	}
+	if len(programs) == 0 {
+		programs = libraries
+	}
+	return slices.SortedFunc(maps.Keys(programs), func(a, b machine) int {
+		return cmp.Or(cmp.Compare(a.os, b.os), cmp.Compare(a.arch, b.arch))
+	})
+}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/layout"
 )
 
 // systemLinks are the links that every current system has before any package arrives.
@@ -27,7 +26,7 @@ func (v *View) install() (shadowed []*Package) {
 		if !slices.Contains(v.Artifacts, pkg.Artifact) {
 			v.Artifacts = append(v.Artifacts, pkg.Artifact)
 		}
-		for _, bundle := range layout.Find(pkg.Files) {
+		for _, bundle := range pkg.Bundles {
 			if !slices.Contains(v.Bundles, bundle) {
 				v.Bundles = append(v.Bundles, bundle)
 			}
@@ -55,7 +54,7 @@ func (v *View) install() (shadowed []*Package) {
 func (v *View) unpack(pkg *Package) (complete bool) {
 	complete = true
 	realDirs := map[string]string{}
-	for _, file := range pkg.Files.Sorted() {
+	for _, file := range pkg.Sorted {
 		name, wanted := v.forThisMachine(pkg, file)
 		if !wanted {
 			continue
@@ -134,10 +133,8 @@ func (v *View) addParents(entry *Entry) {
 
 // runScripts adds the links that installing the package makes.
 func (v *View) runScripts(pkg *Package) {
-	for _, bundle := range v.Bundles {
-		if pkg.Files.Get(bundle.Dist()) != nil {
-			v.link(pkg, bundle.Current(), bundle.Dist())
-		}
+	for _, bundle := range pkg.Bundles {
+		v.link(pkg, bundle.Current(), bundle.Dist())
 	}
 }
 

@@ -3,13 +3,15 @@ package facts
 import (
 	"errors"
 	"fmt"
-	"path"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/layout"
 	"github.com/pkgtool/pkgtool/internal/scratch"
+	"github.com/pkgtool/pkgtool/internal/service"
+	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 const (
@@ -19,33 +21,20 @@ const (
 	textInMemory = 4 << 20
 )
 
-// configurationDirs hold files that tell the system what to run, load or create.
+// configurationDirs hold files that scripts source, or that tell the system what to load or create.
 var configurationDirs = []string{
-	"/systemd/", "/LaunchDaemons/", "/LaunchAgents/", "/ld.so.conf.d/", "/sysusers.d/", "/tmpfiles.d/",
-	"/etc/init.d/", "/etc/default/", "/etc/sysconfig/", "/" + layout.MetaDir + "/",
+	"/ld.so.conf.d/", "/sysusers.d/", "/tmpfiles.d/", "/etc/default/", "/etc/sysconfig/", "/" + layout.MetaDir + "/",
 }
 
 // keepsText reports whether some rule reads the file.
-func keepsText(file *artifact.File, shebang string) bool {
+func keepsText(file *artifact.File, head []byte) bool {
 	if file.Size > MaxText {
 		return false
 	}
-	if shebang != "" && file.Mode.Executable() {
-		return true
-	}
-	switch path.Ext(file.Path) {
-	case ".service", ".socket", ".timer", ".plist", ".pth", ".sh":
-		return true
-	}
-	if path.Base(file.Path) == "pyvenv.cfg" {
-		return true
-	}
-	for _, dir := range configurationDirs {
-		if strings.Contains(file.Path, dir) {
-			return true
-		}
-	}
-	return false
+	name := file.Path
+	return shell.IsScript(head) || service.Wanted(name) ||
+		strings.HasSuffix(name, ".sh") || strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, "/pyvenv.cfg") ||
+		slices.ContainsFunc(configurationDirs, func(dir string) bool { return strings.Contains(name, dir) })
 }
 
 // textStore keeps texts in memory up to a budget, and the rest in a scratch file.

@@ -12,6 +12,10 @@ import (
 type Package struct {
 	*artifact.Package
 	Artifact *Artifact
+	// Sorted is Files.Sorted, computed once. Callers must not change it.
+	Sorted []*artifact.File
+	// Bundles are those that the package stages files in.
+	Bundles []layout.Bundle
 }
 
 // Entry is one file of a View.
