@@ -132,7 +132,7 @@ func (m *machine) unaryTest(st *state, operator string, arg operand) outcome {
 		truth = m.Has(program)
 	}
 	result := decide(st, truth)
-	if truth == Unknown {
+	if truth != Yes {
 		result.ok = m.learnFilled(result.ok, arg).withChecked(name)
 	}
 	return result

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -82,7 +83,8 @@ func (m *machine) utility(command *Command, otherwise Word) (Truth, Word) {
 	case name == "true" || name == "false":
 		return TruthOf(name == "true"), ""
 	case name == "mktemp":
-		return Likely, Something + "\n"
+		// The number keeps two temporary files apart.
+		return Likely, "/" + Something + Word("/tmp."+strconv.Itoa(command.index)) + Something + "\n"
 	case name == "cat" && len(operands) == 0 && m.input != "":
 		return Yes, m.input
 	case len(operands) == 0:

@@ -25,6 +25,8 @@ type machine struct {
 	names        *names
 	steps, depth int
 	scopes       []*scope
+	// writtenAt says where the text of each written file stands in the script.
+	writtenAt map[string]Place
 	context
 }
 
@@ -105,7 +107,7 @@ func newMachine(system System) *machine {
 	if system.Test == nil {
 		system.Test = system.Files.Test
 	}
-	m := &machine{System: system, trace: &Trace{}, names: &names{slots: map[string]int{}}}
+	m := &machine{System: system, trace: &Trace{}, names: &names{slots: map[string]int{}}, writtenAt: map[string]Place{}}
 	m.source, m.process = &source{}, &process{}
 	return m
 }

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -132,7 +131,7 @@ func (m *machine) include(st *state, args []Word) outcome {
 	name := absolute(m.dir(st), args[0])
 	command := m.record(st, []Word{Sources, name})
 	command.Path = name
-	file, text, found := m.Files.script(name)
+	begins, text, found := m.script(st, name)
 	if !found {
 		st = st.copy()
 		st.opaque = true
@@ -141,7 +140,7 @@ func (m *machine) include(st *state, args []Word) outcome {
 	command.Followed = true
 	frame := &scope{kind: functionScope}
 	return m.within(frame, func() outcome {
-		return m.runSource(st, m.load(Place{file, 1}, string(text), m.source.dialect))
+		return m.runSource(st, m.loadWord(begins, text, m.source.dialect))
 	}).or(frame.left)
 }
 
@@ -194,11 +193,11 @@ func (m *machine) shellCommand(st *state, command *Command, dialect Dialect) (ou
 		}
 		run.source, run.args = m.loadWord(m.inputAt, m.input, dialect), operands
 	default:
-		file, text, found := m.Files.script(command.Abs(operands[0]))
+		begins, text, found := m.script(st, command.Abs(operands[0]))
 		if !found {
 			return outcome{}, false
 		}
-		run.source, run.name, run.args = m.load(Place{file, 1}, string(text), dialect), operands[0], operands[1:]
+		run.source, run.name, run.args = m.loadWord(begins, text, dialect), operands[0], operands[1:]
 	}
 	return m.program(st, run), true
 }
@@ -219,20 +218,20 @@ func (m *machine) quotedAt() Place {
 
 // shippedScript follows a program that is a shell script.
 func (m *machine) shippedScript(st *state, command *Command) (outcome, bool) {
-	file, text, found := m.Files.script(command.Path)
+	begins, text, found := m.script(st, command.Path)
 	if !found {
 		return outcome{}, false
 	}
-	interpreter := Shebang(text)
+	interpreter := Shebang([]byte(text))
 	if len(interpreter) == 0 {
 		interpreter = []string{"sh"}
 	}
-	dialect := dialectOf(path.Base(interpreter[0]), m.Dialect)
+	dialect := dialectOf(interpreter[0], m.Dialect)
 	if dialect == Foreign {
 		return outcome{}, false
 	}
 	return m.program(st, invocation{
-		source:  m.load(Place{file, 1}, string(text), dialect),
+		source:  m.loadWord(begins, text, dialect),
 		options: Words(interpreter[1:]), name: command.Path, args: command.Args[1:],
 	}), true
 }

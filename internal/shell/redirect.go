@@ -20,8 +20,11 @@ func (m *machine) redirected(st *state, stmt *syntax.Stmt) outcome {
 		return m.command(st, stmt.Cmd)
 	}
 	x, outer := m.expander(st), m.streams
+	var written *Command
 	for _, redirect := range stmt.Redirs {
-		m.redirect(x, redirect)
+		if opened := m.redirect(x, redirect); opened != nil {
+			written = opened
+		}
 	}
 	if call, simple := stmt.Cmd.(*syntax.CallExpr); !simple || len(call.Args) != 1 || call.Args[0].Lit() != "exec" {
 		defer func() { m.streams = outer }()
@@ -29,21 +32,56 @@ func (m *machine) redirected(st *state, stmt *syntax.Stmt) outcome {
 	if x.state == nil {
 		return outcome{}
 	}
+	if written != nil && m.inputAt != outer.inputAt {
+		return m.write(x.state, stmt.Cmd, written)
+	}
 	return m.command(x.state, stmt.Cmd)
 }
 
-func (m *machine) redirect(x *expander, redirect *syntax.Redirect) {
+// write runs a command that turns a here-document into a file, and remembers
+// the text in case the script goes on to run it.
+func (m *machine) write(st *state, command syntax.Command, opened *Command) outcome {
+	text, result := m.capture(st, func(st *state) outcome { return m.command(st, command) })
+	opened.Input = text
+	name := writtenPrefix + string(opened.Args[1])
+	m.writtenAt[name] = m.inputAt
+	if opened.Args[0] == Appends {
+		text = Anything
+	}
+	return result.each(func(end *state) *state { return m.export(end, name, text) })
+}
+
+// writtenPrefix starts the names of the slots that hold written files, as no variable's can.
+const writtenPrefix = "file "
+
+// script finds the text of a script that has been written or shipped, and where it begins.
+func (m *machine) script(st *state, name Word) (begins Place, text Word, found bool) {
+	slot := writtenPrefix + string(name)
+	if begins, written := m.writtenAt[slot]; written {
+		text = st.at(m.names.slot(slot)).value
+		return begins, text, text.Prefix() != ""
+	}
+	file, data, found := m.Files.script(name)
+	return Place{file, 1}, Word(clean(string(data))), found
+}
+
+// redirect returns the file, if any, that it opens for standard output.
+func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (written *Command) {
 	onto := func(descriptor string) bool { return redirect.N == nil || redirect.N.Value == descriptor }
 	target := x.text(redirect.Word)
 	if x.state == nil {
-		return
+		return nil
 	}
 	open := func(how Word) {
-		if target != "/dev/null" {
-			m.record(x.state, []Word{how, absolute(m.dir(x.state), target)})
-			if m.Predict != nil {
-				m.Predict(m.trace.Commands[len(m.trace.Commands)-1])
-			}
+		if target == "/dev/null" {
+			return
+		}
+		opened := m.record(x.state, []Word{how, absolute(m.dir(x.state), target)})
+		if opened.Input = ""; m.Predict != nil {
+			m.Predict(opened)
+		}
+		if how != Reads && onto("1") {
+			written = opened
 		}
 	}
 	switch redirect.Op {
@@ -71,6 +109,7 @@ func (m *machine) redirect(x *expander, redirect *syntax.Redirect) {
 		open(Writes)
 		m.captured = m.captured && !onto("1")
 	}
+	return written
 }
 
 func (x *expander) document(redirect *syntax.Redirect) Word {

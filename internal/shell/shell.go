@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"path"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
@@ -132,7 +134,7 @@ func (c *Command) Abs(operand Word) Word { return absolute(c.Dir, operand) }
 func (c *Command) Env() map[string]Word {
 	env := map[string]Word{}
 	for slot, v := range c.state.vars {
-		if v.exported && v.set {
+		if v.exported && v.set && syntax.ValidName(c.names.list[slot]) {
 			env[c.names.list[slot]] = v.value
 		}
 	}

@@ -1,0 +1,107 @@
+package scriptlet
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+// Event is something that happens to a package.
+type Event string
+
+// Only dpkg has the last two.
+const (
+	Install Event = "install"
+	Upgrade Event = "upgrade"
+	Remove  Event = "removal"
+	Purge   Event = "purge"
+	Abort   Event = "failed upgrade"
+)
+
+// Events lists every event.
+func Events() []Event { return []Event{Install, Upgrade, Remove, Purge, Abort} }
+
+// Phase says whose files are on disk while a script runs.
+type Phase int
+
+// The phases. In an upgrade the old version's files are there until Unpacked.
+const (
+	BeforeUnpack Phase = iota
+	Unpacked
+	Removed
+)
+
+// Step is one call of a maintainer script.
+type Step struct {
+	Event Event
+	Kind  artifact.ScriptKind
+	Args  []shell.Word
+	Phase Phase
+}
+
+// Outgoing reports whether the script belongs to the version that leaves.
+func (s Step) Outgoing() bool { return s.Kind == artifact.PreRemove || s.Kind == artifact.PostRemove }
+
+const packagePath = "/" + shell.Something + ".pkg"
+
+// steps follows Debian Policy chapter 6, rpm-scriptlets(7) and pkgbuild(1).
+func (p *Player) steps(scenario Scenario) []Step {
+	step := func(kind artifact.ScriptKind, phase Phase, args ...shell.Word) Step {
+		return Step{scenario.Event, kind, args, phase}
+	}
+	const (
+		preInstall, postInstall = artifact.PreInstall, artifact.PostInstall
+		preRemove, postRemove   = artifact.PreRemove, artifact.PostRemove
+	)
+	versions := shell.Words([]string{p.pkg.Version.String(), scenario.Other})
+	own, other := versions[0], cmp.Or(versions[1], shell.Something)
+	switch p.format {
+	case artifact.Deb:
+		return map[Event][]Step{
+			Install: {step(preInstall, BeforeUnpack, "install"), step(postInstall, Unpacked, "configure", "")},
+			Upgrade: {
+				step(preRemove, BeforeUnpack, "upgrade", other), step(preInstall, BeforeUnpack, "upgrade", other, own),
+				step(postRemove, Unpacked, "upgrade", other), step(postInstall, Unpacked, "configure", other),
+			},
+			Remove: {step(preRemove, Unpacked, "remove"), step(postRemove, Removed, "remove")},
+			Purge:  {step(postRemove, Removed, "purge")},
+			Abort:  {step(postRemove, BeforeUnpack, "abort-upgrade", other, own), step(postInstall, Unpacked, "abort-upgrade", other)},
+		}[scenario.Event]
+	case artifact.RPM:
+		// The count that the transaction scripts get differs between releases of rpm.
+		return map[Event][]Step{
+			Install: {
+				step(artifact.RPMPreTrans, BeforeUnpack, "1"), step(preInstall, BeforeUnpack, "1"),
+				step(postInstall, Unpacked, "1"), step(artifact.RPMPostTrans, Unpacked, "1"),
+			},
+			Upgrade: {
+				step(artifact.RPMPreTrans, BeforeUnpack, shell.Something), step(preInstall, BeforeUnpack, "2"),
+				step(postInstall, Unpacked, "2"), step(preRemove, Unpacked, "1"), step(postRemove, Unpacked, "1"),
+				step(artifact.RPMPostTrans, Unpacked, shell.Something),
+			},
+			Remove: {step(preRemove, Unpacked, "0"), step(postRemove, Removed, "0")},
+		}[scenario.Event]
+	case artifact.Pkg:
+		if scenario.Event == Install || scenario.Event == Upgrade {
+			args := []shell.Word{packagePath, p.installLocation(), "/", "/"}
+			return []Step{step(preInstall, BeforeUnpack, args...), step(postInstall, Unpacked, args...)}
+		}
+	}
+	return nil
+}
+
+// Name is what a format calls a script, which a planned one does not say.
+func Name(format artifact.Format, script artifact.Script) string {
+	short := strings.NewReplacer("install", "inst", "remove", "rm")
+	switch {
+	case script.Name != "":
+		return script.Name
+	case format == artifact.Deb:
+		return short.Replace(string(script.Kind))
+	case format == artifact.RPM:
+		return "%" + strings.NewReplacer("install", "", "remove", "un").Replace(string(script.Kind))
+	}
+	return string(script.Kind)
+}

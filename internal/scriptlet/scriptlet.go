@@ -1,0 +1,121 @@
+// Package scriptlet plays a package's maintainer scripts through the events of
+// its life, as dpkg, rpm and Installer call them, and says what the commands
+// that they reach mean for files, users and services.
+package scriptlet
+
+import (
+	"path"
+	"strconv"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+// Init is how much of systemd a Linux machine has.
+type Init int
+
+// Idle is a container or an image being built, where systemd is installed but not running.
+const (
+	Running Init = iota
+	Idle
+	Absent
+)
+
+// Scenario is an event and the machine that it happens on. By default that is
+// an ordinary one, on which an installed package's services are running.
+type Scenario struct {
+	Event Event
+	Init  Init
+	// Stopped means that the administrator has stopped and disabled the services.
+	Stopped bool
+	// Other is the version on the far side of an upgrade. Empty means unknown.
+	Other string
+}
+
+// Run is one script's part in a scenario.
+type Run struct {
+	Step
+	Script artifact.Script
+	// Opaque means that the script is not in shell, so that its trace is empty.
+	Opaque bool
+	*shell.Trace
+}
+
+// Player evaluates one package's scripts, each scenario once. It is for one goroutine.
+type Player struct {
+	format artifact.Format
+	pkg    *artifact.Package
+	files  shell.Files
+
+	cache  shell.Cache
+	played map[Scenario][]Run
+	made   *Made
+}
+
+// NewPlayer takes the files as they are once the package is installed.
+func NewPlayer(format artifact.Format, pkg *artifact.Package, files shell.Files) *Player {
+	return &Player{format: format, pkg: pkg, files: files, played: map[Scenario][]Run{}}
+}
+
+// Play gives the runs of a scenario in order. In an upgrade the package plays
+// both sides: the version that leaves and the one that arrives.
+func (p *Player) Play(scenario Scenario) []Run {
+	runs, done := p.played[scenario]
+	if done {
+		return runs
+	}
+	machine := &host{Player: p, Scenario: scenario}
+	for _, step := range p.steps(scenario) {
+		script, found := p.pkg.Script(step.Kind)
+		if !found {
+			continue
+		}
+		run := Run{Step: step, Script: script}
+		run.Trace = shell.Run(machine.system(step), shell.Script{
+			Name: Name(p.format, script), Path: p.scriptDir() + "/" + shell.Word(Name(p.format, script)),
+			Interpreter: shell.Interpreter(script), Body: script.Body,
+		}, step.Args, p.environment(script))
+		if run.Trace == nil {
+			run.Trace, run.Opaque = &shell.Trace{}, true
+		}
+		runs = append(runs, run)
+	}
+	p.played[scenario] = runs
+	return runs
+}
+
+// PkgScripts stands for the temporary directory into which Installer unpacks a component's scripts.
+const PkgScripts = "/private/tmp/PKInstallSandbox/Scripts"
+
+func (p *Player) scriptDir() shell.Word {
+	if p.format == artifact.Pkg {
+		return PkgScripts
+	}
+	return "/" + shell.Something
+}
+
+func (p *Player) environment(script artifact.Script) map[string]shell.Word {
+	text := func(value string) shell.Word { return shell.Words([]string{value})[0] }
+	env := map[string]shell.Word{"PWD": "/"}
+	switch p.format {
+	case artifact.Deb:
+		env["DPKG_ROOT"], env["DPKG_ADMINDIR"] = "", "/var/lib/dpkg"
+		env["DPKG_MAINTSCRIPT_PACKAGE"], env["DPKG_MAINTSCRIPT_NAME"] = text(p.pkg.Name), text(Name(p.format, script))
+		env["DPKG_MAINTSCRIPT_ARCH"], env["DPKG_RUNNING_VERSION"] = shell.Something, shell.Something
+		env["DPKG_MAINTSCRIPT_PACKAGE_REFCOUNT"], env["DEBIAN_FRONTEND"] = "1", "noninteractive"
+	case artifact.RPM:
+		for i, prefix := range p.pkg.RPM.Prefixes {
+			env["RPM_INSTALL_PREFIX"+strconv.Itoa(i)] = text(prefix)
+			env["RPM_INSTALL_PREFIX"] = text(p.pkg.RPM.Prefixes[0])
+		}
+	case artifact.Pkg:
+		env["PWD"], env["DSTVOLUME"], env["DSTROOT"] = PkgScripts, "/", p.installLocation()
+		env["PACKAGE_PATH"], env["INSTALLER_TEMP"], env["TMPDIR"] = packagePath, "/"+shell.Something, "/"+shell.Something
+		env["INSTALL_PKG_SESSION_ID"], env["COMMAND_LINE_INSTALL"] = shell.Something, shell.Anything
+	}
+	return env
+}
+
+func (p *Player) installLocation() shell.Word {
+	return shell.Words([]string{path.Join("/", p.pkg.Component.InstallLocation)})[0]
+}
