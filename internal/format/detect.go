@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
+	"github.com/pkgtool/pkgtool/internal/object"
 )
 
 // ErrUnknown is Detect's error for a readable file of no known format.
@@ -22,14 +23,6 @@ var magics = []struct {
 	{0, "!<arch>\ndebian-binary", artifact.Deb},
 	{0, "\xed\xab\xee\xdb", artifact.RPM},
 	{0, "xar!", artifact.Pkg},
-	{0, "\x7fELF", artifact.Binary},
-	{0, "\xcf\xfa\xed\xfe", artifact.Binary},
-	{0, "\xce\xfa\xed\xfe", artifact.Binary},
-	{0, "\xfe\xed\xfa\xce", artifact.Binary},
-	{0, "\xfe\xed\xfa\xcf", artifact.Binary},
-	// Fat files. A Java class starts alike, but has its version where they count slices.
-	{0, "\xca\xfe\xba\xbe\x00\x00\x00", artifact.Binary},
-	{0, "\xca\xfe\xba\xbf\x00\x00\x00", artifact.Binary},
 	{257, "ustar", artifact.Tar},
 }
 
@@ -51,29 +44,31 @@ func Detect(path string) (artifact.Format, error) {
 		return "", err
 	}
 	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(file, 512))
+	return detectOpen(file, path)
+}
+
+func sniff(start []byte) artifact.Format {
+	for _, magic := range magics {
+		if bytes.HasPrefix(start[min(magic.offset, len(start)):], []byte(magic.bytes)) {
+			return magic.format
+		}
+	}
+	switch {
+	case object.Sniff(start) != "":
+		return artifact.Binary
+	case compress.Sniff(start) != artifact.Uncompressed:
+		return artifact.Tar
+	}
+	return ""
+}
+
+func detectOpen(file io.ReaderAt, name string) (artifact.Format, error) {
+	start, err := io.ReadAll(io.NewSectionReader(file, 0, 512))
 	if err != nil {
 		return "", err
 	}
 	if format := sniff(start); format != "" {
 		return format, nil
 	}
-	return "", fmt.Errorf("%s: %w", path, ErrUnknown)
-}
-
-func sniff(start []byte) artifact.Format {
-	const oldestJavaVersion = 45
-	for _, magic := range magics {
-		if !bytes.HasPrefix(start[min(magic.offset, len(start)):], []byte(magic.bytes)) {
-			continue
-		}
-		if magic.bytes[0] == 0xca && len(start) > 7 && start[7] >= oldestJavaVersion {
-			return ""
-		}
-		return magic.format
-	}
-	if compress.Sniff(start) != artifact.Uncompressed {
-		return artifact.Tar
-	}
-	return ""
+	return "", fmt.Errorf("%s: %w", name, ErrUnknown)
 }

@@ -8,7 +8,9 @@ import (
 	"os"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/deb"
 	"github.com/pkgtool/pkgtool/internal/format/loose"
+	"github.com/pkgtool/pkgtool/internal/format/rpm"
 	"github.com/pkgtool/pkgtool/internal/format/tarball"
 )
 
@@ -21,6 +23,8 @@ type archive struct {
 }
 
 var archives = map[artifact.Format]archive{
+	artifact.Deb: {deb.Read, deb.Write, deb.FileName},
+	artifact.RPM: {rpm.Read, rpm.Write, rpm.FileName},
 	artifact.Tar: {read: tarball.Read},
 }
 
@@ -31,37 +35,47 @@ func Read(ctx context.Context, path string, options artifact.ReadOptions) (*arti
 	if err != nil {
 		return nil, err
 	}
-	var result *artifact.Artifact
 	switch format {
 	case artifact.Dir:
-		result, err = loose.ReadDir(ctx, path, options)
+		return named(path)(loose.ReadDir(ctx, path, options))
 	case artifact.Binary:
-		result, err = loose.ReadBinary(ctx, path, options)
-	default:
-		result, err = readArchive(ctx, format, path, options)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	result.Path = path
-	return result, nil
-}
-
-func readArchive(ctx context.Context, format artifact.Format, path string, options artifact.ReadOptions) (*artifact.Artifact, error) {
-	read := archives[format].read
-	if read == nil {
-		return nil, fmt.Errorf("a %s cannot be read", format)
+		return named(path)(loose.ReadBinary(ctx, path, options))
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	return ReadFile(ctx, file, path, options)
+}
+
+// ReadFile is Read for an open package or archive, which path only names. It
+// does not use or move the file's offset.
+func ReadFile(ctx context.Context, file *os.File, path string, options artifact.ReadOptions) (*artifact.Artifact, error) {
+	format, err := detectOpen(file, path)
+	if err != nil {
+		return nil, err
+	}
+	read := archives[format].read
+	if read == nil {
+		return nil, fmt.Errorf("%s: a %s is not a package", path, format)
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	return read(ctx, file, info.Size(), options)
+	return named(path)(read(ctx, file, info.Size(), options))
+}
+
+// named puts a path on a reader's result, or on its error.
+func named(path string) func(*artifact.Artifact, error) (*artifact.Artifact, error) {
+	return func(result *artifact.Artifact, err error) (*artifact.Artifact, error) {
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		result.Path = path
+		return result, nil
+	}
 }
 
 // Write writes a planned artifact to an empty file, and signs it if it has

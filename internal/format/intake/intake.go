@@ -49,6 +49,11 @@ func Clean(name string) string {
 	return path.Clean("/" + name)
 }
 
+// Climbs reports whether an archive's name for an entry has ".." in it.
+func Climbs(name string) bool {
+	return strings.Contains(name, "..") && slices.Contains(strings.Split(name, "/"), "..")
+}
+
 // Add sets file.Path from the archive's name for it, and puts the file in the
 // package's tree. It reports false for the root, and for an unsafe entry, which
 // becomes a Defect. An error means that a limit was passed.
@@ -61,7 +66,7 @@ func (in *Intake) Add(pkg *artifact.Package, name string, file *artifact.File) (
 	}
 	file.Path = Clean(name)
 	switch {
-	case strings.Contains(name, "..") && slices.Contains(strings.Split(name, "/"), ".."):
+	case Climbs(name):
 		in.Unsafe(name, `the path climbs with ".."`)
 		return false, nil
 	case file.Path == "/" && file.Kind != artifact.Directory:
@@ -111,6 +116,15 @@ func (in *Intake) claim(pkg *artifact.Package, file *artifact.File) error {
 		return in.errExpansion()
 	}
 	in.claimed += file.Size
+	return nil
+}
+
+// Expect refuses, before it is read, data that would pass the limit on expansion.
+// Add does so for the files that it is given.
+func (in *Intake) Expect(size int64) error {
+	if size > in.expandable-in.expanded {
+		return in.errExpansion()
+	}
 	return nil
 }
 

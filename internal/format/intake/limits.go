@@ -15,6 +15,8 @@ const (
 	MaxDepth = 256
 	// MaxNames bounds the text of all paths, link targets and owners together.
 	MaxNames = 128 << 20
+	// MaxRelations counts a package's dependencies, provides and the like.
+	MaxRelations = 200_000
 	// MaxMetadata bounds what is held whole: a header, a control archive, a script.
 	MaxMetadata = 128 << 20
 

@@ -91,6 +91,9 @@ func (w *Writer) Copy(file *artifact.File, digest io.Writer) error {
 	}
 }
 
+// Err is the first error so far.
+func (w *Writer) Err() error { return w.err }
+
 // Size counts the bytes so far, before compression.
 func (w *Writer) Size() int64 { return w.size }
 

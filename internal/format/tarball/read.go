@@ -1,9 +1,10 @@
-// Package tarball reads tar archives, alone or as a deb's payload, and writes a deb's.
+// Package tarball reads tar archives, alone or as the members of a deb.
 package tarball
 
 import (
 	"archive/tar"
 	"context"
+	"crypto/md5"
 	"errors"
 	"fmt"
 	"io"
@@ -31,11 +32,10 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 type Entries struct {
 	Intake  *intake.Intake
 	Package *artifact.Package
-	// Prepare, if set, completes a file before it is visited. It may return a
-	// digest for a regular file's content.
-	Prepare func(file *artifact.File) io.Writer
-	// Linked, if set, is told of each hard link and of the file that holds its content.
-	Linked func(link, original *artifact.File)
+	// Roles gives the role of each path that has one.
+	Roles map[string]artifact.Role
+	// MD5, if not nil, receives the digest of each regular file.
+	MD5 map[*artifact.File][md5.Size]byte
 }
 
 // Read reads a plain tar stream to its end.
@@ -67,38 +67,40 @@ func (e Entries) add(header *tar.Header, content io.Reader) error {
 	if added, err := e.Intake.Add(e.Package, header.Name, file); !added {
 		return err
 	}
-	var digest io.Writer
-	if e.Prepare != nil {
-		digest = e.Prepare(file)
-	}
+	file.Role = e.Roles[file.Path]
 	if file.Kind != artifact.Regular {
 		return nil
 	}
-	return e.Intake.Content(e.Package, file, content, digest)
+	if e.MD5 == nil {
+		return e.Intake.Content(e.Package, file, content, nil)
+	}
+	digest := md5.New()
+	err := e.Intake.Content(e.Package, file, content, digest)
+	e.MD5[file] = [md5.Size]byte(digest.Sum(nil))
+	return err
 }
 
 func (e Entries) addLink(header *tar.Header, number int) error {
 	original := e.Package.Files.Get(intake.Clean(header.Linkname))
-	missing := original == nil || original.Kind == artifact.Directory
-	link := fileOf(header)
-	if !missing {
-		if original.Kind == artifact.Regular && original.LinkSet == 0 {
-			original.LinkSet = number
+	if original == nil || original.Kind == artifact.Directory {
+		added, err := e.Intake.Add(e.Package, header.Name, fileOf(header))
+		if added {
+			e.Intake.Unsafe(header.Name, fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
 		}
-		*link = *original
-		// A link takes no room, so it has its size only once the limits have been applied.
-		link.Role, link.Size = artifact.Plain, 0
-	}
-	if added, err := e.Intake.Add(e.Package, header.Name, link); !added {
 		return err
 	}
-	if missing {
-		e.Intake.Unsafe(header.Name, fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
-		return nil
+	if original.Kind == artifact.Regular && original.LinkSet == 0 {
+		original.LinkSet = number
 	}
-	link.Size = original.Size
-	if e.Linked != nil {
-		e.Linked(link, original)
+	// A link takes no room, so it gets its size only once the limits have been applied.
+	link := *original
+	link.Size = 0
+	if added, err := e.Intake.Add(e.Package, header.Name, &link); !added {
+		return err
+	}
+	link.Size, link.Role = original.Size, e.Roles[link.Path]
+	if sum, hashed := e.MD5[original]; hashed {
+		e.MD5[&link] = sum
 	}
 	return nil
 }

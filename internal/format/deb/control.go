@@ -1,0 +1,117 @@
+package deb
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/compress"
+	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/tarball"
+)
+
+const (
+	maxControlFiles = 1000
+	// maxControlText bounds each control file but md5sums, which grows with the payload.
+	maxControlText = 8 << 20
+)
+
+// controlFile is one file of the control archive.
+type controlFile struct {
+	name string
+	mode artifact.Mode
+	body []byte
+}
+
+// controlArchive is nfpm's, with the payload's size, digests and conffiles put in.
+func (b *barePackage) controlArchive(data *dataArchive) ([]byte, error) {
+	var files []controlFile
+	for _, file := range b.control {
+		switch file.name {
+		case "control":
+			// The first such line is nfpm's own: only one-line values come before it.
+			before, rest, _ := bytes.Cut(file.body, []byte("\nInstalled-Size: "))
+			_, after, _ := bytes.Cut(rest, []byte("\n"))
+			file.body = fmt.Appendf(nil, "%s\nInstalled-Size: %d\n%s", before, data.installedSize(), after)
+		case "md5sums":
+			file.body = data.md5sums()
+		}
+		files = append(files, file)
+	}
+	if list := data.conffiles(); list != nil {
+		files = append(files, controlFile{"conffiles", 0o644, list})
+	}
+
+	var packed bytes.Buffer
+	compressor, err := compress.NewWriter(&packed, artifact.Compression{Codec: artifact.Gzip})
+	if err != nil {
+		return nil, err
+	}
+	archive := tar.NewWriter(compressor)
+	for _, file := range files {
+		// A tar.Writer's errors stick until Close.
+		_ = archive.WriteHeader(&tar.Header{
+			Format: tar.FormatGNU, Name: "./" + file.name, Mode: int64(file.mode), Size: int64(len(file.body)),
+			ModTime: data.buildTime, Uname: "root", Gname: "root",
+		})
+		_, _ = archive.Write(file.body)
+	}
+	err = cmp.Or(archive.Close(), compressor.Close())
+	return packed.Bytes(), err
+}
+
+// readControlFiles keeps the control archive's files in memory.
+func (r *reader) readControlFiles(plain io.Reader) error {
+	archive, room := tarball.NewReader(plain), int64(intake.MaxMetadata)
+	for range maxControlFiles {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		name, limit := intake.Clean(header.Name)[1:], room
+		if name != "md5sums" {
+			limit = min(limit, maxControlText)
+		}
+		if header.Size > limit || len(name) > intake.MaxPath {
+			return fmt.Errorf("%.60q is larger than the limit of %d bytes", name, limit)
+		}
+		room -= header.Size
+		file := controlFile{name, artifact.Mode(header.Mode & 0o7777), make([]byte, max(header.Size, 0))}
+		switch _, repeated := r.controlFile(name); {
+		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
+			continue
+		case repeated || intake.Climbs(header.Name):
+			r.in.Unsafe(header.Name, "the control archive has it twice, or outside itself")
+			continue
+		case header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink:
+			// Scripts that are alike are sometimes links to one.
+			target, found := r.controlFile(intake.Clean(header.Linkname)[1:])
+			if !found {
+				r.in.Unsafe(header.Name, fmt.Sprintf("the control archive has it as a link to %.200q", header.Linkname))
+			}
+			file.mode, file.body = target.mode, target.body
+		default:
+			if _, err := io.ReadFull(archive, file.body); err != nil {
+				return err
+			}
+		}
+		r.control = append(r.control, file)
+	}
+	return fmt.Errorf("it has more than the limit of %d files", maxControlFiles)
+}
+
+func (r *reader) controlFile(name string) (controlFile, bool) {
+	for _, file := range r.control {
+		if file.name == name {
+			return file, true
+		}
+	}
+	return controlFile{}, false
+}

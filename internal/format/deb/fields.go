@@ -1,0 +1,139 @@
+package deb
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/intake"
+)
+
+const maxFields = 1000
+
+// parseFields reads one deb822(5) paragraph. A value's further lines keep their
+// line ends and lose the space that marks them.
+func parseFields(text string) ([]artifact.ControlField, error) {
+	var fields []artifact.ControlField
+	seen := map[string]bool{}
+	for text = strings.Trim(text, "\r\n"); text != ""; {
+		end := fieldEnd(text)
+		name, value, found := strings.Cut(text[:end], ":")
+		name, text = strings.TrimRight(name, " \t"), text[end:]
+		switch {
+		case !found || name == "" || strings.ContainsAny(name, " \t\n"):
+			return nil, fmt.Errorf("%.60q is not a field", name)
+		case seen[strings.ToLower(name)]:
+			return nil, fmt.Errorf("the field %s is given twice", name)
+		case len(fields) == maxFields:
+			return nil, fmt.Errorf("it has more than the limit of %d fields", maxFields)
+		}
+		seen[strings.ToLower(name)] = true
+		fields = append(fields, artifact.ControlField{Name: name, Value: unfold(value)})
+	}
+	return fields, nil
+}
+
+// fieldEnd finds the first line that does not continue the one before.
+func fieldEnd(text string) (end int) {
+	for line := range strings.Lines(text) {
+		if end > 0 && line[0] != ' ' && line[0] != '\t' {
+			break
+		}
+		end += len(line)
+	}
+	return end
+}
+
+func unfold(value string) string {
+	var text strings.Builder
+	for line := range strings.Lines(strings.TrimLeft(value, " \t")) {
+		if text.Len() > 0 {
+			line = line[1:]
+		}
+		if line = strings.TrimRight(line, " \t\r\n"); line != "." || text.Len() == 0 {
+			text.WriteString(line)
+		}
+		text.WriteByte('\n')
+	}
+	return strings.TrimRight(text.String(), "\n")
+}
+
+var relationFields = map[string]artifact.RelationKind{
+	"depends": artifact.Depends, "pre-depends": artifact.PreDepends, "recommends": artifact.Recommends, "suggests": artifact.Suggests,
+	"provides": artifact.Provides, "conflicts": artifact.Conflicts, "breaks": artifact.Breaks, "replaces": artifact.Replaces,
+}
+
+// applyControl fills a package from its control file.
+func applyControl(pkg *artifact.Package, text string) error {
+	fields, err := parseFields(text)
+	if err != nil {
+		return err
+	}
+	var version string
+	plain := map[string]*string{
+		"package": &pkg.Name, "version": &version, "architecture": &pkg.Deb.Arch, "architecture-variant": &pkg.Deb.ArchVariant,
+		"maintainer": &pkg.Maintainer, "description": &pkg.Description, "homepage": &pkg.Homepage,
+		"section": &pkg.Section, "priority": &pkg.Priority,
+	}
+	for _, field := range fields {
+		name := strings.ToLower(field.Name)
+		if to := plain[name]; to != nil {
+			*to = field.Value
+		} else if kind := relationFields[name]; kind == "" {
+			pkg.Deb.Fields = append(pkg.Deb.Fields, field)
+		} else if err := addRelations(pkg, kind, field.Value); err != nil {
+			return fmt.Errorf("%s: %w", field.Name, err)
+		}
+	}
+	if pkg.Name == "" || version == "" {
+		return errors.New("it lacks a Package or Version field")
+	}
+	pkg.Version, pkg.Arch = parseVersion(version), artifact.LinuxArch(pkg.Deb.Arch)
+	return nil
+}
+
+func parseVersion(text string) (version artifact.Version) {
+	if epoch, rest, found := strings.Cut(text, ":"); found {
+		version.Epoch, text = epoch, rest
+	}
+	if dash := strings.LastIndexByte(text, '-'); dash >= 0 {
+		text, version.Release = text[:dash], text[dash+1:]
+	}
+	version.Upstream = text
+	return version
+}
+
+var requirementPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|>=|[<=>])?\s*([^\s()<=>]+)\s*\)\s*)?$`)
+})
+
+// operators translates dpkg's. Its old "<" and ">" include equality.
+var operators = map[string]string{"<<": "<", ">>": ">", "<": "<=", ">": ">=", "<=": "<=", ">=": ">=", "=": "=", "": "="}
+
+func addRelations(pkg *artifact.Package, kind artifact.RelationKind, field string) error {
+	if len(pkg.Relations)+strings.Count(field, ",")+strings.Count(field, "|") > intake.MaxRelations {
+		return fmt.Errorf("it has more than the limit of %d relations", intake.MaxRelations)
+	}
+	for entry := range strings.SplitSeq(field, ",") {
+		if strings.TrimSpace(entry) == "" {
+			continue
+		}
+		relation := artifact.Relation{Kind: kind}
+		for choice := range strings.SplitSeq(entry, "|") {
+			match := requirementPattern().FindStringSubmatch(choice)
+			if match == nil {
+				return fmt.Errorf("dpkg cannot read the relation %.100q", strings.TrimSpace(choice))
+			}
+			requirement := artifact.Requirement{Name: match[1], Version: match[3]}
+			if requirement.Version != "" {
+				requirement.Operator = operators[match[2]]
+			}
+			relation.AnyOf = append(relation.AnyOf, requirement)
+		}
+		pkg.Relations = append(pkg.Relations, relation)
+	}
+	return nil
+}
