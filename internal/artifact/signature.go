@@ -3,6 +3,7 @@ package artifact
 import (
 	"crypto"
 	"crypto/x509"
+	"time"
 )
 
 // Keys holds what signs an artifact. A nil key leaves it unsigned.
@@ -39,6 +40,8 @@ type Identity struct {
 	Chain []*x509.Certificate
 	// TimestampURL is an RFC 3161 server, or empty for no timestamp.
 	TimestampURL string
+	// SigningTime is the time that signatures claim for themselves.
+	SigningTime time.Time
 }
 
 // SignatureStatus is a reader's verdict on an artifact's signature.
