@@ -10,6 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/deb"
 	"github.com/pkgtool/pkgtool/internal/format/loose"
+	"github.com/pkgtool/pkgtool/internal/format/macpkg"
 	"github.com/pkgtool/pkgtool/internal/format/rpm"
 	"github.com/pkgtool/pkgtool/internal/format/tarball"
 )
@@ -25,6 +26,7 @@ type archive struct {
 var archives = map[artifact.Format]archive{
 	artifact.Deb: {deb.Read, deb.Write, deb.FileName},
 	artifact.RPM: {rpm.Read, rpm.Write, rpm.FileName},
+	artifact.Pkg: {read: macpkg.Read, write: macpkg.Write, fileName: macpkg.FileName},
 	artifact.Tar: {read: tarball.Read},
 }
 
