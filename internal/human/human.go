@@ -1,0 +1,24 @@
+// Package human spells numbers for people.
+package human
+
+import "fmt"
+
+// Count gives a number with the noun that fits it.
+func Count(count int, one, many string) string {
+	if count == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", count, many)
+}
+
+// Size gives a count of bytes in the largest binary unit that it fills.
+func Size(bytes int64) string {
+	if bytes < 1024 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	size, units := float64(bytes)/1024, "KMGTPE"
+	for ; size >= 1024; size /= 1024 {
+		units = units[1:]
+	}
+	return fmt.Sprintf("%.1f %ciB", size, units[0])
+}
