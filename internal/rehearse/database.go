@@ -1,0 +1,80 @@
+package rehearse
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+)
+
+// recorded gives what the package database holds for a name: "installed
+// VERSION" when all is well, and nothing when the package is gone.
+func (r *rehearsal) recorded(ctx context.Context, format artifact.Format, name string) (string, error) {
+	query := []string{"dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}\n", "--", name}
+	if format == artifact.RPM {
+		query = []string{"rpm", "--query", "--queryformat=installed %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n", "--", name}
+	}
+	result, err := r.container.Run(ctx, query...)
+	if result.Status != 0 || strings.HasPrefix(result.Output, "config-files") || strings.HasPrefix(result.Output, "not-installed") {
+		return "", err
+	}
+	return strings.ReplaceAll(strings.TrimSpace(result.Output), "\n", " and "), err
+}
+
+func (r *rehearsal) checkDatabase(ctx context.Context, step *Step, want *release) error {
+	withoutZeroEpoch := strings.NewReplacer(" 0:", " ").Replace
+	for _, pkg := range want.packages {
+		state, err := r.recorded(ctx, want.format, pkg.Name)
+		if err != nil {
+			return err
+		}
+		if state == "" {
+			state = "absent"
+		}
+		if sound := "installed " + pkg.Version.String(); withoutZeroEpoch(state) != withoutZeroEpoch(sound) {
+			step.fail(DatabaseUnsound, "the package database has %s as %s, not %s", pkg.Name, state, sound)
+		}
+	}
+	return nil
+}
+
+// finishInterrupted does what an admin would after a killed upgrade, so that
+// the steps that follow are judged on their own.
+func (r *rehearsal) finishInterrupted(ctx context.Context, interrupted *release) error {
+	if interrupted.format != artifact.Deb {
+		return nil // rpm's next transaction takes both half-installed versions away.
+	}
+	_, err := r.container.Run(ctx, "dpkg", "--configure", "--pending")
+	return err
+}
+
+func (r *rehearsal) installedNames(ctx context.Context, releases []*release) ([]string, error) {
+	var names []string
+	for _, each := range releases {
+		for _, pkg := range each.packages {
+			state, err := r.recorded(ctx, each.format, pkg.Name)
+			if err != nil {
+				return nil, err
+			}
+			if state != "" && !slices.Contains(names, pkg.Name) {
+				names = append(names, pkg.Name)
+			}
+		}
+	}
+	return names, nil
+}
+
+func (r *rehearsal) removeInstalled(ctx context.Context, step *Step, releases ...*release) error {
+	names, err := r.installedNames(ctx, releases)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	if err := r.manage(ctx, step, r.manager.Remove(names...)); err != nil {
+		return err
+	}
+	if names, err = r.installedNames(ctx, releases); len(names) > 0 {
+		step.fail(DatabaseUnsound, "the package database still has %s", strings.Join(names, ", "))
+	}
+	return err
+}

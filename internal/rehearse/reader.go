@@ -1,0 +1,110 @@
+package rehearse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/sandbox"
+)
+
+// unreadAtRunTime holds files that no running program needs.
+var unreadAtRunTime = []string{
+	"/usr/share/doc", "/usr/share/man", "/usr/share/info", "/usr/share/licenses", "/usr/lib/.build-id",
+	"/lib/systemd", "/usr/lib/systemd",
+}
+
+// reader keeps opening the running version's files, as an interpreter that
+// imports modules late would.
+type reader struct {
+	container *sandbox.Container
+	paths     []string
+	// oldProcesses and jobEnded tell whether anything still needs the files.
+	oldProcesses []unitState
+	jobEnded     atomic.Bool
+
+	cancel context.CancelFunc
+	done   chan struct{}
+	opens  Opens
+}
+
+func (r *rehearsal) startReader(ctx context.Context, change *transition) (*reader, error) {
+	paths, err := r.runningFiles(ctx, change.from)
+	if err != nil {
+		return nil, err
+	}
+	reader := &reader{container: r.container, oldProcesses: change.before, done: make(chan struct{})}
+	// A file that is absent from the start, such as one that dpkg filters out, proves nothing.
+	reader.paths = slices.DeleteFunc(paths, reader.isGone)
+	ctx, reader.cancel = context.WithCancel(ctx)
+	go reader.loop(ctx)
+	return reader, nil
+}
+
+// runningFiles gives the release's files at the paths that its programs use,
+// which for a bundle are in the active clone.
+func (r *rehearsal) runningFiles(ctx context.Context, running *release) ([]string, error) {
+	var staged []string
+	for _, bundle := range running.bundles {
+		clone, err := r.container.Output(ctx, "readlink", "-f", bundle.Current())
+		if err != nil {
+			return nil, err
+		}
+		staged = append(staged, bundle.Dist()+"/", strings.TrimSpace(clone)+"/")
+	}
+	toClone := strings.NewReplacer(staged...)
+	var paths []string
+	for _, pkg := range running.packages {
+		for _, file := range pkg.Files.Sorted() {
+			unread := slices.ContainsFunc(unreadAtRunTime, func(dir string) bool { return artifact.Within(dir, file.Path) })
+			if file.Kind == artifact.Regular && file.Role == artifact.Plain && !unread {
+				paths = append(paths, toClone.Replace(file.Path))
+			}
+		}
+	}
+	return paths, nil
+}
+
+func (r *reader) loop(ctx context.Context) {
+	defer close(r.done)
+	for ctx.Err() == nil {
+		for _, path := range r.paths {
+			gone := r.isGone(path)
+			if gone && !r.stillNeeded() {
+				return
+			}
+			r.opens.Total++
+			if gone {
+				r.opens.Failed++
+				r.opens.Example = path
+			}
+		}
+		time.Sleep(time.Millisecond) // Leaves the processor to the upgrade.
+	}
+}
+
+func (r *reader) isGone(path string) bool {
+	file, err := r.container.Open(path)
+	if err == nil {
+		_ = file.Close()
+	}
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func (r *reader) stillNeeded() bool {
+	return !r.jobEnded.Load() || slices.ContainsFunc(r.oldProcesses, func(old unitState) bool {
+		return !r.isGone(fmt.Sprintf("/proc/%d/stat", old.pid))
+	})
+}
+
+func (r *reader) stop() *Opens {
+	r.cancel()
+	<-r.done
+	return &r.opens
+}

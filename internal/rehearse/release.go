@@ -1,0 +1,77 @@
+package rehearse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format"
+	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/sandbox"
+)
+
+// release is a set of packages that are installed together.
+type release struct {
+	flag   string
+	format artifact.Format
+	// files are on the host, and copies in the container.
+	files, copies []string
+	packages      []*artifact.Package
+	bundles       []layout.Bundle
+}
+
+func readReleases(ctx context.Context, options Options) (from, to, with *release, err error) {
+	from = &release{flag: "from", files: options.From}
+	to = &release{flag: "to", files: options.To}
+	with = &release{flag: "with", files: options.With}
+	for _, each := range []*release{from, to, with} {
+		each.format = from.format
+		if err := each.read(ctx); err != nil {
+			return nil, nil, nil, err
+		}
+	}
+	if slices.EqualFunc(from.packages, to.packages, func(a, b *artifact.Package) bool {
+		return a.Name == b.Name && a.Version == b.Version
+	}) {
+		return nil, nil, nil, fmt.Errorf("--from and --to are both version %s, so nothing would be upgraded", to.version())
+	}
+	return from, to, with, nil
+}
+
+func (r *release) read(ctx context.Context) error {
+	for _, path := range r.files {
+		read, err := format.Read(ctx, path, artifact.ReadOptions{})
+		if err != nil {
+			return fmt.Errorf("--%s %s: %w", r.flag, path, err)
+		}
+		if read.Format != artifact.Deb && read.Format != artifact.RPM {
+			return fmt.Errorf("--%s %s is a %s: only deb and rpm files can be rehearsed", r.flag, path, read.Format)
+		}
+		if r.format != "" && r.format != read.Format {
+			return fmt.Errorf("--%s %s: the other packages are %s files; rehearse one format at a time", r.flag, path, r.format)
+		}
+		r.format = read.Format
+		r.packages = append(r.packages, read.Packages[0])
+		for _, bundle := range layout.Find(read.Packages[0].Files) {
+			if !slices.Contains(r.bundles, bundle) {
+				r.bundles = append(r.bundles, bundle)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *release) copyInto(ctx context.Context, container *sandbox.Container) error {
+	for i, file := range r.files {
+		// Package managers go by the extension, and treat some other characters as patterns.
+		name := fmt.Sprintf("/var/tmp/rehearse/%s-%d.%s", r.flag, i, r.format)
+		if err := container.CopyIn(ctx, file, name); err != nil {
+			return err
+		}
+		r.copies = append(r.copies, name)
+	}
+	return nil
+}
+
+func (r *release) version() string { return r.packages[0].Version.String() }
