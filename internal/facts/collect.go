@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"runtime"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/module"
 	"github.com/pkgtool/pkgtool/internal/object"
 )
 
@@ -28,6 +31,7 @@ const (
 type collector struct {
 	options Options
 	texts   *textStore
+	modules module.Scanner
 	head    [headSize]byte
 
 	workers *errgroup.Group
@@ -40,12 +44,13 @@ type collector struct {
 
 func newCollector(ctx context.Context, options Options) *collector {
 	c := &collector{options: options, texts: &textStore{dir: options.ScratchDir}, contents: map[*artifact.File]*Content{}}
+	c.modules.ScratchDir = options.ScratchDir
 	c.workers, c.stopped = errgroup.WithContext(ctx)
 	c.workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	return c
 }
 
-func (c *collector) visit(_ *artifact.Package, file *artifact.File, stream io.Reader) error {
+func (c *collector) visit(pkg *artifact.Package, file *artifact.File, stream io.Reader) error {
 	if c.stopped.Err() != nil {
 		return context.Cause(c.stopped)
 	}
@@ -53,7 +58,7 @@ func (c *collector) visit(_ *artifact.Package, file *artifact.File, stream io.Re
 	if _, err := io.ReadFull(stream, head); err != nil {
 		return err
 	}
-	wanted := classify(file, head)
+	wanted := classify(pkg, file, head)
 	if !wanted.parsed() {
 		return c.pass(file, wanted, head, stream)
 	}
@@ -81,27 +86,33 @@ func (c *collector) visit(_ *artifact.Package, file *artifact.File, stream io.Re
 
 // interest is what a file's name and first bytes say is worth learning from it.
 type interest struct {
-	shebang    string
-	code, text bool
+	shebang             string
+	stamp               *module.Stamp
+	code, text, modules bool
 }
 
-func classify(file *artifact.File, head []byte) interest {
+func classify(pkg *artifact.Package, file *artifact.File, head []byte) interest {
 	wanted := interest{code: object.Sniff(head) != "", text: keepsText(file, head)}
+	// A package that claims an architecture is a deb or rpm, and never meets Homebrew.
+	wanted.modules = pkg.Arch == "" && module.Wanted(file.Path, head)
 	if bytes.HasPrefix(head, []byte("#!")) {
 		line, _, _ := bytes.Cut(head, []byte("\n"))
 		wanted.shebang = string(line)
 	}
+	if strings.HasSuffix(file.Path, ".pyc") {
+		wanted.stamp = module.ReadStamp(head)
+	}
 	return wanted
 }
 
-func (i interest) parsed() bool { return i.code || i.text }
+func (i interest) parsed() bool { return i.code || i.text || i.modules }
 
 // pass records a file that nothing parses.
 func (c *collector) pass(file *artifact.File, wanted interest, head []byte, rest io.Reader) (err error) {
-	if !c.options.Digests && wanted.shebang == "" {
+	if !c.options.Digests && wanted.shebang == "" && wanted.stamp == nil {
 		return nil
 	}
-	content := &Content{Shebang: wanted.shebang}
+	content := &Content{Shebang: wanted.shebang, Stamp: wanted.stamp}
 	if c.options.Digests {
 		content.Digest, err = digest(io.MultiReader(bytes.NewReader(head), rest))
 	}
@@ -109,9 +120,8 @@ func (c *collector) pass(file *artifact.File, wanted interest, head []byte, rest
 	return err
 }
 
-// parse returns nil if the file has nothing to tell.
-func (c *collector) parse(_ string, size int64, wanted interest, held *heldFile) (content *Content, err error) {
-	content = &Content{Shebang: wanted.shebang}
+func (c *collector) parse(name string, size int64, wanted interest, held *heldFile) (content *Content, err error) {
+	content = &Content{Shebang: wanted.shebang, Stamp: wanted.stamp}
 	if c.options.Digests {
 		if content.Digest, err = digest(io.NewSectionReader(held, 0, size)); err != nil {
 			return nil, err
@@ -130,7 +140,38 @@ func (c *collector) parse(_ string, size int64, wanted interest, held *heldFile)
 			return nil, err
 		}
 	}
+	if wanted.code && strings.HasPrefix(path.Base(name), "libcrypto") {
+		if content.OpenSSLDir, err = openSSLDir(held, size); err != nil {
+			return nil, err
+		}
+	}
+	if wanted.modules && content.Err == nil {
+		var refused *module.RefusedError
+		if content.Modules, err = c.modules.Scan(name, held, size); errors.As(err, &refused) {
+			content.Err = err
+		} else if err != nil {
+			return nil, err
+		}
+	}
 	return content, nil
+}
+
+// openSSLDir finds the text that `openssl version -d` prints.
+func openSSLDir(library io.ReaderAt, size int64) (string, error) {
+	const overlap = 4096
+	buffer := smallBuffers.Get().(*[smallFile]byte)
+	defer smallBuffers.Put(buffer)
+	for offset := int64(0); offset < size; offset += smallFile - overlap {
+		n, err := library.ReadAt(buffer[:], offset)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return "", err
+		}
+		_, rest, _ := bytes.Cut(buffer[:n], []byte(`OPENSSLDIR: "`))
+		if dir, _, found := bytes.Cut(rest, []byte(`"`)); found {
+			return string(dir), nil
+		}
+	}
+	return "", nil
 }
 
 func (c *collector) record(file *artifact.File, content *Content) {

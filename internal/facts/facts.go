@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/module"
 	"github.com/pkgtool/pkgtool/internal/object"
 )
 
@@ -30,6 +31,13 @@ type Content struct {
 	// Shebang is the first line of a file that starts with "#!", without its
 	// "\n" but with any "\r".
 	Shebang string
+	// Stamp is set for a .pyc that goes by its source's time.
+	Stamp *module.Stamp
+	// Modules is what the search for host libraries found in interpreted code,
+	// or nil. A deb or rpm is not searched.
+	Modules *module.Result
+	// OpenSSLDir is the directory compiled into a libcrypto.
+	OpenSSLDir string
 	// Err says why content that looks like code or an archive could not be parsed.
 	Err error
 	// Digest is zero unless Options.Digests was set.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/service"
 )
 
 // systemLinks are the links that every current system has before any package arrives.
@@ -44,9 +46,17 @@ func (v *View) install() (shadowed []*Package) {
 			shadowed = append(shadowed, pkg)
 		}
 	}
+	v.made = map[*Package]*scriptlet.Made{}
 	for _, pkg := range v.Packages {
 		v.runScripts(pkg)
 	}
+	var definitions []string
+	for _, entry := range v.Entries {
+		if entry.Kind != artifact.Directory && service.Wanted(entry.Path) {
+			definitions = append(definitions, entry.Path)
+		}
+	}
+	v.Services = service.Load(definitions, v.text)
 	return shadowed
 }
 
@@ -118,7 +128,7 @@ func (v *View) place(entry *Entry) bool {
 // addParents makes the directories that a path reached through a link still lacks.
 func (v *View) addParents(entry *Entry) {
 	dir := path.Dir(entry.Path)
-	if dir == "/" || v.byPath[dir] != nil {
+	if dir == "/" || dir == "." || v.byPath[dir] != nil {
 		return
 	}
 	implied := artifact.NewDirectory(dir, 0o755)
@@ -136,11 +146,16 @@ func (v *View) runScripts(pkg *Package) {
 	for _, bundle := range pkg.Bundles {
 		v.link(pkg, bundle.Current(), bundle.Dist())
 	}
+	made := scriptlet.Effects(v.Format, pkg.Package, v.Files())
+	v.made[pkg] = &made
+	for _, link := range made.Links {
+		v.link(pkg, link.Path, link.Target)
+	}
 }
 
 func (v *View) link(pkg *Package, name, target string) {
 	installed := path.Join(v.Resolve(path.Dir(name)).Path, path.Base(name))
-	if existing := v.byPath[installed]; existing != nil && existing.Role != artifact.Ghost {
+	if existing := v.byPath[installed]; installed == "/" || existing != nil && existing.Role != artifact.Ghost {
 		return
 	}
 	entry := &Entry{File: artifact.NewSymlink(installed, target), Content: nothing, Shipped: name, Package: pkg, Scripted: true}

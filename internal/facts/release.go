@@ -98,7 +98,7 @@ func ReadAll(ctx context.Context, sources []Source, options Options) Release {
 
 func (s Source) read(ctx context.Context, options artifact.ReadOptions) (*artifact.Artifact, error) {
 	if s.File != nil {
-		return nil, errors.ErrUnsupported
+		return format.ReadFile(ctx, s.File, s.Path, options)
 	}
 	read, err := format.Read(ctx, s.Path, options)
 	switch {

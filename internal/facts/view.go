@@ -6,6 +6,9 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/service"
+	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 // Package is a package together with the artifact that holds it.
@@ -54,8 +57,26 @@ type View struct {
 	// Entries lists what the payloads install, package by package and depth
 	// first. Callers must not change it.
 	Entries []*Entry
+	// Services are the units and launchd jobs that lie where their manager looks.
+	Services []*service.Service
 
 	byPath map[string]*Entry
+	made   map[*Package]*scriptlet.Made
+}
+
+// Made tells what the install scripts of one of the view's packages add to its payload.
+func (v *View) Made(pkg *Package) *scriptlet.Made { return v.made[pkg] }
+
+// Files is the view as a shell script meets it.
+func (v *View) Files() shell.Files { return shell.Files{Get: v.file, Text: v.text} }
+
+func (v *View) text(name string) ([]byte, bool) {
+	entry := v.Find(name)
+	if entry == nil {
+		return nil, false
+	}
+	text := entry.Text()
+	return text, text != nil
 }
 
 // Get returns the entry at exactly this installed path, or nil. It follows no link.
