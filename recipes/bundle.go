@@ -5,6 +5,7 @@ import "strings"
 // Bundle is a self-contained tree, installed under a versioned prefix.
 type Bundle struct {
 	Src         Source     `key:"src,required" doc:"A directory or a tar archive."`
+	Strip       int        `key:"strip_components" doc:"How many leading directories of src to drop, as tar does."`
 	Prefix      string     `key:"prefix" doc:"Where the versions are kept. The default is /opt/<name>."`
 	Exclude     []string   `key:"exclude" doc:"Patterns, relative to src, of what to leave out."`
 	Keep        int        `key:"keep" default:"2" doc:"How many versions stay on disk, besides any still in use."`
@@ -19,7 +20,8 @@ type Bundle struct {
 type Launcher struct {
 	Name string
 	// Command's first word is relative to the bundle, unless it starts with "/" or ${BUNDLE}.
-	Command Command
+	Command  Command
+	Position Position
 }
 
 // Variable is one entry of an environment.

@@ -27,8 +27,8 @@ type FileInfo struct {
 	Mode         Mode      `key:"mode" doc:"In octal. In a tree it applies to files."`
 	DirMode      Mode      `key:"dir_mode" doc:"In octal, for the directories of a tree."`
 	MTime        time.Time `key:"mtime" doc:"The modification time."`
-	Lang         string    `key:"lang" doc:"rpm's %lang."`
-	Capabilities string    `key:"capabilities" doc:"Linux file capabilities, such as cap_net_raw=ep."`
+	Lang         string    `key:"lang,only=rpm" doc:"rpm's %lang."`
+	Capabilities string    `key:"capabilities,only=linux" doc:"Linux file capabilities, such as cap_net_raw=ep."`
 }
 
 // Mode is a file mode that a recipe may leave out.
@@ -37,21 +37,27 @@ type Mode struct {
 	Given bool
 }
 
-// Source is a path on the build machine, or a pattern.
+// Source names files on the build machine.
 type Source struct {
-	// Path is empty when Sides is not.
-	Path string
-	// Sides holds the amd64 and the arm64 path, where darwin/universal merges two.
-	Sides    map[artifact.Arch]string
+	// Location is empty when Sides is not.
+	Location
+	// Sides holds the amd64 and the arm64 location, where darwin/universal merges two.
+	Sides    map[artifact.Arch]Location
 	Position Position
 }
 
-// For gives the path that serves one side of a build.
-func (s Source) For(arch artifact.Arch) string {
-	if path, split := s.Sides[arch]; split {
-		return path
+// Location is a file or directory, or the matches of a pattern beneath one.
+type Location struct {
+	Path    string
+	Pattern string
+}
+
+// For gives the location that serves one side of a build.
+func (s Source) For(arch artifact.Arch) Location {
+	if side, split := s.Sides[arch]; split {
+		return side
 	}
-	return s.Path
+	return s.Location
 }
 
 // Shape is what a content entry makes of its src.

@@ -43,15 +43,15 @@ type DebTriggers struct {
 
 // DebSignature is a Signature with a deb's choices.
 type DebSignature struct {
-	Signature `key:",inline"`
-	Method    string `key:"method" enum:"debsign,dpkg-sig" doc:"The kind of signature. The default is debsign."`
-	Type      string `key:"type" doc:"The signer's role: origin (the default), maint or archive; builder for dpkg-sig."`
-	Signer    string `key:"signer" doc:"The Signer line of a dpkg-sig signature."`
+	Signature
+	Method string `key:"method" enum:"debsign,dpkg-sig" doc:"The kind of signature. The default is debsign."`
+	Type   string `key:"type" doc:"The signer's role: origin (the default), maint or archive; builder for dpkg-sig."`
+	Signer string `key:"signer" doc:"The Signer line of a dpkg-sig signature."`
 }
 
 // Signature names an OpenPGP secret key.
 type Signature struct {
-	Key   `key:",inline"`
+	Key
 	KeyID string `key:"key_id" doc:"Which key of the file signs, in hexadecimal."`
 }
 
@@ -108,11 +108,12 @@ type MacOS struct {
 type MacSign struct {
 	Application  Application `key:"application" doc:"Signs each Mach-O file."`
 	Installer    Key         `key:"installer" doc:"Signs the pkg."`
+	ChainFile    File        `key:"chain_file" doc:"Intermediate certificates that the identities lack, in PEM or DER."`
 	TimestampURL string      `key:"timestamp_url" doc:"An RFC 3161 server. Without one, signatures carry no timestamp."`
 }
 
 // Application is the identity that signs code.
 type Application struct {
-	Key          `key:",inline"`
+	Key
 	Entitlements File `key:"entitlements" doc:"A plist of entitlements for the programs."`
 }

@@ -16,25 +16,25 @@ type Recipe struct {
 	// Version is what the version keys add up to, spelled as Format stores it.
 	Version artifact.Version
 
+	// DisableGlobbing is decoded ahead of the contents, which depend on it.
+	DisableGlobbing bool `key:"disable_globbing" doc:"Read each src as a plain path."`
+
 	// Package is the top-level package, which carries the bundle.
-	Package     `key:",inline"`
-	VersionKeys `key:",inline"`
-	TargetKeys  `key:",inline"`
-	PolicyKeys  `key:",inline"`
+	Package
+	VersionKeys
 
 	Maintainer string `key:"maintainer" doc:"Who answers for the package, as Name <address>."`
 	Vendor     string `key:"vendor" doc:"The organisation that ships the package."`
 	Homepage   string `key:"homepage" doc:"The product's web page."`
 	License    string `key:"license" doc:"The licence's name, such as Apache-2.0."`
-	Changelog  File   `key:"changelog" doc:"A changelog in chglog's YAML form, for deb and rpm."`
+	Changelog  File   `key:"changelog,only=linux" doc:"A changelog in chglog's YAML form, for deb and rpm."`
 
-	MTime           time.Time `key:"mtime" doc:"The time recorded for the build and for every file that has no mtime of its own."`
-	Umask           Mode      `key:"umask" default:"002" doc:"Bits cleared from the modes that contents take from their sources."`
-	DisableGlobbing bool      `key:"disable_globbing" doc:"Read each src as a plain path."`
+	MTime time.Time `key:"mtime" doc:"The time recorded for the build and for every file that has no mtime of its own."`
+	Umask Mode      `key:"umask" default:"002" doc:"Bits cleared from the modes that contents take from their sources."`
 
 	Bundle   *Bundle   `key:"bundle" doc:"A self-contained tree, installed under a versioned prefix."`
 	Packages []Package `key:"packages" doc:"Further packages, each of which depends on this exact version of the top-level one."`
-	MacOS    MacOS     `key:"macos" doc:"What only a macOS package has."`
+	MacOS    MacOS     `key:"macos,only=darwin" doc:"What only a macOS package has."`
 }
 
 // All lists the top-level package, and then the split ones.
@@ -53,12 +53,12 @@ type Package struct {
 	Section     string `key:"section" doc:"A deb's section, such as admin."`
 	Priority    string `key:"priority" doc:"A deb's priority. The default is optional."`
 
-	Depends    Relations `key:"depends" doc:"Packages that this one needs."`
-	Recommends Relations `key:"recommends" doc:"Packages that are installed with this one by default."`
-	Suggests   Relations `key:"suggests" doc:"Packages that go well with this one."`
-	Provides   Relations `key:"provides" doc:"Other names that this package answers to."`
-	Conflicts  Relations `key:"conflicts" doc:"Packages that cannot be installed beside this one."`
-	Replaces   Relations `key:"replaces" doc:"Packages that this one takes over from (rpm's Obsoletes)."`
+	Depends    Relations `key:"depends,only=linux" doc:"Packages that this one needs."`
+	Recommends Relations `key:"recommends,only=linux" doc:"Packages that are installed with this one by default."`
+	Suggests   Relations `key:"suggests,only=linux" doc:"Packages that go well with this one."`
+	Provides   Relations `key:"provides,only=linux" doc:"Other names that this package answers to."`
+	Conflicts  Relations `key:"conflicts,only=linux" doc:"Packages that cannot be installed beside this one."`
+	Replaces   Relations `key:"replaces,only=linux" doc:"Packages that this one takes over from (rpm's Obsoletes)."`
 
 	Contents []Content `key:"contents" doc:"Files outside the bundle."`
 	// Commands includes bundle.commands, for the top-level package.
@@ -71,8 +71,13 @@ type Package struct {
 	Deb Deb `key:"deb,only=deb" doc:"What only a deb has."`
 	RPM RPM `key:"rpm,only=rpm" doc:"What only an rpm has."`
 
+	Overrides Overrides `key:"overrides" doc:"Keys that differ for one format: deb, rpm or pkg."`
+
 	Position Position
 }
+
+// Overrides marks the place of a key that is merged away before decoding.
+type Overrides struct{}
 
 // Relations holds the entries of one relation key. Their Kind is not set.
 type Relations []artifact.Relation
@@ -85,13 +90,6 @@ type VersionKeys struct {
 	Release     string `key:"release" doc:"The packaging revision. The default is 1."`
 	Prerelease  string `key:"prerelease" doc:"A suffix, such as rc1, that sorts before the plain version."`
 	Metadata    string `key:"version_metadata" doc:"A suffix, such as git5, that follows a plus sign."`
-}
-
-// TargetKeys choose what is built, as written.
-type TargetKeys struct {
-	Targets  []string `key:"targets" doc:"What to build for, as OS/ARCH. The default is linux/amd64."`
-	Platform string   `key:"platform" doc:"With arch, another way to name a single target."`
-	Arch     string   `key:"arch" doc:"With platform, another way to name a single target."`
 }
 
 // Hooks are run as root, once for each event.

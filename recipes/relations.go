@@ -1,0 +1,108 @@
+package recipes
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/version"
+)
+
+var (
+	// An rpm capability may hold brackets, as perl(Foo::Bar) does, but no operator.
+	capability       = `((?:[^\s()<>=|!]|\([^\s()<>=]*\))+)`
+	bound            = `(<<|<=|==|>=|>>|<|=|>)\s*([^\s()<>=]+)`
+	requirementText  = regexp.MustCompile(`^` + capability + `\s*(?:` + bound + `|\(\s*` + bound + `\s*\))?$`)
+	debRelationName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+._-]*(:[a-z0-9-]+)?$`)
+	rpmRelationName  = regexp.MustCompile(`^[A-Za-z0-9_/]`)
+	rpmBooleanWord   = regexp.MustCompile(`\s(and|or|if|else|with|without|unless)\s`)
+	operatorSynonyms = map[string]string{"<<": "<", ">>": ">", "==": "="}
+)
+
+func (r *Relations) decode(d *decoder, n *node, k key) {
+	if !d.expect(n, k, list) {
+		return
+	}
+	for _, item := range n.items {
+		d.read(item, key{name: "an entry of " + k.name}, func(text string) string {
+			// An empty entry lets a variable switch a relation off.
+			for part := range strings.SplitSeq(text, ",") {
+				if part = strings.TrimSpace(part); part == "" || item.isNull() {
+					continue
+				}
+				anyOf, fix := readRelation(part, k.name, d.format)
+				if fix != "" {
+					return fix
+				}
+				*r = append(*r, artifact.Relation{AnyOf: anyOf})
+			}
+			return ""
+		})
+	}
+}
+
+// readRelation takes dpkg's syntax or rpm's. With no format it checks only that.
+func readRelation(text, field string, format artifact.Format) (anyOf []artifact.Requirement, fix string) {
+	alternatives := strings.Split(text, "|")
+	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
+		alternatives = strings.Split(text[1:len(text)-1], " or ")
+	}
+	for _, alternative := range alternatives {
+		match := requirementText.FindStringSubmatch(strings.TrimSpace(alternative))
+		if match == nil {
+			return readBoolean(text, field, format)
+		}
+		requirement := artifact.Requirement{Name: match[1], Operator: match[2] + match[4], Version: match[3] + match[5]}
+		if usual, known := operatorSynonyms[requirement.Operator]; known {
+			requirement.Operator = usual
+		}
+		if fix := checkRequirement(requirement, field, format); fix != "" {
+			return nil, fix
+		}
+		anyOf = append(anyOf, requirement)
+	}
+	if len(anyOf) > 1 && !allowsAlternatives(field, format) {
+		return nil, field + " takes no alternatives, so list each on its own"
+	}
+	return anyOf, ""
+}
+
+func readBoolean(text, field string, format artifact.Format) ([]artifact.Requirement, string) {
+	switch {
+	case text[0] != '(' || !rpmBooleanWord.MatchString(text) || strings.Count(text, "(") != strings.Count(text, ")"):
+		return nil, `write "name", "name >= 1.0" or "one | other"`
+	case format == artifact.Deb:
+		return nil, "only rpm reads this, so move it to overrides.rpm"
+	case !allowsAlternatives(field, format):
+		return nil, field + " takes no boolean expression"
+	}
+	return []artifact.Requirement{{Name: text}}, ""
+}
+
+func allowsAlternatives(field string, format artifact.Format) bool {
+	return field != "provides" && field != "replaces" && field != "breaks" && (field != "conflicts" || format != artifact.Deb)
+}
+
+func checkRequirement(r artifact.Requirement, field string, format artifact.Format) string {
+	switch {
+	case !rpmRelationName.MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
+		return "a package's name is made of ASCII letters, digits and + . -"
+	case format == artifact.Deb && !debRelationName.MatchString(r.Name):
+		return "dpkg knows only package names, so move it to overrides.rpm"
+	case format == artifact.RPM && (strings.HasSuffix(r.Name, ":any") || strings.HasSuffix(r.Name, ":native")):
+		return "only dpkg reads that qualifier, so move it to overrides.deb"
+	case r.Operator == "" || format == "":
+		return ""
+	case field == "provides" && r.Operator != "=" && format == artifact.Deb:
+		return `dpkg allows only "=" in provides`
+	}
+	split := version.Split(r.Version)
+	err := version.CheckUpstream(format, split.Upstream)
+	if err == nil {
+		err = version.CheckRelease(format, split.Release)
+	}
+	if err != nil || strings.HasSuffix(r.Version, "-") {
+		return "write its version as the package manager shows it, as in 1.2~rc1 or 2:1.2-3"
+	}
+	return ""
+}
