@@ -118,3 +118,16 @@ func (r Release) Lacks(soname, version string) (has string, lacks bool) {
 	}
 	return "", false
 }
+
+// IsNewerThan reports whether the release's libstdc++ or libgcc defines symbol
+// versions that another copy, which defines the given ones, lacks.
+func (r Release) IsNewerThan(soname string, versions []string) bool {
+	switch {
+	case r.GCC == 0:
+		return false
+	case soname == "libstdc++.so.6":
+		return !slices.Contains(versions, "GLIBCXX_"+r.GLIBCXX.String())
+	}
+	// libgcc gains versions rarely, and this is the last that every architecture has.
+	return soname == "libgcc_s.so.1" && r.GCC >= V(7, 0) && !slices.Contains(versions, "GCC_7.0.0")
+}

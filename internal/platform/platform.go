@@ -79,11 +79,7 @@ func Lookup(name string) (Release, error) {
 
 // isMacOSRelease accepts any point release of a known macOS, such as 12.3.
 func isMacOSRelease(version Version) bool {
-	major := version &^ 0xffff
-	if major == V(10, 0) {
-		major = version &^ 0xff
-	}
-	return slices.ContainsFunc(releases, func(r Release) bool { return r.MacOS == major && major != 0 })
+	return slices.ContainsFunc(releases, func(r Release) bool { return r.MacOS != 0 && r.MacOS == version.Release() })
 }
 
 var familyAliases = map[string]string{

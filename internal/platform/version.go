@@ -38,3 +38,11 @@ func (v Version) String() string {
 	}
 	return text
 }
+
+// Release drops the updates from a macOS version: 12.3 gives 12, and 10.15.7 gives 10.15.
+func (v Version) Release() Version {
+	if v < V(11, 0) {
+		return v &^ 0xff
+	}
+	return v &^ 0xffff
+}

@@ -1,0 +1,237 @@
+// Package linkage works out what an installed view's native code does at run
+// time: which programs start, which plugins they open, and what each loads.
+package linkage
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/loader"
+	"github.com/pkgtool/pkgtool/internal/object"
+)
+
+// Analysis is the native code of one view.
+type Analysis struct {
+	// Runs holds the programs, then the libraries that no program loads at its
+	// start. A library that something loads is not a run of its own.
+	Runs []*Run
+	// Misfits cannot run on the view's machine.
+	Misfits []Misfit
+	// Native can, and is not test data.
+	Native []*facts.Entry
+
+	view    *facts.View
+	code    []*facts.Entry
+	payload *loader.Payload
+	starts  starts
+	byLeaf  map[string][]*facts.Entry
+	loaders map[*object.Image]*Run
+}
+
+// Run is a program's process, or what opening one plugin adds to its host's.
+type Run struct {
+	*loader.Process
+	Root *facts.Entry
+	// EntryPoint means that PATH, a service or a wrapper surely starts the program.
+	EntryPoint bool
+	// Plugin is set when Root is a library. Main is then a host that fits it, or nil.
+	Plugin bool
+	// HostKnown means that the plugin takes symbols from Main, so it has no other.
+	HostKnown bool
+	// PathInDoubt means that something which was not understood may start the
+	// program with an LD_LIBRARY_PATH.
+	PathInDoubt bool
+}
+
+// Analyse simulates every process of a view.
+func Analyse(view *facts.View) *Analysis {
+	a := &Analysis{view: view, loaders: map[*object.Image]*Run{}}
+	for _, entry := range view.Entries {
+		if entry.Object != nil && len(entry.Object.Archs()) > 0 {
+			a.code = append(a.code, entry)
+		}
+	}
+	if len(a.code) == 0 {
+		return a
+	}
+	a.starts, a.payload = findStarts(view), newPayload(view)
+	a.classify()
+	var libraries []*facts.Entry
+	for _, entry := range a.Native {
+		if entry.Object.Image(view.Arch).Kind == object.Executable {
+			a.startProgram(entry)
+		} else {
+			libraries = append(libraries, entry)
+		}
+	}
+	programs := slices.Clone(a.Runs)
+	for _, entry := range a.rootsFirst(libraries) {
+		if a.LoadedBy(entry) == nil {
+			a.add(a.openPlugin(entry, programs))
+		}
+	}
+	return a
+}
+
+// Entry gives the view's entry for a file that a loader found.
+func (a *Analysis) Entry(file *artifact.File) *facts.Entry { return a.view.Get(file.Path) }
+
+// LoadedBy returns the first run that loads a file, or nil.
+func (a *Analysis) LoadedBy(entry *facts.Entry) *Run {
+	return a.loaders[entry.Object.Image(a.view.Arch)]
+}
+
+// Named lists the loadable libraries that go by a file name, as their own, a
+// link's or their SONAME, wherever they lie.
+func (a *Analysis) Named(leaf string) []*facts.Entry {
+	if a.byLeaf != nil {
+		return a.byLeaf[leaf]
+	}
+	a.byLeaf = map[string][]*facts.Entry{}
+	for _, entry := range a.view.Entries {
+		target := entry
+		if entry.Kind == artifact.Symlink {
+			target = a.view.Find(entry.Path)
+		}
+		if target == nil || target.Object == nil {
+			continue
+		}
+		image := target.Object.Image(a.view.Arch)
+		if image == nil || image.Kind == object.Executable {
+			continue
+		}
+		names := []string{path.Base(entry.Path)}
+		if image.ELF != nil {
+			names = append(names, image.ELF.SOName)
+		}
+		for _, name := range names {
+			if name != "" && !slices.Contains(a.byLeaf[name], target) {
+				a.byLeaf[name] = append(a.byLeaf[name], target)
+			}
+		}
+	}
+	return a.byLeaf[leaf]
+}
+
+// Cached lists the directories that the view's ld.so.conf.d files name.
+func (a *Analysis) Cached() []string { return a.payload.Cached }
+
+func (a *Analysis) add(run *Run) {
+	a.Runs = append(a.Runs, run)
+	for _, image := range run.Images {
+		if a.loaders[image.Code] == nil {
+			a.loaders[image.Code] = run
+		}
+	}
+}
+
+func (a *Analysis) startProgram(entry *facts.Entry) {
+	start := func(libraryPath []string) *Run {
+		secure := entry.Mode&(artifact.Setuid|artifact.Setgid) != 0 || entry.Capabilities != ""
+		launch := loader.Launch{LibraryPath: libraryPath, Secure: secure}
+		return &Run{
+			Process: a.payload.Start(entry.File, a.view.Arch, launch), Root: entry, EntryPoint: a.starts.certain[entry],
+			PathInDoubt: libraryPath == nil && a.starts.mentionsPath[entry.Package],
+		}
+	}
+	for _, libraryPath := range a.starts.paths[entry] {
+		a.add(start(libraryPath))
+	}
+	if a.starts.paths[entry] != nil {
+		return
+	}
+	// A helper inherits the environment of whichever program runs it.
+	best := start(nil)
+	for _, inherited := range a.starts.packagePaths[entry.Package] {
+		if run := start(inherited); !a.starts.certain[entry] && a.unreached(run.Process) < a.unreached(best.Process) {
+			best = run
+		}
+	}
+	best.PathInDoubt = best.PathInDoubt || !a.isCommand(entry) && a.starts.hasProgram[entry.Package]
+	a.add(best)
+}
+
+// unreached counts the links that fail although the library ships.
+func (a *Analysis) unreached(process *loader.Process) (count int) {
+	for _, image := range process.Images {
+		for _, link := range image.Links {
+			if link.Missing() && len(a.Named(path.Base(link.Name))) > 0 {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// rootsFirst puts last the libraries that others name, so that each is met as
+// a dependency, under the search paths that it inherits, if it is one.
+func (a *Analysis) rootsFirst(libraries []*facts.Entry) []*facts.Entry {
+	named := map[*facts.Entry]int{}
+	for _, entry := range libraries {
+		for _, name := range Needs(entry.Object.Image(a.view.Arch)) {
+			for _, library := range a.Named(path.Base(name)) {
+				named[library] = 1
+			}
+		}
+	}
+	slices.SortStableFunc(libraries, func(x, y *facts.Entry) int { return cmp.Compare(named[x], named[y]) })
+	return libraries
+}
+
+// Needs lists the libraries that an image of either format names.
+func Needs(image *object.Image) []string {
+	if image.ELF != nil {
+		return image.ELF.Needed
+	}
+	names := make([]string, len(image.MachO.Dylibs))
+	for i, dylib := range image.MachO.Dylibs {
+		names[i] = dylib.Name
+	}
+	return names
+}
+
+func newPayload(view *facts.View) *loader.Payload {
+	get := view.Files().Get
+	payload := &loader.Payload{
+		Get: get, Format: view.Format,
+		Code: func(file *artifact.File) *object.File {
+			if entry := view.Get(file.Path); entry != nil {
+				return entry.Object
+			}
+			return nil
+		},
+	}
+	var folded map[string]*artifact.File
+	payload.GetFolded = func(name string) *artifact.File {
+		if folded == nil {
+			folded = make(map[string]*artifact.File, len(view.Entries))
+			for _, entry := range view.Entries {
+				folded[strings.ToLower(entry.Path)] = entry.File
+			}
+		}
+		return cmp.Or(get(name), folded[strings.ToLower(name)])
+	}
+	for _, entry := range view.Entries {
+		if strings.HasPrefix(entry.Path, "/etc/ld.so.conf.d/") && path.Ext(entry.Path) == ".conf" {
+			payload.Cached = append(payload.Cached, configuredDirs(view.Find(entry.Path))...)
+		}
+	}
+	return payload
+}
+
+func configuredDirs(conf *facts.Entry) (dirs []string) {
+	if conf == nil {
+		return nil
+	}
+	for line := range strings.Lines(string(conf.Text())) {
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); path.IsAbs(line) {
+			dirs = append(dirs, path.Clean(line))
+		}
+	}
+	return dirs
+}

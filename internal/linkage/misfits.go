@@ -1,0 +1,159 @@
+package linkage
+
+import (
+	"cmp"
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/object"
+	"github.com/pkgtool/pkgtool/internal/platform"
+)
+
+// Misfit is a file whose code is for another machine.
+type Misfit struct {
+	*facts.Entry
+	// System names the OS or platform that it is for, if that is what is wrong.
+	// If it is empty, the architecture is.
+	System string
+	Need   Need
+}
+
+// Need is how likely the machine is to want a file.
+type Need int
+
+// The needs.
+const (
+	// Spare is test data, a cross-compiler's library, or one of several builds.
+	Spare Need = iota
+	// Doubtful is the only build, but for another OS, so perhaps only used there.
+	Doubtful
+	Needed
+)
+
+// classify divides the view's code into Native and Misfits.
+func (a *Analysis) classify() {
+	builds := map[string]bool{}
+	for _, entry := range a.code {
+		if system, fits := a.fit(entry); fits && system == "" {
+			builds[buildKey(entry.Path)] = true
+		}
+	}
+	for _, entry := range a.code {
+		system, fits := a.fit(entry)
+		spare := !a.starts.certain[entry] && (a.isData(entry) || (!fits || system != "") && builds[buildKey(entry.Path)])
+		switch {
+		case spare && !fits:
+			a.Misfits = append(a.Misfits, Misfit{entry, system, Spare})
+		case !fits:
+			a.Misfits = append(a.Misfits, Misfit{entry, system, a.need(entry, system, len(builds) > 0)})
+		case !spare:
+			a.Native = append(a.Native, entry)
+		}
+	}
+}
+
+// fit reports whether the machine can load a file, and names its system if
+// that is not the machine's. Code for musl fits, given a musl to run it.
+func (a *Analysis) fit(entry *facts.Entry) (system string, fits bool) {
+	image := entry.Object.Image(a.view.Arch)
+	fits = image != nil
+	if !fits {
+		image = entry.Object.Image(entry.Object.Archs()[0])
+	}
+	switch {
+	case image.ELF != nil && image.ELF.System != "":
+		return image.ELF.System, false
+	case image.ELF != nil && a.view.OS != artifact.Linux:
+		return "Linux", false
+	case image.MachO != nil && !image.MachO.RunsOnMac():
+		return image.MachO.Platform, false
+	case image.MachO != nil && a.view.OS != artifact.Darwin:
+		return "macOS", false
+	case fits && image.ELF != nil && (platform.IsMusl(image.ELF.Interpreter) || slices.ContainsFunc(image.ELF.Needed, platform.IsMusl)):
+		return "musl", true
+	}
+	return "", fits
+}
+
+var (
+	systemWords = `linux|darwin|macosx?|osx|mac|apple|android|(?:free|net|open)bsd|sunos|solaris|ios|simulator|alpine|musl|glibc|gnu`
+	archWords   = `x86|amd64|x64|x32|i[3-6]86|ia32|aarch64|arm(?:64e?|v\d+l?|hf|el)?|(?:ppc|powerpc)(?:64)?(?:le|el)?|s390x?|riscv|loong(?:arch)?|mips(?:64)?(?:el|le)?|sparc(?:v9)?`
+
+	platformWords = regexp.MustCompile(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
+	namesSystem   = regexp.MustCompile(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
+	// crossDirs are where cross-compilers keep the libraries of their targets.
+	crossDirs = regexp.MustCompile(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
+	dataDirs  = []string{
+		"test", "tests", "testdata", "test-data", "test_data", "testsuite", "__tests__", "fixtures", "examples", "samples", "doc", "firmware",
+	}
+)
+
+// buildKey is the same for the paths of one file's builds for different platforms.
+func buildKey(name string) string { return platformWords.ReplaceAllString(strings.ToLower(name), "") }
+
+// isData reports whether a file lies where code is kept but not run.
+func (a *Analysis) isData(entry *facts.Entry) bool {
+	dirs := strings.Split(path.Dir(entry.Path), "/")[1:]
+	// A product may itself be called "test" or "examples".
+	if a.view.Format.Installable() {
+		dirs = dirs[min(2, len(dirs)):]
+	}
+	return crossDirs.MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
+}
+
+// need judges the only build of a file. hasNative says whether any code in the view fits.
+func (a *Analysis) need(entry *facts.Entry, system string, hasNative bool) Need {
+	image := entry.Object.Image(entry.Object.Archs()[0])
+	inside := strings.ToLower(entry.Path)
+	switch {
+	case a.starts.certain[entry]:
+		return Needed
+	case isFirmware(entry, image):
+		return Spare
+	case system != "" && hasNative && namesSystem.MatchString(strings.Replace(path.Dir(inside), "-linux-gnu", "", 1)):
+		return Spare
+	case system != "" && (image.Kind != object.Executable || hasNative && !a.isCommand(entry)):
+		return Doubtful
+	case a.view.OS == artifact.Linux && a.view.Arch == artifact.AMD64 && (image.Arch == "386" || image.Arch == "x32") &&
+		(hasNative && !a.isCommand(entry) || strings.Contains(inside, "32/")):
+		// These run on the same machine, for its 32-bit programs.
+		return Spare
+	}
+	return Needed
+}
+
+// isFirmware recognises an image that a boot loader, emulator or device is
+// handed: it links to nothing, offers nothing, and may not be executed.
+func isFirmware(entry *facts.Entry, image *object.Image) bool {
+	return image.ELF != nil && image.ELF.Interpreter == "" && len(image.ELF.Needed) == 0 && image.ELF.SOName == "" &&
+		(artifact.Within("/boot", entry.Path) || !entry.Mode.Executable() && !strings.Contains(path.Base(entry.Path), ".so") && artifact.Within("/usr", entry.Path))
+}
+
+// InNeutralPackages judges the code in packages that claim to suit every
+// architecture. A file is Spare there if it has builds for several.
+func (a *Analysis) InNeutralPackages() iter.Seq2[*facts.Entry, Need] {
+	return func(yield func(*facts.Entry, Need) bool) {
+		neutral := slices.DeleteFunc(slices.Clone(a.code), func(entry *facts.Entry) bool { return entry.Package.Arch != artifact.All })
+		first, several := map[string]artifact.Arch{}, map[string]bool{}
+		for _, entry := range neutral {
+			key, arch := buildKey(entry.Path), entry.Object.Archs()[0]
+			first[key] = cmp.Or(first[key], arch)
+			several[key] = several[key] || first[key] != arch
+		}
+		for _, entry := range neutral {
+			image, need := entry.Object.Image(entry.Object.Archs()[0]), Needed
+			unused := a.isData(entry) || isFirmware(entry, image) || several[buildKey(entry.Path)] || image.ELF == nil || image.ELF.System != ""
+			if unused && !a.starts.certain[entry] {
+				need = Spare
+			}
+			if !yield(entry, need) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,254 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/loader"
+	"github.com/pkgtool/pkgtool/internal/platform"
+)
+
+// unmetLink is a library that ld.so does not find in the payload, and that
+// neither the base system nor a dependency named for it supplies.
+type unmetLink struct {
+	use
+	*loader.Link
+}
+
+var unmetLinks = shared(func(p *pass) (unmet []unmetLink) {
+	type request struct {
+		from *facts.Entry
+		name string
+	}
+	supplied := map[request]bool{}
+	for u, link := range p.links() {
+		if !link.Missing() || link.Reused || platform.BaseLibrary(link.Name) {
+			continue
+		}
+		key := request{u.entry, link.Name}
+		if _, judged := supplied[key]; !judged {
+			supplied[key] = isSupplied(p, u.entry.Package, link.Name)
+		}
+		// elf-interpreter, arch-missing and unreadable report these.
+		damaged := link.Attempt(loader.NotLibrary)
+		explained := platform.IsMusl(link.Name) && u.run.Main != nil && platform.IsMusl(u.run.Main.Code.ELF.Interpreter) ||
+			link.Attempt(loader.WrongArch) != nil || damaged != nil && nativeCode(p).Entry(damaged.File).Err != nil
+		if !explained && (!supplied[key] || damaged != nil) {
+			unmet = append(unmet, unmetLink{u, link})
+		}
+	}
+	return unmet
+})
+
+func isSupplied(p *pass, pkg *facts.Package, name string) bool {
+	dependencies := suppliersOf(p, pkg)
+	if platform.IsMusl(name) {
+		name = "musl"
+	}
+	return dependencies.declares(path.Base(name)) || slices.ContainsFunc(nativeCode(p).Named(name), func(library *facts.Entry) bool {
+		// ldconfig makes a missing SONAME link, and update-alternatives the link
+		// to a dependency that is named for the library.
+		return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
+			library.Package != pkg && dependencies.given[library.Package] && answersTo(library.Package, name)
+	})
+}
+
+func answersTo(pkg *facts.Package, soname string) bool {
+	return isNamedFor(pkg.Name, soname) || slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
+		return provided.Name == soname
+	})
+}
+
+// isSystemLibraryDir reports whether every program searches an installed directory.
+func isSystemLibraryDir(p *pass, dir string) bool {
+	return p.Format.Installable() && slices.ContainsFunc(slices.Concat(platform.LibraryDirs(p.Format, p.Arch), nativeCode(p).Cached()),
+		func(system string) bool { return p.Resolve(system).Path == dir })
+}
+
+// runsLdconfig reports whether installing a package refreshes ld.so.cache. On
+// rpm systems glibc's own file triggers do.
+func runsLdconfig(p *pass, pkg *facts.Package) bool {
+	return p.Format != artifact.Deb || p.Made(pkg).Ldconfig ||
+		slices.ContainsFunc(pkg.Deb.Triggers, func(trigger artifact.Trigger) bool { return trigger.Name == "ldconfig" })
+}
+
+func (l unmetLink) refused() *loader.Attempt {
+	if attempt := l.Attempt(loader.Refused); attempt != nil && attempt.File != nil {
+		return attempt
+	}
+	return nil
+}
+
+var originPrivileged = Rule{ID: "origin-privileged", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
+	for _, link := range unmetLinks(p) {
+		if attempt := link.refused(); attempt != nil {
+			p.reportFile(nativeCode(p).Entry(link.run.Main.File), Finding{
+				Message:  "ld.so ignores $ORIGIN for a setuid, setgid or capability program, so this starts for root and fails for everyone else.",
+				Evidence: []string{fmt.Sprintf("%s is found only through %q", link.Name, attempt.Entry)},
+				Fix:      "Give the program an absolute RUNPATH, or link it statically.",
+			})
+		}
+	}
+}}
+
+func (l unmetLink) isUninherited(p *pass) bool {
+	return l.Overlooked != nil && l.refused() == nil && !l.hostMayHaveLoaded(p)
+}
+
+var runpathNotInherited = Rule{ID: "runpath-not-inherited", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
+	for _, link := range unmetLinks(p) {
+		if !link.isUninherited(p) {
+			continue
+		}
+		p.reportFile(link.entry, Finding{
+			Message: fmt.Sprintf("ld.so cannot find %s for this library, so it fails to load or takes the system's copy. The directory is only in the search path of "+
+				"a file that loads this one: a RUNPATH is never inherited, and a library that has one inherits no RPATH.", link.Name),
+			Evidence: []string{fmt.Sprintf("%s needs it; %s has the entry %q, which leads to %s",
+				link.entry.Shipped, link.Overlooked.Owner.File.Path, link.Overlooked.Entry, link.Overlooked.File.Path)},
+			Fix: "Give this library its own RUNPATH to that directory, such as $ORIGIN.",
+		})
+	}
+}}
+
+// hostMayHaveLoaded reports whether the link is a plugin's, and a program that
+// might open the plugin has the library from its start.
+func (l unmetLink) hostMayHaveLoaded(p *pass) bool {
+	common, _ := platform.CommonLibrary(l.Name)
+	return l.run.Plugin && (common.Role == platform.Runtime || !l.run.HostKnown && slices.ContainsFunc(nativeCode(p).Named(l.Name), func(library *facts.Entry) bool {
+		run := nativeCode(p).LoadedBy(library)
+		return run != nil && !run.Plugin && !isSystemLibraryDir(p, path.Dir(l.run.Root.Path))
+	}))
+}
+
+var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
+	for _, link := range unmetLinks(p) {
+		if link.refused() != nil || link.isUninherited(p) || link.hostMayHaveLoaded(p) {
+			continue
+		}
+		finding, faulty := Finding{}, true
+		if shipped := nativeCode(p).Named(path.Base(link.Name)); len(shipped) > 0 {
+			finding = unreachableLibrary(p, link, shipped)
+		} else {
+			finding, faulty = absentLibrary(p, link)
+		}
+		if faulty {
+			p.reportFile(link.entry, finding)
+		}
+	}
+	for u, link := range p.links() {
+		if found := link.Attempt(loader.Found); found != nil {
+			checkFoundLibrary(p, u, link, found)
+		}
+	}
+}}
+
+// unreachableLibrary is the finding for a library that ships where ld.so does not look.
+func unreachableLibrary(p *pass, link unmetLink, shipped []*facts.Entry) Finding {
+	finding := Finding{
+		Message:  fmt.Sprintf("%s ships, but not where ld.so looks for it, so this fails to load or takes the system's copy.", link.Name),
+		Evidence: append(searchEvidence(link.use, link.Link), "it ships as "+shipped[0].Shipped),
+		Fix:      "Link with a RUNPATH that leads there, such as $ORIGIN/../lib, and ship the library under its SONAME.",
+	}
+	if link.run.PathInDoubt || link.run.Plugin && (!link.run.HostKnown || loadedEarlier(p, shipped)) {
+		finding.Severity = Warning
+		finding.Message = fmt.Sprintf("%s ships, but not where ld.so looks for it. This loads only if whatever starts or opens it supplies the path or the library.", link.Name)
+	}
+	return finding
+}
+
+// absentLibrary judges a library that the view does not hold at all.
+func absentLibrary(p *pass, link unmetLink) (finding Finding, faulty bool) {
+	dependencies, privateDirs := suppliersOf(p, link.entry.Package), ownSearchDirs(p, link)
+	common, isCommon := platform.CommonLibrary(link.Name)
+	finding = Finding{
+		Message:  fmt.Sprintf("%s is neither shipped, nor part of the base system, nor in a declared dependency, so this fails to load.", link.Name),
+		Evidence: searchEvidence(link.use, link.Link),
+		Fix:      "Ship the library, or depend on the package that has it.",
+	}
+	doubt := finding
+	doubt.Severity = Warning
+	doubt.Message = fmt.Sprintf("%s is not shipped, and no declared dependency is known to have it. This loads only where it happens to be installed.", link.Name)
+	ownName := areNamesakes(link.Name, link.entry.Package.Name) || slices.ContainsFunc(privateDirs, func(dir string) bool { return areNamesakes(link.Name, dir) })
+	switch {
+	case p.Format == artifact.Binary && slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return loader.Anchored(a.Entry) }):
+		return besideLoneBinary(link.use, link.Link), true
+	case link.Attempt(loader.NotLibrary) != nil:
+		finding.Message = fmt.Sprintf("The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
+		finding.Fix = "Ship the library itself under that name."
+		return finding, true
+	case platform.IsMusl(link.Name) && p.Format.Installable():
+		finding.Message = "This library was built for musl, so it fails to load on a glibc system."
+		finding.Fix = "Ship the glibc build."
+		return finding, true
+	case dependencies.hasSibling(), dependencies.hasNamesake(append(privateDirs, link.Name)...):
+		return Finding{
+			Severity: Note, Evidence: []string{link.entry.Shipped + " needs " + link.Name},
+			Message: "This needs libraries that are taken to come from its dependencies. Verify the packages together to check that.",
+		}, len(privateDirs) > 0
+	case isDangling(p, link):
+		return finding, true
+	case dependencies.sharesABINumber(link.Name) && (len(privateDirs) == 0 || !ownName):
+		return finding, false
+	case common.Role == platform.Ubiquitous, !link.run.EntryPoint && (common.Role == platform.Optional || common.Role == platform.Driver):
+		return doubt, true
+	case len(privateDirs) > 0 && !isCommon:
+		return finding, true
+	case !p.Format.Installable(), dependencies.mayHoldLibraries():
+		return doubt, true
+	case link.run.Plugin && !link.run.HostKnown && len(privateDirs) == 0 && !isSystemLibraryDir(p, path.Dir(link.run.Root.Path)):
+		return doubt, true
+	}
+	return finding, true
+}
+
+// ownSearchDirs is not empty if the search passed through a directory of the
+// package's own, where a private library would lie. It holds those directories' names.
+func ownSearchDirs(p *pass, link unmetLink) (names []string) {
+	for _, attempt := range link.Tried {
+		dir := p.Resolve(path.Dir(attempt.Path)).Path
+		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(platform.LibraryDirs(p.Format, p.Arch), attempt.Entry) {
+			continue
+		}
+		shipped := link.entry.Package.Files.Get(dir) != nil || link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil
+		if shipped || loader.Anchored(attempt.Entry) || loader.Anchored(link.Name) || !artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
+			names = append(names, strings.Split(dir, "/")[1:]...)
+		}
+	}
+	return names
+}
+
+// isDangling reports whether the search met a link to a file that is gone.
+func isDangling(p *pass, link unmetLink) bool {
+	return slices.ContainsFunc(link.Tried, func(attempt loader.Attempt) bool {
+		entry := p.Get(path.Join(p.Resolve(path.Dir(attempt.Path)).Path, path.Base(attempt.Path)))
+		return attempt.Outcome == loader.Absent && entry != nil && entry.Kind == artifact.Symlink && !path.IsAbs(entry.LinkTarget)
+	})
+}
+
+// checkFoundLibrary looks for what the view takes for granted: that the cache
+// is current, and that all of its packages are installed.
+func checkFoundLibrary(p *pass, u use, link *loader.Link, found *loader.Attempt) {
+	library := nativeCode(p).Entry(found.File)
+	viaCache := found.Owner == nil && (slices.Contains(nativeCode(p).Cached(), found.Entry) || strings.HasPrefix(found.Entry, "/usr/local/lib"))
+	if viaCache && !runsLdconfig(p, library.Package) && !runsLdconfig(p, u.entry.Package) {
+		p.reportFile(u.entry, Finding{
+			Message:  fmt.Sprintf("%s is found only through ld.so.cache, which installing the package does not refresh, so this fails to load until someone runs ldconfig.", link.Name),
+			Evidence: []string{u.entry.Shipped + " needs " + library.Shipped},
+			Fix:      "Activate the `ldconfig` trigger, or link with a RUNPATH.",
+		})
+	}
+	if u.image != u.run.Main || library.Package == u.entry.Package || platform.BaseLibrary(link.Name) {
+		return
+	}
+	if dependencies := suppliersOf(p, u.entry.Package); !dependencies.given[library.Package] && !dependencies.mayHoldLibraries() {
+		p.reportFile(u.entry, Finding{
+			Message:  fmt.Sprintf("%s is in the package %s, which this one does not depend on, so this fails to start when installed alone.", link.Name, library.Package.Name),
+			Evidence: []string{u.entry.Shipped + " needs " + library.Shipped},
+			Fix:      "Depend on " + library.Package.Name + ".",
+		})
+	}
+}

@@ -1,0 +1,172 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/linkage"
+	"github.com/pkgtool/pkgtool/internal/object"
+	"github.com/pkgtool/pkgtool/internal/platform"
+)
+
+// dyld holds code to a check only if it was built with this SDK or a later one
+// (mach_o/Policy.cpp). Each is the earliest that any dyld release uses.
+var (
+	sdkRejectsLibraryWithoutUUID = platform.V(12, 0)
+	sdkRejectsDuplicateDylibs    = platform.V(15, 0)
+	sdkRejectsNoDylibs           = platform.V(15, 4)
+	sdkRejectsProgramWithoutUUID = platform.V(26, 0)
+)
+
+var loadDuplicate = Rule{ID: "load-duplicate", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
+	for entry, image := range p.loadedCode() {
+		for _, dir := range repeated(image.MachO.RPaths) {
+			p.reportCode(entry, Finding{
+				Message:  "The same LC_RPATH appears twice, which dyld refuses from macOS 15.4.",
+				Evidence: []string{fmt.Sprintf("%s repeats the rpath %q", entry.Shipped, dir)},
+				Fix:      "Remove the second one; `bundle.relocate: true` does.",
+			})
+		}
+		finding := Finding{Message: "The same library is linked twice, which dyld refuses in code built with the macOS 15 SDK or later."}
+		names := repeated(linkage.Needs(image))
+		if image.MachO.SDK < sdkRejectsDuplicateDylibs {
+			// Older linkers name a library once to load it and again to re-export it.
+			finding.Severity, names = Warning, nil
+			for _, dylib := range repeated(image.MachO.Dylibs) {
+				names = append(names, dylib.Name)
+			}
+		}
+		for _, name := range names {
+			finding.Evidence = []string{fmt.Sprintf("%s, built with SDK %s, repeats %s", entry.Shipped, image.MachO.SDK, name)}
+			finding.Fix = "Name the library once when linking, and check any step that rewrites load commands."
+			p.reportCode(entry, finding)
+		}
+	}
+}}
+
+// repeated lists the items that occur more than once.
+func repeated[T comparable](items []T) (twice []T) {
+	counts := map[T]int{}
+	for _, item := range items {
+		if counts[item]++; counts[item] == 2 {
+			twice = append(twice, item)
+		}
+	}
+	return twice
+}
+
+var machoRejected = Rule{ID: "macho-rejected", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
+	for entry, image := range p.loadedCode() {
+		if fault := entry.Object.LayoutFault; fault != "" {
+			p.reportFile(entry, Finding{
+				Message:  "dyld refuses this universal file because of how its slices are laid out.",
+				Evidence: []string{entry.Shipped + ": " + fault},
+				Fix:      "Join the thin files again with lipo, or let a `darwin/universal` target do it.",
+			})
+		}
+		slice, uuidFrom := image.MachO, sdkRejectsLibraryWithoutUUID
+		if image.Kind == object.Executable {
+			uuidFrom = sdkRejectsProgramWithoutUUID
+		}
+		evidence := []string{fmt.Sprintf("%s was built with SDK %s", entry.Shipped, slice.SDK)}
+		if slice.Dynamic && slice.UUID == [16]byte{} && slice.SDK >= uuidFrom {
+			p.reportCode(entry, Finding{
+				Message: "This has no LC_UUID, which current macOS demands of code built with so recent an SDK.", Evidence: evidence,
+				Fix: "Link without -no_uuid. For Go code, use Go 1.24 or later.",
+			})
+		}
+		if slice.Dynamic && len(slice.Dylibs) == 0 && slice.SDK >= sdkRejectsNoDylibs {
+			p.reportCode(entry, Finding{
+				Message: "This links no library at all, which dyld refuses from macOS 15.4.", Evidence: evidence,
+				Fix: "Link with -lSystem.",
+			})
+		}
+	}
+}}
+
+func isOtherApplePlatform(p *pass, misfit linkage.Misfit) bool {
+	return p.OS == artifact.Darwin && misfit.System != "" && misfit.Object.Format == object.FormatMachO && misfit.Need != linkage.Spare
+}
+
+var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
+	linked := map[*facts.Entry]bool{}
+	for _, link := range p.links() {
+		for _, attempt := range link.Tried {
+			if attempt.File != nil && diagnoseDylib(p, link) == dylibOtherPlatform {
+				linked[nativeCode(p).Entry(attempt.File)] = true
+			}
+		}
+	}
+	for _, misfit := range nativeCode(p).Misfits {
+		if misfit.System == "" || !linked[misfit.Entry] && !isOtherApplePlatform(p, misfit) {
+			continue
+		}
+		finding := Finding{
+			Message:  fmt.Sprintf("This is built for %s, and macOS will not load it although the processor is the same.", misfit.System),
+			Evidence: []string{misfit.Shipped + " names that platform in its load commands"},
+			Fix:      "Ship the macOS build in its place.",
+		}
+		if !linked[misfit.Entry] && misfit.Need != linkage.Needed {
+			finding.Severity = Warning
+		}
+		p.reportCode(misfit.Entry, finding)
+	}
+}}
+
+// firstAppleSilicon is the oldest macOS that runs on arm64.
+var firstAppleSilicon = platform.V(11, 0)
+
+// installerFloor is the oldest macOS that a pkg installs on, or zero.
+func installerFloor(a *facts.Artifact) platform.Version {
+	if a.Product == nil {
+		return 0
+	}
+	floor, _ := platform.ParseVersion(a.Product.MinimumOS)
+	return floor
+}
+
+// promisedMacOS is the oldest macOS that the policy names, or zero.
+func promisedMacOS(p *pass) (oldest platform.Version) {
+	for _, release := range p.promisedSystems() {
+		if oldest == 0 || release.MacOS < oldest {
+			oldest = release.MacOS
+		}
+	}
+	return oldest
+}
+
+// onThisMachine raises a macOS version to the first that the view's Macs can run.
+func onThisMachine(p *pass, version platform.Version) platform.Version {
+	if p.Arch == artifact.ARM64 {
+		return max(version, firstAppleSilicon)
+	}
+	return version
+}
+
+var macOSTooOld = Rule{ID: "macos-too-old", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
+	promised := promisedMacOS(p)
+	for _, a := range p.Artifacts {
+		if floor := installerFloor(a); promised != 0 && floor > onThisMachine(p, promised) {
+			p.report(a, Finding{
+				Message:  fmt.Sprintf("The installer refuses macOS %s, which is promised.", promised),
+				Evidence: []string{"the Distribution allows macOS " + floor.String() + " and later"},
+				Fix:      "Lower the installer's floor, or raise `supports`.",
+			})
+		}
+	}
+	for entry, image := range p.loadedCode() {
+		floors := slices.DeleteFunc([]platform.Version{promised, installerFloor(entry.Package.Artifact)}, func(v platform.Version) bool { return v == 0 })
+		if len(floors) == 0 || !image.MachO.ForMacOS() {
+			continue
+		}
+		if floor := onThisMachine(p, slices.Min(floors)); image.MachO.MinOS > floor {
+			p.reportCode(entry, Finding{
+				Message:  fmt.Sprintf("This is built for a newer macOS than %s, which the package admits. There it is refused, or lacks system symbols.", floor),
+				Evidence: []string{fmt.Sprintf("%s needs macOS %s", entry.Shipped, image.MachO.MinOS)},
+				Fix:      fmt.Sprintf("Build it with MACOSX_DEPLOYMENT_TARGET=%s, or raise the oldest macOS in `supports`.", floor),
+			})
+		}
+	}
+}}

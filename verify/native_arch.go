@@ -1,0 +1,176 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/linkage"
+	"github.com/pkgtool/pkgtool/internal/loader"
+	"github.com/pkgtool/pkgtool/internal/object"
+)
+
+var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass) {
+	reportUncovered(p)
+	reportNativeInNeutral(p)
+	sought := soughtMisfits(p)
+	strict := p.Promised || slices.Contains(p.options.Arch, p.Arch) || allProgramsFit(p)
+	for _, misfit := range nativeCode(p).Misfits {
+		switch {
+		case misfit.Package.Arch == artifact.All, isOtherApplePlatform(p, misfit), isRequired(p, misfit.Entry):
+			continue
+		case sought[misfit.Entry] && p.OS == artifact.Darwin:
+			continue // dylib-arch says who needs it.
+		case sought[misfit.Entry]:
+			misfit.Need = linkage.Needed
+		case !strict, misfit.System != "" && !p.Format.Installable():
+			continue
+		}
+		p.reportFile(misfit.Entry, misfitFinding(p, misfit))
+	}
+}}
+
+func misfitFinding(p *pass, misfit linkage.Misfit) Finding {
+	built := listed(misfit.Object.Archs())
+	finding := Finding{
+		Arch:     p.Arch,
+		Evidence: []string{fmt.Sprintf("%s is %s code for %s", misfit.Shipped, misfit.Object.Format, built)},
+		Fix:      fmt.Sprintf("Package the %s/%s build of these files, or stop claiming that target.", p.OS, p.Arch),
+	}
+	switch {
+	case misfit.Need == linkage.Spare:
+		finding.Severity, finding.Fix = Note, ""
+		finding.Message = "This code is for other machines. It looks like test data, firmware or one of several builds, so it is not checked further."
+	case misfit.Need == linkage.Doubtful:
+		finding.Severity = Warning
+		finding.Message = fmt.Sprintf("This code is for %s, and no build of it for %s ships. Whatever loads it will fail.", misfit.System, p.OS)
+	case misfit.System != "":
+		finding.Message = fmt.Sprintf("This code is for %s, so it cannot run on the %s machines that install it.", misfit.System, p.OS)
+	case p.OS == artifact.Darwin && p.Arch == artifact.ARM64:
+		finding.Message = "This has no arm64 code, yet it is meant for Apple silicon. There it runs only under Rosetta, " +
+			"which is not preinstalled, and cannot share a process with any arm64 library."
+	default:
+		finding.Message = fmt.Sprintf("This has no %s code, so it cannot run on the %s machines that it is meant for.", p.Arch, p.Arch)
+	}
+	return finding
+}
+
+// soughtMisfits holds the files that a loader found and had to pass over.
+func soughtMisfits(p *pass) map[*facts.Entry]bool {
+	sought := map[*facts.Entry]bool{}
+	for _, link := range p.links() {
+		if attempt := link.Attempt(loader.WrongArch); link.Missing() && attempt != nil {
+			sought[nativeCode(p).Entry(attempt.File)] = true
+		}
+	}
+	return sought
+}
+
+// allProgramsFit reports that a payload which claims nothing is plainly meant
+// for this machine: it has programs, and every one runs here.
+func allProgramsFit(p *pass) bool {
+	code := nativeCode(p)
+	return slices.ContainsFunc(code.Runs, func(run *linkage.Run) bool { return !run.Plugin }) &&
+		!slices.ContainsFunc(code.Misfits, func(m linkage.Misfit) bool {
+			return m.Need != linkage.Spare && m.System == "" && m.Object.Image(m.Object.Archs()[0]).Kind == object.Executable
+		})
+}
+
+func reportNativeInNeutral(p *pass) {
+	for entry, need := range nativeCode(p).InNeutralPackages() {
+		finding := Finding{
+			Message:  "The package claims to suit every architecture, but this code runs on only one.",
+			Evidence: []string{fmt.Sprintf("%s is %s code for %s", entry.Shipped, entry.Object.Format, listed(entry.Object.Archs()))},
+			Fix:      "Build one package for each architecture, or leave the native code out.",
+		}
+		if need != linkage.Needed {
+			finding.Severity, finding.Fix = Note, ""
+			finding.Message = "The package claims to suit every architecture. This code looks like test data, firmware or one of several builds, so it is not checked further."
+		}
+		p.reportFile(entry, finding)
+	}
+}
+
+// reportUncovered holds each format's packages, taken together, to --arch.
+func reportUncovered(p *pass) {
+	if !p.Format.Installable() {
+		return
+	}
+	views := slices.DeleteFunc(slices.Clone(p.release), func(view *facts.View) bool { return view.Format != p.Format })
+	var served []artifact.Arch
+	for _, view := range views {
+		if !slices.Contains(served, view.Arch) {
+			served = append(served, view.Arch)
+		}
+	}
+	// With neither a claim nor code, a pkg suits any Mac.
+	neutral := slices.Contains(served, artifact.All) || p.Format == artifact.Pkg && len(declaredHosts(p.Artifacts[0])) == 0 && !hasCode(p)
+	for _, arch := range p.options.Arch {
+		if p.View == views[0] && !neutral && !slices.Contains(served, arch) {
+			p.report(p.Artifacts[0], Finding{
+				Arch:     arch,
+				Message:  fmt.Sprintf("No %s of the release is for %s, so those machines have nothing to install.", p.Format, arch),
+				Evidence: []string{fmt.Sprintf("the %s files are for %s", p.Format, listed(served))},
+				Fix:      fmt.Sprintf("Build the %s package and verify it together with the others, or take %s out of --arch.", arch, arch),
+			})
+		}
+	}
+}
+
+func hasCode(p *pass) bool { return len(nativeCode(p).Native)+len(nativeCode(p).Misfits) > 0 }
+
+// requiredLibraries lists the policy's run-time libraries that bind the view.
+func requiredLibraries(p *pass) []string {
+	var paths []string
+	for _, required := range p.options.Policy.Require {
+		if required.OS == "" || required.OS == p.OS || p.OS == "" {
+			paths = append(paths, p.Absolute(required.Path))
+		}
+	}
+	return paths
+}
+
+func isRequired(p *pass, entry *facts.Entry) bool {
+	return slices.ContainsFunc(requiredLibraries(p), func(name string) bool { return p.Find(name) == entry })
+}
+
+var dlopenMissing = Rule{ID: "dlopen-missing", Severity: Error, check: func(p *pass) {
+	for _, name := range requiredLibraries(p) {
+		if fault := unloadable(p, name); fault != "" {
+			finding := Finding{
+				Paths:    []string{name},
+				Message:  "The policy says that this library is loaded by name at run time, but " + fault + ". The program will fail, or load some other copy from the host.",
+				Evidence: []string{"verify.require names " + name},
+				Fix:      "Ship a loadable library under exactly that name, for every architecture.",
+			}
+			in := p.Artifacts[0]
+			if entry := p.Find(name); entry != nil && entry.Package != nil {
+				in = entry.Package.Artifact
+			}
+			p.report(in, finding)
+		}
+	}
+}}
+
+// unloadable says why dlopen fails on a path, or returns "".
+func unloadable(p *pass, name string) string {
+	entry := p.Find(name)
+	switch {
+	case entry == nil && p.Resolve(name).Path != name:
+		return "nothing ships at " + p.Resolve(name).Path + ", where its path leads"
+	case entry == nil:
+		return "it does not ship"
+	case entry.Err != nil:
+		return "" // unreadable reports it.
+	case entry.Object == nil || len(entry.Object.Archs()) == 0:
+		return "it is not a library"
+	case (entry.Object.Format == object.FormatMachO) != (p.OS == artifact.Darwin):
+		return "it is " + string(entry.Object.Format) + " code, for another system"
+	case entry.Object.Image(p.Arch) == nil:
+		return fmt.Sprintf("it has no %s code", p.Arch)
+	case entry.Object.Image(p.Arch).Kind == object.Executable:
+		return "it is a program, not a library"
+	}
+	return ""
+}

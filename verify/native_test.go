@@ -1,0 +1,133 @@
+package verify
+
+import (
+	"testing"
+
+	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/artifact"
+)
+
+// The fixture programs look for their libraries in ../lib.
+const (
+	appPath    = "/opt/acme/bin/app"
+	soPath     = "/opt/acme/lib/libgreet.so.1"
+	dylibPath  = "/opt/acme/lib/libgreet.dylib"
+	pluginPath = "/opt/acme/lib/plugins/extra.so"
+)
+
+func promising(systems ...string) Options { return Options{Policy: Policy{Supports: systems}} }
+
+func covering(archs ...artifact.Arch) Options { return Options{Arch: archs} }
+
+func debOf(program string) *fixtures.Builder { return fixtures.Deb().Code(appPath, "elf/"+program) }
+
+func rpmOf(program string) *fixtures.Builder { return fixtures.RPM().Code(appPath, "elf/"+program) }
+
+// intelPkg comes with an arm64 sibling, without which it would get a warning.
+func intelPkg(t *testing.T, pkg *fixtures.Builder) outcome {
+	t.Helper()
+	return given(t, pkg, fixtures.Pkg(artifact.ARM64))
+}
+
+func pkgOf(program string, hosts ...artifact.Arch) *fixtures.Builder {
+	return fixtures.Pkg(hosts...).Code(appPath, "macho/"+program)
+}
+
+func TestLinuxCodeMustMatchThePackagesArchitecture(t *testing.T) {
+	given(t, debOf("plain-amd64").Arch(artifact.ARM64)).want("error arch-missing[arm64] " + appPath).says("ELF code for amd64")
+	given(t, debOf("plain-arm64").Arch(artifact.ARM64)).want()
+	given(t, rpmOf("static-arm64")).want("error arch-missing[amd64] " + appPath)
+	given(t, rpmOf("static-amd64")).want()
+	given(t, debOf("app-amd64").Code(soPath, "elf/libgreet-arm64")).want("error arch-missing[amd64] " + soPath)
+	given(t, debOf("host").Code(pluginPath, "elf/plugin-arm64")).want("error arch-missing[amd64] " + pluginPath)
+	given(t, debOf("host").Code(pluginPath, "elf/plugin-amd64")).want()
+	given(t, fixtures.Deb().Code(appPath, "macho/plain-amd64")).want("error arch-missing[amd64] " + appPath).says("for macOS")
+	given(t, debOf("host").Code(pluginPath, "macho/plugin-arm64")).want("warning arch-missing[amd64] " + pluginPath)
+}
+
+func TestForeignCodeThatNothingNeedsIsANote(t *testing.T) {
+	const builds = "/opt/acme/prebuilds/"
+	given(t, debOf("host").
+		Code(builds+"linux-x64/addon.node", "elf/plugin-amd64").Code(builds+"linux-x64/addon.musl.node", "elf/plugin-musl").
+		Code(builds+"linux-arm64/addon.node", "elf/plugin-arm64").Code(builds+"darwin-arm64/addon.node", "macho/plugin-arm64"),
+	).want("note arch-missing[amd64] " + builds + "darwin-arm64/addon.node " + builds + "linux-arm64/addon.node")
+	given(t, debOf("host").Code(builds+"linux-arm64/addon.node", "elf/plugin-arm64")).
+		want("error arch-missing[amd64] " + builds + "linux-arm64/addon.node")
+
+	const sample = "/opt/acme/lib/tests/sample"
+	given(t, debOf("host").Code(sample, "elf/app-arm64")).want("note arch-missing[amd64] " + sample)
+	given(t, debOf("host").Code(sample, "elf/app-arm64").Link("/usr/bin/sample", sample)).want("error arch-missing[amd64] " + sample)
+	given(t, fixtures.Deb().Code("/opt/test/app", "elf/plain-arm64")).want("error arch-missing[amd64] /opt/test/app")
+
+	const firmware, cross = "/usr/share/acme/boot.img", "/usr/aarch64-linux-gnu/lib/libgreet.so.1"
+	given(t, fixtures.Deb().Code(firmware, "elf/static-arm64").Mode(0o644).Code(cross, "elf/libgreet-arm64")).
+		want("note arch-missing[amd64] " + cross + " " + firmware)
+	given(t, debOf("static-pie").Code("/opt/acme/lib/a.o", "elf/object-arm64").Code("/opt/acme/lib/app.debug", "elf/debug-info").
+		Binary("/opt/acme/lib/Main.class", []byte("\xca\xfe\xba\xbe\x00\x00\x00\x41rest of a class"))).want()
+}
+
+func TestNeutralPackageHoldsNoNativeCode(t *testing.T) {
+	given(t, debOf("static-amd64").Arch(artifact.All)).want("error arch-missing " + appPath)
+	given(t, debOf("static-amd64").Arch(artifact.All), fixtures.Deb().Named("other")).want("error arch-missing " + appPath)
+	given(t, fixtures.Deb().Arch(artifact.All).Code("/opt/acme/amd64/x.so", "elf/plugin-amd64").Code("/opt/acme/arm64/x.so", "elf/plugin-arm64")).
+		want("note arch-missing /opt/acme/amd64/x.so /opt/acme/arm64/x.so")
+}
+
+func TestEachFormatMustCoverTheGivenArchitectures(t *testing.T) {
+	both := covering(artifact.AMD64, artifact.ARM64)
+	givenWith(t, both, debOf("plain-amd64"), debOf("plain-arm64").Arch(artifact.ARM64), rpmOf("plain-amd64")).
+		want("error arch-missing[arm64]").says("No rpm")
+	givenWith(t, both, debOf("plain-amd64"), debOf("plain-arm64").Arch(artifact.ARM64), fixtures.RPM().Arch(artifact.All)).want()
+	givenWith(t, both, pkgOf("plain-arm64", artifact.ARM64)).want("error arch-missing[amd64]")
+	givenWith(t, both, fixtures.Pkg()).want()
+}
+
+func TestTreeIsHeldToItsOwnProgramsOrToTheGivenArchitectures(t *testing.T) {
+	tree := func(program string) *fixtures.Builder { return fixtures.Tree().Code("/bin/app", program) }
+	givenWith(t, covering(artifact.ARM64), tree("macho/plain-amd64")).want("error arch-missing[arm64] /bin/app").says("Rosetta")
+	givenWith(t, covering(artifact.ARM64), tree("macho/plain-fat")).want()
+	given(t, tree("macho/plain-amd64")).want()
+	given(t, tree("elf/host").Code("/lib/extra.so", "elf/plugin-arm64")).want("error arch-missing[amd64] /lib/extra.so")
+	given(t, tree("elf/plain-amd64").Code("/bin/other", "elf/plain-arm64")).want()
+}
+
+func TestUniversalBundleIsJudgedSideBySide(t *testing.T) {
+	const dist = "/opt/acme/dist/1.0-1"
+	bundle := func(armLibrary string) *fixtures.Builder {
+		return fixtures.Pkg(artifact.AMD64, artifact.ARM64).Code(dist+"/bin/app", "macho/app-fat").
+			Code(dist+"/.pkgtool/arch/amd64/lib/libgreet.dylib", "macho/libgreet-amd64").
+			Code(dist+"/.pkgtool/arch/arm64/lib/libgreet.dylib", armLibrary)
+	}
+	given(t, bundle("macho/libgreet-arm64")).want()
+	given(t, bundle("macho/libgreet-amd64")).want("error dylib-arch[arm64] " + dist + "/.pkgtool/arch/arm64/lib/libgreet.dylib")
+}
+
+func TestRequiredLibraryMustLoadOnEveryArchitecture(t *testing.T) {
+	options := Options{Policy: Policy{Require: []Requirement{{Path: dylibPath, OS: artifact.Darwin}}}}
+	universal := func() *fixtures.Builder { return pkgOf("plain-fat", artifact.AMD64, artifact.ARM64) }
+	missing := "error dlopen-missing " + dylibPath
+	givenWith(t, options, universal().Code("/opt/acme/lib/libgreet.1.dylib", "macho/libgreet-fat")).want(missing).says("does not ship")
+	givenWith(t, options, universal().Code(dylibPath, "macho/libgreet-amd64")).want(missing).says("no arm64 code")
+	givenWith(t, options, universal().File(dylibPath, "text")).want(missing).says("not a library")
+	givenWith(t, options, universal().Code("/opt/acme/lib/libgreet.1.dylib", "macho/libgreet-fat").Link(dylibPath, "libgreet.1.dylib")).want()
+	givenWith(t, options, debOf("plain-amd64")).want()
+}
+
+func TestImportMustBeDefinedByTheShippedLibrary(t *testing.T) {
+	given(t, debOf("app-amd64").Code(soPath, "elf/libgreet-hollow")).want("error symbol-missing " + appPath).says("imports greet")
+	given(t, debOf("app-unversioned").Code(soPath, "elf/libgreet-unversioned-hollow")).want("error symbol-missing " + appPath)
+	given(t, debOf("app-unversioned").Code(soPath, "elf/libgreet-unversioned")).want()
+	given(t, debOf("app-unversioned").Depends("libgreet1")).want()
+
+	app := func(library string) *fixtures.Builder {
+		return pkgOf("app-amd64", artifact.AMD64).Code(dylibPath, library)
+	}
+	intelPkg(t, app("macho/libgreet-hollow")).want("error symbol-missing[amd64] " + appPath).says("imports _greet")
+	intelPkg(t, app("macho/libgreet-umbrella").Code("/opt/acme/lib/libinner.dylib", "macho/libinner")).want()
+	intelPkg(t, app("macho/libgreet-umbrella").Code("/opt/acme/lib/libinner.dylib", "macho/libword")).want("error symbol-missing[amd64] " + appPath)
+}
+
+func TestCorruptCodeIsReportedOnce(t *testing.T) {
+	given(t, debOf("app-amd64").Binary(soPath, fixtures.Binary("elf/libgreet-amd64")[:300])).want("error unreadable " + soPath)
+	given(t, pkgOf("app-arm64", artifact.ARM64).Binary(dylibPath, fixtures.Binary("macho/libgreet-fat")[:20000])).want("error unreadable " + dylibPath)
+}
