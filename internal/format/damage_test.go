@@ -141,7 +141,7 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 		{artifact.Tar, tarOf(t, &tar.Header{Name: "bomb", Size: 1 << 40}), "expands to more than the limit of 8 GiB"},
 		{artifact.Tar, tarOf(t, &tar.Header{Name: strings.Repeat("n", 5000)}), "longer than the limit of 4096 bytes"},
 		{artifact.Tar, tarOf(t, &tar.Header{Name: strings.Repeat("d/", 300) + "f"}), "deeper than the limit of 256"},
-		{artifact.Tar, tarOf(t, deep...), "the limit of 1000000 entries"},
+		{artifact.Tar, tarOf(t, deep...), "the limit of 500000 entries"},
 		{artifact.Tar, append(tarOf(t), make([]byte, 17<<20)...), "16 MiB follows the end"},
 		{artifact.Tar, []byte("\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00"), "window size"},
 		{artifact.Tar, []byte("\x5d\x00\x00\x00\x7f\xff\xff\xff\xff\xff\xff\xff\xff\x00\x00\x00\x00\x00"), "dictionary size"},

@@ -102,6 +102,9 @@ func (r *reader) readControlFiles(plain io.Reader) error {
 				return err
 			}
 		}
+		if bytes.Count(file.body, []byte("\n")) > intake.MaxEntries {
+			return fmt.Errorf("%.60q has more than the limit of %d lines", name, intake.MaxEntries)
+		}
 		r.control = append(r.control, file)
 	}
 	return fmt.Errorf("it has more than the limit of %d files", maxControlFiles)

@@ -5,20 +5,20 @@ import (
 	"io"
 )
 
-// The limits on what a reader accepts. Together they keep it well under 1 GiB.
+// The limits on what a reader accepts. Together they keep it under 1 GiB.
 const (
 	// MaxEntries counts files, links and directories, implied ones too.
-	MaxEntries = 1_000_000
+	MaxEntries = 500_000
 	// MaxPath is Linux's PATH_MAX, for a path or a link's target.
 	MaxPath = 4096
 	// MaxDepth is how many directories deep a path may go.
 	MaxDepth = 256
 	// MaxNames bounds the text of all paths, link targets and owners together.
-	MaxNames = 128 << 20
+	MaxNames = 64 << 20
 	// MaxRelations counts a package's dependencies, provides and the like.
 	MaxRelations = 200_000
 	// MaxMetadata bounds what is held whole: a header, a control archive, a script.
-	MaxMetadata = 128 << 20
+	MaxMetadata = 64 << 20
 
 	// An artifact may expand to ExpansionAllowance plus MaxExpansion times its own size.
 	ExpansionAllowance = 8 << 30

@@ -18,11 +18,11 @@ const (
 	indexEntrySize = 16
 	headerMagic    = 0x8eade801
 
-	// maxHeaderSize has room for about 400,000 files. go-rpmutils holds a header
-	// several times over while it parses.
-	maxHeaderSize = 64 << 20
-	// maxTags is rpm's own limit.
-	maxTags = 0xffff
+	// These two are rpm's own limits.
+	maxHeaderSize = 256 << 20
+	maxTags       = 0xffff
+	// maxStrings bounds all tags together: an empty one takes 16 times its size in memory.
+	maxStrings = 12 * intake.MaxEntries
 )
 
 // intro starts a header, and is followed by its index and then its data.
@@ -75,8 +75,8 @@ func readIndex(file io.ReaderAt, start, size int64) (index []indexEntry, end int
 	switch {
 	case first.Magic != headerMagic || first.Reserved != 0:
 		return nil, 0, errors.New("is damaged: it does not start as one")
-	case first.Entries > maxTags || end-start > maxHeaderSize:
-		return nil, 0, fmt.Errorf("is larger than the limit of %d MiB and %d tags", maxHeaderSize>>20, maxTags)
+	case first.Entries > maxTags || end-start > intake.MaxMetadata:
+		return nil, 0, fmt.Errorf("is larger than the limit of %d MiB and %d tags", intake.MaxMetadata>>20, maxTags)
 	case end > size:
 		return nil, 0, errors.New("is cut short")
 	}
@@ -84,15 +84,30 @@ func readIndex(file io.ReaderAt, start, size int64) (index []indexEntry, end int
 	if err := binary.Read(in, binary.BigEndian, index); err != nil {
 		return nil, 0, fmt.Errorf("cannot be read: %w", err)
 	}
+	return index, end, checkIndex(index)
+}
+
+func checkIndex(index []indexEntry) error {
+	var texts int64
 	for _, entry := range index {
-		switch {
-		case entry.Type < rpmutils.RPM_CHAR_TYPE || entry.Type > rpmutils.RPM_I18NSTRING_TYPE || entry.Count < 0:
-			return nil, 0, fmt.Errorf("is damaged: tag %d has no known type or length", entry.Tag)
-		case entry.Count > intake.MaxEntries && entry.Type != rpmutils.RPM_BIN_TYPE && entry.Type != rpmutils.RPM_INT32_TYPE:
-			return nil, 0, fmt.Errorf("has more than the limit of %d entries in tag %d", intake.MaxEntries, entry.Tag)
+		if entry.Type < rpmutils.RPM_CHAR_TYPE || entry.Type > rpmutils.RPM_I18NSTRING_TYPE || entry.Count < 0 {
+			return fmt.Errorf("is damaged: tag %d has no known type or length", entry.Tag)
+		}
+		// A list of each file's dependencies can outnumber the files.
+		if entry.Type == rpmutils.RPM_BIN_TYPE || entry.Tag == tagDependsDict {
+			continue
+		}
+		if entry.Count > intake.MaxEntries {
+			return fmt.Errorf("has more than the limit of %d entries in tag %d", intake.MaxEntries, entry.Tag)
+		}
+		if entry.Type >= rpmutils.RPM_STRING_TYPE {
+			texts += int64(entry.Count)
 		}
 	}
-	return index, end, nil
+	if texts > maxStrings {
+		return fmt.Errorf("has more than the limit of %d strings", maxStrings)
+	}
+	return nil
 }
 
 func get[T any](h *headers, tag int, read func(int) ([]T, error)) []T {

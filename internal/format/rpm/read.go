@@ -24,16 +24,23 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 	if err != nil {
 		return nil, err
 	}
-	result := &artifact.Artifact{Format: artifact.RPM, Packages: []*artifact.Package{pkg}}
-	in := intake.New(ctx, result, size, options.Visit)
-	files, err := readListing(h, in, pkg)
-	if err != nil {
-		return nil, err
-	}
 	if pkg.Compression.Codec, err = payloadCodec(h, file); err != nil {
 		return nil, err
 	}
 	seals, err := readSeals(h, file, size)
+	if err != nil {
+		return nil, err
+	}
+	packed := io.NewSectionReader(file, h.end, size-h.end)
+	columns, err := readColumns(h)
+	if err != nil {
+		return nil, err
+	}
+
+	// From here the parsed header, which is several times its own size, can be freed.
+	result := &artifact.Artifact{Format: artifact.RPM, Packages: []*artifact.Package{pkg}}
+	in := intake.New(ctx, result, size, options.Visit)
+	files, err := newListing(columns, in, pkg)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +50,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 	defer cancel()
 	var digests errgroup.Group
 	digests.Go(func() error { return seals.digest(ctx) })
-	if err = in.Unpack("payload", io.NewSectionReader(file, h.end, size-h.end), pkg.Compression.Codec, files.readArchive); err != nil {
+	if err = in.Unpack("payload", packed, pkg.Compression.Codec, files.readArchive); err != nil {
 		cancel()
 	}
 	if err := cmp.Or(err, digests.Wait()); err != nil {

@@ -19,6 +19,7 @@ const (
 	tagFileLangs    = 1097
 	tagPrefixes     = 1098
 	tagPayloadFlags = 1126
+	tagDependsDict  = 1145
 
 	sigOpenPGP = 278
 	sigSHA3    = 279

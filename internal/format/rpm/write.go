@@ -57,7 +57,7 @@ func Write(ctx context.Context, out *os.File, planned *artifact.Artifact, option
 	header.describePayload(pkg.Compression, digest.Sum(nil))
 	encoded := header.encode(rpmutils.RPMTAG_HEADERIMMUTABLE)
 	if len(encoded) > maxHeaderSize {
-		return fmt.Errorf("its %d files need a header larger than the limit of %d MiB", len(files.files), maxHeaderSize>>20)
+		return fmt.Errorf("its %d files need a header larger than rpm's limit of %d MiB", len(files.files), maxHeaderSize>>20)
 	}
 	return assemble(ctx, out, bare[:leadSize], encoded, spool, signer)
 }
