@@ -78,7 +78,7 @@ func TestELFPluginIsOpenedUnderItsHost(t *testing.T) {
 	given(t, withSO(fixtures.Deb()).Code(pluginPath, "elf/plugin-greet")).want("warning so-missing " + pluginPath)
 	given(t, withSO(debOf("app-amd64")).Code(pluginPath, "elf/plugin-greet")).want()
 	given(t, debOf("host").Code(pluginPath, "elf/plugin-gl")).want("warning so-missing " + pluginPath).says("libGL.so.1")
-	given(t, debOf("host").Code(pluginPath, "elf/plugin-musl")).want("error so-missing " + pluginPath).says("libc.musl")
+	given(t, debOf("host").Code(pluginPath, "elf/plugin-musl")).want("error so-missing " + pluginPath).says("built for musl")
 }
 
 func TestRunpathIsNotInherited(t *testing.T) {
