@@ -18,7 +18,13 @@ func (p *Process) ldsoLoad() {
 		for _, name := range image.Code.ELF.Needed {
 			link := &Link{Name: name, From: image}
 			image.Links = append(image.Links, link)
-			p.ldsoLink(link)
+			if !p.launch.Secure || !ldsoToken.MatchString(name) {
+				p.ldsoLink(link)
+				continue
+			}
+			// Secure mode allows no token at all in a DT_NEEDED entry.
+			link.Tried = []Attempt{p.ldsoTry(Attempt{Entry: path.Dir(name)}, link)}
+			link.Tried[0].Outcome = Refused
 		}
 	}
 }
