@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/native"
+	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/sysdirs"
+	"github.com/pkgtool/pkgtool/recipes"
+)
+
+func (l *layer) addBundle(bundle layout.Bundle) error {
+	described := l.recipe.Bundle
+	s := &sweep{position: described.Src.Position, mtime: l.recipe.MTime}
+	items, ok, err := l.list(s.position, listingKey{
+		Location: described.Src.For(l.arch), exclude: strings.Join(described.Exclude, "\n"), unpack: true, strip: described.Strip,
+	})
+	if !ok {
+		return err
+	}
+	dist := bundle.Dist()
+	for dir := dist; !sysdirs.Shared(dir); dir = path.Dir(dir) {
+		if artifact.Within(bundle.Prefix, dir) || l.ownsParent(dir) {
+			l.add(s.position, artifact.NewDirectory(dir, 0o755))
+		}
+	}
+	shipped := 0
+	for i := range items {
+		from := &items[i]
+		if from.name == layout.MetaDir {
+			l.fail(s.position, fmt.Sprintf("%q has a name that pkgtool keeps for its own files", from.path()), "exclude it")
+		}
+		if from.name == "" || l.isLitter(from.name) {
+			continue
+		}
+		if file := l.file(s, from, dist+"/"+from.name); file != nil {
+			file.Mode = bundleMode(file)
+			l.add(s.position, file)
+		}
+		if from.kind != artifact.Directory {
+			shipped++
+		}
+	}
+	if shipped == 0 {
+		l.fail(s.position, fmt.Sprintf("%q gives the bundle no files", described.Src.For(l.arch).Path), "build it first, and check exclude")
+		return nil
+	}
+	for _, p := range l.recipe.All() {
+		for _, launcher := range p.Commands {
+			l.checkProgram(dist, launcher)
+		}
+	}
+	return nil
+}
+
+// bundleMode lets only root write. A directory's setgid bit is dropped, since it
+// comes from the workspace that the tree was built in.
+func bundleMode(file *artifact.File) artifact.Mode {
+	switch file.Kind {
+	case artifact.Symlink:
+		return file.Mode
+	case artifact.Directory:
+		return file.Mode&0o755 | 0o700
+	}
+	return file.Mode &^ 0o022
+}
+
+// checkProgram holds a launcher to a program that the bundle ships.
+func (l *layer) checkProgram(dist string, launcher recipes.Launcher) {
+	word := launcher.Command[0]
+	written, program := word.String(), strings.TrimPrefix(word.String(), "${"+recipes.BundleVariable+"}/")
+	if path.IsAbs(program) {
+		return
+	}
+	found := l.tree.Resolve(dist + "/" + program)
+	source := l.recipe.Bundle.Src.For(l.arch).Path
+	switch {
+	case found.File == nil && !artifact.Within(dist, found.Path) && l.tree.Get(path.Join(dist, program)) != nil:
+		// A link out of the bundle is for the verifier to judge.
+	case found.File == nil:
+		l.fail(launcher.Position, fmt.Sprintf("the bundle %q has no %q", source, written), l.findProgram(dist, program))
+	case found.File.Kind != artifact.Regular || !found.File.Mode.Executable():
+		l.fail(launcher.Position, fmt.Sprintf("%q in the bundle %q is not an executable file", written, source), "run chmod +x on it, or start the command with its interpreter")
+	}
+}
+
+func (l *layer) findProgram(dist, program string) string {
+	if words := strings.Fields(program); len(words) > 1 {
+		return "no shell splits it into words, so write [" + strings.Join(words, ", ") + "]"
+	}
+	var programs []string
+	for _, file := range l.tree.Sorted() {
+		if name, inside := strings.CutPrefix(file.Path, dist+"/"); inside && file.Kind != artifact.Directory {
+			programs = append(programs, name)
+		}
+	}
+	if near := suggest.Nearest(program, programs); near != "" {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	if i := slices.IndexFunc(programs, func(name string) bool { return strings.HasSuffix(name, "/"+program) }); i >= 0 {
+		return fmt.Sprintf("did you mean %q?", programs[i])
+	}
+	return "write the program's path within the bundle"
+}
+
+func (l *layer) relocate(bundle layout.Bundle) error {
+	source := l.recipe.Bundle.Src.For(l.arch).Path
+	var roots []string
+	if info, err := os.Stat(source); err == nil && info.IsDir() {
+		given, err := filepath.Abs(source)
+		if err != nil {
+			return err
+		}
+		resolved, err := filepath.EvalSymlinks(given)
+		if err != nil {
+			return err
+		}
+		roots = slices.Compact([]string{filepath.ToSlash(given), filepath.ToSlash(resolved)})
+	}
+	notes, err := l.workspace.Relocate(l.ctx, l.tree, native.Relocation{Bundle: bundle, OS: l.recipe.Target.OS, BuildRoots: roots})
+	l.noteFor(artifact.Target{OS: l.recipe.Target.OS, Arch: l.arch}, notes)
+	return err
+}

@@ -1,0 +1,277 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/sysdirs"
+	"github.com/pkgtool/pkgtool/recipes"
+)
+
+// placement is what one entry of contents gives.
+type placement struct {
+	position recipes.Position
+	files    []*artifact.File
+	// parents are the directories above the files that the package should own.
+	parents []string
+	// rank is higher for a more specific entry, whose files win.
+	rank int
+}
+
+// An entry that names one path outranks any that sweeps up many. Among those, a
+// role outranks none, and then a deeper destination a shallower one.
+const (
+	rankRole  = 1 << 16
+	rankNamed = 1 << 17
+)
+
+func (l *layer) addContents(contents []recipes.Content) error {
+	var placements []placement
+	for i := range contents {
+		placed, err := l.place(&contents[i])
+		if err != nil {
+			return err
+		}
+		placements = append(placements, placed)
+	}
+	slices.SortStableFunc(placements, func(a, b placement) int { return cmp.Compare(b.rank, a.rank) })
+	from := map[*artifact.File]*placement{}
+	for i := range placements {
+		placed := &placements[i]
+		for _, file := range placed.files {
+			if existing := l.tree.Get(file.Path); from[existing] != nil {
+				l.overlap(existing, from[existing], file, placed)
+			} else if l.outsideBundle(placed.position, file) && l.add(placed.position, file) && i < len(placements)-1 {
+				from[file] = placed
+			}
+		}
+	}
+	for _, placed := range placements {
+		for _, dir := range placed.parents {
+			if existing := l.tree.Get(dir); existing != nil && existing.Implicit {
+				l.tree.Replace(artifact.NewDirectory(dir, 0o755))
+			}
+		}
+	}
+	return nil
+}
+
+func (l *layer) add(position recipes.Position, file *artifact.File) bool {
+	conflict, found := errors.AsType[*artifact.ConflictError](l.tree.Add(file))
+	// A contents entry may describe a directory that the bundle only needs to exist.
+	if found && file.Kind == artifact.Directory && conflict.Existing.Kind == artifact.Directory {
+		l.tree.Replace(file)
+		return true
+	}
+	switch {
+	case !found:
+		return true
+	case conflict.Existing.Kind == artifact.Directory:
+		l.fail(position, fmt.Sprintf("the %s %q is also a directory, with files beneath it", file.Kind, file.Path), "end dst with / to put a file into a directory")
+	default:
+		l.fail(position, conflict.Error(), "give one of them another dst")
+	}
+	return false
+}
+
+// overlap settles a path that a less specific entry gives again.
+func (l *layer) overlap(kept *artifact.File, keeper *placement, file *artifact.File, placed *placement) {
+	switch {
+	case (kept.Kind == artifact.Directory) != (file.Kind == artifact.Directory):
+	case kept.Kind == artifact.Directory && placed.rank < rankNamed:
+		return
+	case keeper.rank >= rankNamed && placed.rank < rankNamed, sameContent(kept, file) && keeper.rank > placed.rank:
+		if kept.Role == artifact.Plain && kept.Kind == artifact.Regular {
+			kept.Role = file.Role
+		}
+		return
+	case sameContent(kept, file) && kept.Mode == file.Mode && kept.Role == file.Role && kept.Owner == file.Owner && kept.Group == file.Group:
+		return
+	}
+	l.fail(placed.position, fmt.Sprintf("%q also comes from the entry on line %d", file.Path, keeper.position.Line), "give one of them another dst")
+}
+
+func sameContent(a, b *artifact.File) bool {
+	x, onDisk := a.Source.(*item)
+	y, bothOnDisk := b.Source.(*item)
+	if onDisk && bothOnDisk {
+		return x.path() == y.path()
+	}
+	return a.Kind == b.Kind && a.Source == nil && b.Source == nil && a.LinkTarget == b.LinkTarget
+}
+
+// outsideBundle keeps contents out of what the generated scripts replace and delete.
+func (l *layer) outsideBundle(position recipes.Position, file *artifact.File) bool {
+	if l.recipe.Bundle == nil {
+		return true
+	}
+	prefix := l.recipe.Bundle.Prefix
+	if artifact.Within(file.Path, prefix) && (file.Owner != "root" || file.Mode&0o022 != 0) {
+		l.fail(position, fmt.Sprintf("%q leads to the bundle, whose files root runs, so only root may write to it", file.Path), "keep the service's own files under /var/lib")
+		return false
+	}
+	rest, inside := strings.CutPrefix(file.Path, prefix+"/")
+	if first, _, _ := strings.Cut(rest, "/"); inside && slices.Contains([]string{"dist", "versions", "current", "ctl"}, first) {
+		l.fail(position, fmt.Sprintf("%q lies in %s/%s, which pkgtool manages", file.Path, prefix, first), "put the file in bundle.src instead")
+		return false
+	}
+	return true
+}
+
+func (l *layer) onTarget(name string) string {
+	if l.recipe.Format == artifact.Pkg {
+		return sysdirs.OnMacOS(name)
+	}
+	return name
+}
+
+func (l *layer) place(c *recipes.Content) (placement, error) {
+	s := &sweep{position: cmp.Or(c.Src.Position, c.Position), mtime: cmp.Or(c.FileInfo.MTime, l.recipe.MTime)}
+	dst, location := path.Clean(c.Dst), c.Src.For(l.arch)
+	var file *artifact.File
+	switch {
+	case c.Type.Shape == recipes.Symlink:
+		file = artifact.NewSymlink(l.onTarget(dst), location.Path)
+	case c.Type.Shape == recipes.Dir:
+		file = artifact.NewDirectory(l.onTarget(dst), l.directoryMode(c, location.Path))
+	case c.Type.Role == artifact.Ghost:
+		file = &artifact.File{Path: dst, Mode: 0o644}
+	default:
+		// A link named as a config file or a document stands for what it leads to.
+		items, ok, err := l.list(s.position, listingKey{Location: location, follow: c.Type != recipes.ContentType{}})
+		if !ok {
+			return placement{}, err
+		}
+		if location.Pattern != "" || items[0].kind == artifact.Directory {
+			return l.placeMany(c, s, items), nil
+		}
+		if strings.HasSuffix(c.Dst, "/") || dst == "/" {
+			dst = path.Join(dst, filepath.Base(location.Path))
+		}
+		if file = l.file(s, &items[0], l.onTarget(dst)); file == nil {
+			return placement{}, nil
+		}
+		file.Mode = l.masked(file)
+	}
+	if !s.mtime.IsZero() {
+		file.ModTime = l.recorded(s.mtime, time.Time{})
+	}
+	describe(file, c)
+	return placement{position: c.Position, files: []*artifact.File{file}, rank: rankNamed}, nil
+}
+
+func (l *layer) directoryMode(c *recipes.Content, src string) artifact.Mode {
+	if c.FileInfo.Mode.Given {
+		return c.FileInfo.Mode.Bits
+	}
+	if info, err := os.Stat(src); err == nil && info.IsDir() {
+		return l.masked(&artifact.File{Kind: artifact.Directory, Mode: modeOf(info)})
+	}
+	return 0o755
+}
+
+// placeMany places a directory, or the matches of a pattern.
+func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement {
+	dst, pattern := path.Clean(c.Dst), c.Src.For(l.arch).Pattern
+	placed := placement{position: c.Position, rank: len(dst), files: make([]*artifact.File, 0, len(items))}
+	if c.Type.Role != artifact.Plain {
+		placed.rank += rankRole
+	}
+	// As with cp, a final slash puts each match straight into dst.
+	gather := strings.HasSuffix(c.Dst, "/") && !strings.Contains(pattern, "**")
+	directories := map[string]bool{}
+	for i := range items {
+		from := &items[i]
+		name := from.name
+		if gather {
+			name = name[from.lead:]
+		}
+		if l.isLitter(name) || name == "" && pattern != "" {
+			continue
+		}
+		// A pattern's matches may lie in directories that it does not match.
+		for dir := path.Dir(name); dir != "." && !directories[dir]; dir = path.Dir(dir) {
+			directories[dir] = true
+			l.keep(&placed, c, artifact.NewDirectory(l.onTarget(path.Join(dst, dir)), 0o755))
+		}
+		file := l.file(s, from, l.onTarget(path.Join(dst, name)))
+		if file == nil {
+			continue
+		}
+		if file.Mode = l.masked(file); file.Kind == artifact.Directory {
+			directories[name] = true
+		}
+		if name == "" && c.Type.Shape == recipes.Files {
+			file.Mode = 0o755
+		}
+		l.keep(&placed, c, file)
+	}
+	for dir := l.onTarget(dst); !sysdirs.Shared(dir); dir = path.Dir(dir) {
+		if l.ownsParent(dir) && !disowned(c, dir) {
+			placed.parents = append(placed.parents, dir)
+		}
+	}
+	return placed
+}
+
+// keep adds a file to a placement, unless it is a directory that others own.
+func (l *layer) keep(placed *placement, c *recipes.Content, file *artifact.File) {
+	if file.Kind == artifact.Directory && sysdirs.Shared(file.Path) {
+		return
+	}
+	describe(file, c)
+	if mode := c.FileInfo.Mode; file.Kind == artifact.Directory {
+		file.Implicit = disowned(c, file.Path)
+		// Whoever may read the files must be able to reach them.
+		if readers := mode.Bits & 0o444; !c.FileInfo.DirMode.Given {
+			file.Mode |= readers | readers>>2
+		}
+	}
+	placed.files = append(placed.files, file)
+}
+
+// ownsParent reports whether a directory above a tree is the product's own, so
+// that removing an rpm leaves none behind. Any other might be another package's.
+func (l *layer) ownsParent(dir string) bool {
+	names := strings.Split(dir, "/")
+	return artifact.Within("/opt", dir) || slices.Contains(names, l.name) || slices.Contains(names, l.recipe.Name)
+}
+
+func disowned(c *recipes.Content, dir string) bool {
+	return slices.ContainsFunc(c.DisownSubtree, func(pattern string) bool {
+		return pattern == dir || doublestar.MatchUnvalidated(pattern, dir)
+	})
+}
+
+// masked applies the umask. A sticky directory is meant to be written by all.
+func (l *layer) masked(file *artifact.File) artifact.Mode {
+	if file.Kind == artifact.Symlink || file.Kind == artifact.Directory && file.Mode&artifact.Sticky != 0 {
+		return file.Mode
+	}
+	return file.Mode &^ l.recipe.Umask.Bits
+}
+
+// describe applies an entry's type and file_info.
+func describe(file *artifact.File, c *recipes.Content) {
+	info := c.FileInfo
+	file.Owner, file.Group = info.Owner, info.Group
+	switch {
+	case file.Kind == artifact.Directory && info.DirMode.Given:
+		file.Mode = info.DirMode.Bits
+	case file.Kind == artifact.Regular:
+		file.Role, file.Lang, file.Capabilities = c.Type.Role, info.Lang, info.Capabilities
+		if info.Mode.Given {
+			file.Mode = info.Mode.Bits
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"path/filepath"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/devid"
+	"github.com/pkgtool/pkgtool/internal/native"
+	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/recipes"
+)
+
+// addProduct gathers a macOS target's packages as the components of one product.
+func (p *planner) addProduct(r *recipes.Recipe, packages []*artifact.Package) error {
+	mac := r.MacOS
+	product := &artifact.Product{
+		Identifier: mac.Identifier, Title: mac.Title, HostArchitectures: []artifact.Arch{r.Target.Arch},
+		MinimumOS: oldestMacOS(p.plan.Policy.Supports),
+		Welcome:   resource(mac.Welcome), License: resource(mac.License), Conclusion: resource(mac.Conclusion),
+	}
+	if r.Target.Arch == artifact.Universal {
+		product.HostArchitectures = []artifact.Arch{artifact.AMD64, artifact.ARM64}
+	}
+	installer := p.identity(devid.Installer, mac.Sign.Installer, mac.Sign)
+	if application := p.identity(devid.Application, mac.Sign.Application.Key, mac.Sign); application != nil && len(p.mistakes) == 0 {
+		for _, pkg := range packages {
+			notes, err := p.workspace.Sign(p.ctx, pkg.Files, native.Signing{
+				Identity: application, Identifier: pkg.Component.Identifier, Entitlements: mac.Sign.Application.Entitlements.Data,
+			})
+			if err != nil {
+				return err
+			}
+			p.noteFor(r.Target, notes)
+		}
+	}
+	p.plan.Artifacts = append(p.plan.Artifacts, &artifact.Artifact{
+		Format: artifact.Pkg, Packages: packages, Product: product, Keys: artifact.Keys{Installer: installer},
+	})
+	return nil
+}
+
+func (p *planner) identity(purpose devid.Purpose, key recipes.Key, sign recipes.MacSign) *artifact.Identity {
+	if len(key.Secret) == 0 {
+		return nil
+	}
+	identity, err := devid.Load(purpose, devid.Source{
+		PKCS12: key.Secret, Password: key.Password, Chain: sign.ChainFile.Data, TimestampURL: sign.TimestampURL, Now: p.options.Now,
+	})
+	if err != nil {
+		p.fail(key.Position, "this identity cannot sign: "+err.Error(), "")
+		return nil
+	}
+	return identity
+}
+
+func resource(file recipes.File) *artifact.Resource {
+	if !file.Given() {
+		return nil
+	}
+	return &artifact.Resource{Name: filepath.Base(file.Path), Data: file.Data}
+}
+
+func oldestMacOS(supports []string) string {
+	var oldest platform.Version
+	for _, name := range supports {
+		if release, err := platform.Lookup(name); err == nil && release.Format == artifact.Pkg && (oldest == 0 || release.MacOS < oldest) {
+			oldest = release.MacOS
+		}
+	}
+	if oldest == 0 {
+		return ""
+	}
+	return oldest.String()
+}
