@@ -47,6 +47,9 @@ func (d *decoder) private(field *string, name, example string) {
 	} else if slices.ContainsFunc(volatile, func(dir string) bool { return artifact.Within(dir, *field) }) {
 		d.reject(field, "use a lasting directory, such as "+example, "%s cannot be %s, where files do not last", name, *field)
 	}
+	if strings.ContainsAny(*field, "\"'\\\t") {
+		d.reject(field, "remove it", "%s holds a quote, backslash or tab, which systemd refuses in a program's path", name)
+	}
 	*field = d.onTarget(*field)
 }
 
@@ -75,8 +78,8 @@ func (r *Recipe) checkBundle(d *decoder) {
 	}
 	d.private(&b.Prefix, "prefix", usual)
 	d.private(&b.MigrateFrom, "migrate_from", usual)
-	if strings.ContainsAny(b.Prefix, ":\t") {
-		d.reject(&b.Prefix, "remove it", "a colon or tab in the prefix would split PATH and library search lists")
+	if strings.Contains(b.Prefix, ":") {
+		d.reject(&b.Prefix, "remove it", "a colon in the prefix would split PATH and library search lists")
 	}
 	for _, p := range r.All() {
 		for i := range p.Users {

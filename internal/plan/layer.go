@@ -17,7 +17,7 @@ type layer struct {
 	name   string
 	arch   artifact.Arch
 	tree   *artifact.Tree
-	// written holds the times that Python sources have on the build machine.
+	// written holds the times that Python sources have on the build machine, where another is recorded.
 	written map[*artifact.File]time.Time
 }
 
@@ -55,7 +55,7 @@ func (l *layer) file(s *sweep, from *item, name string) *artifact.File {
 	case artifact.Regular:
 		file.Size, file.Source, file.LinkSet = from.size, from.source(), l.linkSet(s, from)
 	}
-	if strings.HasSuffix(name, ".py") {
+	if strings.HasSuffix(name, ".py") && from.kind == artifact.Regular && file.ModTime.Unix() != time.Unix(0, from.modified).Unix() {
 		if l.written == nil {
 			l.written = map[*artifact.File]time.Time{}
 		}

@@ -71,12 +71,11 @@ func (p *planner) thinTree(r *recipes.Recipe, described *recipes.Package, bundle
 	if err := l.addContents(described.Contents); err != nil {
 		return nil, err
 	}
-	caches := findBytecode(l.tree, l.written)
+	l.restampBytecode()
 	if bundle != nil && r.Bundle.Relocate && len(p.mistakes) == 0 {
 		if err := l.relocate(*bundle); err != nil {
 			return nil, err
 		}
 	}
-	restamp(l.tree, caches)
 	return l.tree, p.ctx.Err()
 }

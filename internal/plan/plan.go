@@ -11,7 +11,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/native"
 	"github.com/pkgtool/pkgtool/recipes"
-	"github.com/pkgtool/pkgtool/scripts"
 	"github.com/pkgtool/pkgtool/verify"
 )
 
@@ -99,7 +98,8 @@ func (p *planner) add(r *recipes.Recipe) error {
 	for i, described := range r.All() {
 		packages = append(packages, newPackage(r, described, trees[i].Clone(), built))
 	}
-	if err := scripts.Attach(r, packages); err != nil {
+	// Signing adds files to an app, which the generated manifest must list.
+	if err := p.signCode(r, packages); err != nil {
 		return err
 	}
 	for i, described := range r.All() {
@@ -108,7 +108,8 @@ func (p *planner) add(r *recipes.Recipe) error {
 	}
 	p.checkSiblings(r, packages)
 	if r.Format == artifact.Pkg {
-		return p.addProduct(r, packages)
+		p.addProduct(r, packages)
+		return nil
 	}
 	for i, described := range r.All() {
 		p.plan.Artifacts = append(p.plan.Artifacts, &artifact.Artifact{

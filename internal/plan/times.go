@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/bytecode"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
@@ -49,6 +50,19 @@ func stampGenerated(files *artifact.Tree, built time.Time) {
 			stamped := *file
 			stamped.ModTime = built
 			files.Replace(&stamped)
+		}
+	}
+}
+
+// restampBytecode keeps each .pyc matching a source whose recorded time is not its own.
+func (l *layer) restampBytecode() {
+	if len(l.written) == 0 {
+		return
+	}
+	for cache := range l.tree.All() {
+		source := l.tree.Get(bytecode.SourceOf(cache.Path))
+		if old, moved := l.written[source]; moved {
+			*cache = *bytecode.Restamped(cache, old, source.ModTime)
 		}
 	}
 }
