@@ -1,7 +1,195 @@
 package verify
 
-var (
-	scriptRules  []Rule
-	serviceRules []Rule
-	upgradeRules []Rule
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/shell"
 )
+
+var (
+	scriptRules = []Rule{
+		{ID: "script-syntax", Severity: Error, check: eachSubject(checkScriptSyntax)},
+		{ID: "script-wrong-argument", Severity: Error, check: eachSubject(checkScriptArguments)},
+		{ID: "script-upgrade-removes", Severity: Error, check: eachSubject(checkUpgradeRemoves)},
+		{ID: "script-unsafe-delete", Severity: Error, check: eachCommand(checkUnsafeDelete)},
+		{ID: "script-interactive", Severity: Error, check: eachCommand(checkInteractive)},
+		{ID: "script-tool-missing", Severity: Error, check: eachSubject(checkToolMissing)},
+		{ID: "script-systemd-unguarded", Severity: Warning, OS: artifact.Linux, check: eachSubject(checkSystemdGuard)},
+		{ID: "script-not-repeatable", Severity: Warning, check: eachSubject(checkRepeatable)},
+		{ID: "script-network", Severity: Warning, check: eachCommand(checkNetwork)},
+		{ID: "script-tmp", Severity: Warning, check: eachSubject(checkTemporaryNames)},
+		{ID: "swap-not-atomic", Severity: Error, check: eachSubject(checkSwap)},
+	}
+	serviceRules = []Rule{
+		{ID: "service-broken", Severity: Error, check: eachSubject(checkServices)},
+		{ID: "restart-missing", Severity: Warning, check: eachSubject(checkRestartMissing)},
+		{ID: "restart-unsafe", Severity: Warning, check: eachSubject(checkRestartUnsafe)},
+	}
+	upgradeRules = []Rule{
+		{ID: "upgrade-in-place", Severity: Warning, check: eachSubject(checkInPlace)},
+		{ID: "upgrade-version", Severity: Error, check: eachUpgrade(checkVersionOrder)},
+		{ID: "upgrade-type-change", Severity: Error, check: eachUpgrade(checkTypeChanges)},
+		{ID: "upgrade-old-script", Severity: Error, check: eachUpgrade(checkOldScripts)},
+		{ID: "upgrade-support-drop", Severity: Warning, check: eachUpgrade(checkSupportDrop)},
+	}
+)
+
+// subject is an installed package whose scripts and services are being judged.
+type subject struct {
+	*facts.Package
+	*scriptlet.Player
+	view *facts.View
+	// peers are all the packages of the view, this one included.
+	peers []*subject
+	// previous is the version that it replaces, or nil.
+	previous *subject
+	release  []*facts.View
+	files    shell.Files
+	daemons  []*daemon
+	// scriptsShipped are the executable shell scripts in its payload.
+	scriptsShipped []*facts.Entry
+	suppliers      *suppliers
+	pending        []Finding
+}
+
+var subjects = shared(func(p *pass) []*subject {
+	current, earlier := subjectsOf(p.View), subjectsOf(p.previous)
+	for _, s := range current {
+		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package)
+	}
+	return current
+})
+
+func subjectsOf(view *facts.View) []*subject {
+	if view == nil || !view.Format.Installable() {
+		return nil
+	}
+	all := make([]*subject, len(view.Packages))
+	for i, pkg := range view.Packages {
+		s := &subject{Package: pkg, view: view, peers: all}
+		s.files = shell.Files{Get: view.Files().Get, Text: s.text}
+		s.Player = scriptlet.NewPlayer(view.Format, pkg.Package, s.files)
+		all[i] = s
+	}
+	takeInventory(view, all)
+	return all
+}
+
+// text shows only the product's own scripts: a dependency's are judged with that dependency.
+func (s *subject) text(name string) ([]byte, bool) {
+	entry := s.view.Get(name)
+	if entry == nil || entry.Package == nil || entry.Package.Version != s.Version {
+		return nil, false
+	}
+	text := entry.Text()
+	return text, text != nil
+}
+
+// eachSubject makes a rule's check out of one that looks at a single package.
+func eachSubject(check func(*subject)) func(*pass) {
+	return func(p *pass) {
+		for _, s := range subjects(p) {
+			check(s)
+			for _, finding := range s.pending {
+				p.report(s.Artifact, finding)
+			}
+			s.pending = nil
+		}
+	}
+}
+
+// eachCommand makes a rule's check out of one that looks at a single command, in any event.
+func eachCommand(check func(*subject, site)) func(*pass) {
+	return eachSubject(func(s *subject) {
+		for at := range s.everyCommand() {
+			check(s, at)
+		}
+	})
+}
+
+// flag notes a finding. One cause is often reached in several events and more
+// or less surely, so it is reported once, as the worst of them.
+func (s *subject) flag(finding Finding) {
+	i := slices.IndexFunc(s.pending, func(other Finding) bool {
+		return other.Message == finding.Message && slices.Equal(other.Paths, finding.Paths)
+	})
+	switch {
+	case i < 0 && len(s.pending) < maxScriptFindings:
+		s.pending = append(s.pending, finding)
+	case i < 0:
+	case finding.Severity == Error && s.pending[i].Severity != Error:
+		s.pending[i] = finding
+	default:
+		for _, line := range finding.Evidence {
+			place, _, _ := strings.Cut(line, ": ")
+			cited := func(other string) bool { return strings.HasPrefix(other, place+": ") }
+			if evidence := s.pending[i].Evidence; len(evidence) < maxEvidence && !slices.ContainsFunc(evidence, cited) {
+				s.pending[i].Evidence = append(evidence, line)
+			}
+		}
+	}
+}
+
+// maxScriptFindings bounds what one rule says of one package.
+const maxScriptFindings = 200
+
+// site is a command as one event reaches it.
+type site struct {
+	*shell.Command
+	run *scriptlet.Run
+}
+
+func sitesOf(runs []scriptlet.Run) []site {
+	var sites []site
+	for i := range runs {
+		for _, command := range runs[i].Commands {
+			sites = append(sites, site{command, &runs[i]})
+		}
+	}
+	return sites
+}
+
+// commands lists what an event reaches on an ordinary machine.
+func (s *subject) commands(event scriptlet.Event) []site {
+	return sitesOf(s.Play(scriptlet.Scenario{Event: event}))
+}
+
+func (s *subject) everyCommand() iter.Seq[site] {
+	return func(yield func(site) bool) {
+		for _, event := range scriptlet.Events() {
+			for _, at := range s.commands(event) {
+				if !yield(at) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// errorIf is an error for what is sure to happen, and a warning for what may.
+func errorIf(certain bool) Severity {
+	if certain {
+		return Error
+	}
+	return Warning
+}
+
+func (at site) cite() string { return cite(at.Reach, at.run) }
+
+// cite quotes a line, and says how it comes to run.
+func cite(reach shell.Reach, run *scriptlet.Run) string {
+	how := "on " + string(run.Event)
+	if first := run.Args[0]; first.Known() {
+		how += fmt.Sprintf(", when $1 is %q", first)
+	}
+	if reach.Condition != (shell.Place{}) {
+		how += ", depending on the test at " + reach.Condition.String()
+	}
+	return fmt.Sprintf("%s: %s (%s)", reach.Place, reach.Text, how)
+}

@@ -195,3 +195,8 @@ func launchctlActions(args shell.Flags) []Action {
 	}
 	return []Action{action}
 }
+
+// NamesAny reports whether the action names one of the units.
+func (a Action) NamesAny(units []string) bool {
+	return slices.ContainsFunc(a.Targets, func(target shell.Word) bool { return slices.Contains(units, string(unitName(target))) })
+}

@@ -29,6 +29,8 @@ type Change struct {
 	Kind   ChangeKind
 	Path   shell.Word
 	Source shell.Word
+	// Operand is a removed path as the command was given it.
+	Operand shell.Word
 	// Recursive is set where a removal or adjustment takes all that lies below.
 	Recursive bool
 }
@@ -55,7 +57,7 @@ func Changes(command *shell.Command, files shell.Files) []Change {
 	args := shell.Flags(command.Args[1:])
 	each := func(kind ChangeKind, recursive bool, operands []shell.Word) (changes []Change) {
 		for _, operand := range operands {
-			changes = append(changes, Change{Kind: kind, Path: command.Abs(operand), Recursive: recursive})
+			changes = append(changes, Change{Kind: kind, Path: command.Abs(operand), Operand: operand, Recursive: recursive})
 		}
 		return changes
 	}

@@ -39,6 +39,8 @@ type Step struct {
 	Kind  artifact.ScriptKind
 	Args  []shell.Word
 	Phase Phase
+	// Order is its place among the event's steps.
+	Order int
 }
 
 // Outgoing reports whether the script belongs to the version that leaves.
@@ -49,7 +51,7 @@ const packagePath = "/" + shell.Something + ".pkg"
 // steps follows Debian Policy chapter 6, rpm-scriptlets(7) and pkgbuild(1).
 func (p *Player) steps(scenario Scenario) []Step {
 	step := func(kind artifact.ScriptKind, phase Phase, args ...shell.Word) Step {
-		return Step{scenario.Event, kind, args, phase}
+		return Step{Event: scenario.Event, Kind: kind, Args: args, Phase: phase}
 	}
 	const (
 		preInstall, postInstall = artifact.PreInstall, artifact.PostInstall

@@ -20,7 +20,7 @@ type host struct {
 	step Step
 	// touched lists the paths that the scripts may have changed so far.
 	touched []shell.Word
-	// managed is set once they may have started, stopped, enabled or disabled a service.
+	// managed is set once they may have turned a service from what the scenario says.
 	managed bool
 }
 
@@ -134,7 +134,7 @@ func (h *host) predict(command *shell.Command) (shell.Truth, shell.Word) {
 	}
 	switch operands := args.Operands(); {
 	case len(Actions(command)) > 0:
-		h.managed = true
+		h.note(Actions(command))
 		return shell.Likely, shell.Anything
 	case name == "mkdir" && !args.Has('p', "parents"), name == "ln" && !args.Has('f', "force"):
 	case slices.Contains(reliable, name):
@@ -144,6 +144,8 @@ func (h *host) predict(command *shell.Command) (shell.Truth, shell.Word) {
 			return shell.Yes, "Darwin\n"
 		}
 		return shell.Yes, "Linux\n"
+	case name == "tty":
+		return shell.No, "not a tty\n"
 	case name == "whoami":
 		return shell.Yes, "root\n"
 	case name == "id" && len(args) == 1 && args[0] == "-u":
@@ -187,8 +189,16 @@ func (h *host) systemctl(command *shell.Command) (shell.Truth, shell.Word) {
 	if len(actions) == 0 {
 		return shell.Unknown, shell.Anything
 	}
-	h.managed = h.managed || actions[0].Verb != ReloadManager
+	h.note(actions)
 	return shell.Likely, ""
+}
+
+func (h *host) note(actions []Action) {
+	contrary := []Verb{Stop, Disable}
+	if h.Stopped {
+		contrary = []Verb{Start, Restart, Enable}
+	}
+	h.managed = h.managed || slices.ContainsFunc(actions, func(action Action) bool { return slices.Contains(contrary, action.Verb) })
 }
 
 // unitState knows only of the package's own units, and only until a script has acted on one.

@@ -45,9 +45,7 @@ func (p *Player) Made() *Made {
 	}
 	made := &Made{Written: map[string][]byte{}}
 	for _, run := range p.Play(Scenario{Event: Install}) {
-		isLdconfig := run.Opaque && path.Base(shell.Interpreter(run.Script)[0]) == "ldconfig"
-		made.Ldconfig = made.Ldconfig || isLdconfig
-		made.Opaque = made.Opaque || run.Truncated || run.Opaque && !isLdconfig
+		made.Ldconfig, made.Opaque = made.Ldconfig || run.isLdconfig(), made.Opaque || run.Unseen()
 		for _, command := range run.Commands {
 			made.Ldconfig = made.Ldconfig || command.Name() == "ldconfig"
 			made.addAccounts(Accounts(command), run.Kind)

@@ -65,7 +65,8 @@ func (p *Player) Play(scenario Scenario) []Run {
 		return runs
 	}
 	machine := &host{Player: p, Scenario: scenario}
-	for _, step := range p.steps(scenario) {
+	for order, step := range p.steps(scenario) {
+		step.Order = order
 		script, found := p.pkg.Script(step.Kind)
 		if !found {
 			continue
@@ -119,3 +120,9 @@ func (p *Player) environment(script artifact.Script) map[string]shell.Word {
 func (p *Player) installLocation() shell.Word {
 	return shell.Words([]string{path.Join("/", p.pkg.Component.InstallLocation)})[0]
 }
+
+// Unseen reports whether the script may do more than its trace shows.
+func (r Run) Unseen() bool { return r.Truncated || r.Opaque && !r.isLdconfig() }
+
+// isLdconfig recognises rpm's "%post -p /sbin/ldconfig".
+func (r Run) isLdconfig() bool { return path.Base(shell.Interpreter(r.Script)[0]) == "ldconfig" }

@@ -1,12 +1,11 @@
 package service
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"strings"
 
-	"howett.net/plist"
+	"github.com/pkgtool/pkgtool/internal/plist"
 )
 
 // job holds the keys of launchd.plist(5) that say what runs.
@@ -52,7 +51,7 @@ func parsePlist(name string, data []byte) *Service {
 		Manager: Launchd, Path: name, Name: strings.TrimSuffix(path.Base(name), ".plist"),
 		PerUser: path.Base(path.Dir(name)) == "LaunchAgents", Env: map[string]string{}, Enableable: true,
 	}
-	job, err := decodeJob(data)
+	job, err := plist.Decode[job](data)
 	if err != nil {
 		service.Defects = []string{fmt.Sprintf("it is not a valid job description: %v", err)}
 		return service
@@ -86,15 +85,4 @@ func parsePlist(name string, data []byte) *Service {
 		service.Commands = []Command{command}
 	}
 	return service
-}
-
-func decodeJob(data []byte) (decoded job, err error) {
-	// The decoder passes on the run-time panics that a corrupt binary plist causes.
-	defer func() {
-		if recover() != nil {
-			err = errors.New("the property list is corrupt")
-		}
-	}()
-	_, err = plist.Unmarshal(data, &decoded)
-	return decoded, err
 }

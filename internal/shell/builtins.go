@@ -28,6 +28,9 @@ func (m *machine) builtin(st *state, name string, args []Word) (result outcome, 
 	case "break", "continue":
 		m.endTurn(st, name, args)
 	case "set":
+		if slices.Contains(args, "pipefail") && !m.tested {
+			m.bashism(st, "it has no pipefail option before Debian 13")
+		}
 		result = succeed(set(st, args))
 	case "shift":
 		result = shift(st, args)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -11,6 +12,7 @@ func (m *machine) simple(st *state, call *syntax.CallExpr) outcome {
 	x := m.expander(st)
 	operands := x.operands(call.Args)
 	before := x.state
+	m.unsetVars = x.unsetVars
 	for _, assignment := range call.Assigns {
 		x.assign(assignment, len(operands) > 0)
 	}
@@ -44,7 +46,21 @@ func (m *machine) simple(st *state, call *syntax.CallExpr) outcome {
 	})
 }
 
+var bashBuiltins = []Word{"[[", "source", "declare", "typeset", "let", "pushd", "popd", "shopt", "mapfile", "readarray", "disown"}
+
+// bashism notes bash's syntax that dash parses, and fails on only when it gets there.
+func (m *machine) bashism(st *state, reason string) {
+	if m.source.dialect == POSIX && st != nil {
+		reach := m.reach(st)
+		m.trace.Refusals = append(m.trace.Refusals, Refusal{reach, &SyntaxError{Line: reach.Line, Reason: reason, Bashism: true}})
+	}
+}
+
 func (m *machine) dispatch(st *state, args []Word) outcome {
+	if m.source.dialect == POSIX && slices.Contains(bashBuiltins, args[0]) {
+		m.bashism(st, "it has no "+string(args[0])+" command")
+		return decide(st.obscured(), Unknown)
+	}
 	if result, found := m.builtin(st, string(args[0]), args[1:]); found {
 		return result
 	}
@@ -54,7 +70,7 @@ func (m *machine) dispatch(st *state, args []Word) outcome {
 func (m *machine) record(st *state, args []Word) *Command {
 	command := &Command{
 		Reach: m.reach(st), Args: args, Dir: m.dir(st), Input: m.input, Fed: m.fed, Detached: m.detached,
-		index: len(m.trace.Commands), state: st, names: m.names,
+		Unset: m.unsetVars, index: len(m.trace.Commands), state: st, names: m.names,
 	}
 	m.trace.Commands = append(m.trace.Commands, command)
 	return command

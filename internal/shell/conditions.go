@@ -21,6 +21,9 @@ func (m *machine) test(st *state, args []operand) outcome {
 	case len(args) == 1:
 		return m.unaryTest(st, "-n", args[0])
 	case len(args) == 3 && slices.Contains(binaryTests, args[1].value):
+		if args[1].value == "==" {
+			m.bashism(st, "its test command has no == operator")
+		}
 		return m.binaryTest(st, string(args[1].value), args[0], args[2])
 	case len(args) == 2 && args[0].value != "!":
 		if !args[0].value.Known() {

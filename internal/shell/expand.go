@@ -18,6 +18,7 @@ type expander struct {
 	state *state
 	// substituted is how the last command substitution ended.
 	substituted *outcome
+	unsetVars   []string
 }
 
 func (m *machine) expander(st *state) *expander { return &expander{machine: m, state: st} }

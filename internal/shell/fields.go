@@ -71,7 +71,7 @@ func (x *expander) braces(word *syntax.Word) []*syntax.Word {
 		text, bare := part.(*syntax.Lit)
 		return bare && strings.Contains(text.Value, "{") && len(text.Value) < 1<<10
 	}
-	if x.source.dialect != Bash || len(word.Parts) > 64 || !slices.ContainsFunc(word.Parts, opens) {
+	if len(word.Parts) > 64 || !slices.ContainsFunc(word.Parts, opens) {
 		return []*syntax.Word{word}
 	}
 	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
@@ -88,6 +88,7 @@ func (x *expander) braces(word *syntax.Word) []*syntax.Word {
 			words = append(words, next)
 			continue
 		}
+		x.bashism(x.state, "it does not expand {a,b}")
 		var variants []*syntax.Word
 		for _, element := range next.Parts[i].(*syntax.BraceExp).Elems {
 			variants = append(variants, &syntax.Word{Parts: slices.Concat(next.Parts[:i], element.Parts, next.Parts[i+1:])})

@@ -38,6 +38,9 @@ type context struct {
 	// tested is set where failure does not trigger "set -e".
 	tested   bool
 	detached bool
+	// unlikely is set in a script that an unlikely state has started.
+	unlikely  bool
+	unsetVars []string
 	streams
 }
 
@@ -155,7 +158,8 @@ func (m *machine) here() Place {
 }
 
 func (m *machine) reach(st *state) Reach {
-	reach := Reach{Place: m.here(), Program: m.process.begins, Certain: !st.unlikely, CertainInProgram: !st.unlikely}
+	reach := Reach{Place: m.here(), Program: m.process.begins, Unlikely: st.unlikely || m.unlikely}
+	reach.Certain, reach.CertainInProgram = !reach.Unlikely, !st.unlikely
 	if m.statement != nil {
 		text := m.source.text
 		from := min(int(m.statement.Pos().Offset()), len(text))

@@ -37,6 +37,8 @@ func (x *expander) parameter(pieces []piece, p *syntax.ParamExp, how quoting) []
 	case !v.set && x.state.nounset:
 		// The shell stops here unless the environment supplies a value.
 		v.value = Something
+	case !v.set && !p.Length:
+		x.unsetVars = append(x.unsetVars, name)
 	case p.Length && v.value.Known():
 		v.value = Word(strconv.Itoa(len(v.value)))
 	case p.Length:

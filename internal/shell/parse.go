@@ -184,7 +184,7 @@ func describe(err error) *SyntaxError {
 	case errors.As(err, &malformed):
 		return errorAt(malformed.Pos, malformed.Text)
 	case errors.As(err, &foreign):
-		return errorAt(foreign.Pos, "this shell does not have "+foreign.Feature)
+		return errorAt(foreign.Pos, "it has no "+strings.TrimPrefix(foreign.Feature, "the "))
 	}
 	return &SyntaxError{Line: 1, Column: 1, Reason: err.Error()}
 }

@@ -78,20 +78,11 @@ func (m *machine) program(parent *state, run invocation) outcome {
 		}
 	}
 	st, _ = setOptions(m.assign(st, "IFS", " \t\n"), run.options)
-	return m.branch(parent, unless(parent.likely(), st), m.here(), func(*state) outcome {
-		return m.child(programScope, parent, st, func(st *state) outcome {
-			m.process = &process{name: run.name, begins: run.source.begins, functions: map[string]function{}}
-			m.tested = false
-			return m.runSource(st, run.source)
-		})
+	return m.child(programScope, parent, st, func(st *state) outcome {
+		m.process = &process{name: run.name, begins: run.source.begins, functions: map[string]function{}}
+		m.tested, m.unlikely = false, m.unlikely || parent.unlikely
+		return m.runSource(st, run.source)
 	})
-}
-
-func unless(excluded bool, st *state) *state {
-	if excluded {
-		return nil
-	}
-	return st
 }
 
 // runSource runs a text in the current shell, as far as it parses.
@@ -117,8 +108,7 @@ func (m *machine) loadWord(begins Place, text Word, dialect Dialect) *source {
 
 func (m *machine) evaluate(st *state, text Word) outcome {
 	if !text.Known() {
-		st = st.copy()
-		st.opaque = true
+		st = st.obscured()
 	}
 	return m.runSource(st, m.loadWord(m.here(), text, m.source.dialect))
 }
@@ -133,8 +123,7 @@ func (m *machine) include(st *state, args []Word) outcome {
 	command.Path = name
 	begins, text, found := m.script(st, name)
 	if !found {
-		st = st.copy()
-		st.opaque = true
+		st = st.obscured()
 		return m.finish(st, command, Likely)
 	}
 	command.Followed = true

@@ -71,6 +71,8 @@ type Reach struct {
 	Certain bool
 	// CertainInProgram means the same of every run of the script that holds the line.
 	CertainInProgram bool
+	// Unlikely means that it is reached only where something expected has not held.
+	Unlikely bool
 	// Condition is the nearest undecided test, if one stands in the way.
 	Condition Place
 	// Program is where the script that holds the line begins, which tells apart
@@ -96,6 +98,8 @@ type Command struct {
 	// name it is set only if Files has that program on PATH.
 	Path Word
 	Dir  Word
+	// Unset lists the variables in its words that nothing has set.
+	Unset []string
 	// Input is the here-document or piped text, and Fed whether standard input
 	// is anything other than the caller's own.
 	Input Word
@@ -158,7 +162,8 @@ type Comparison struct {
 	Value, Against string
 }
 
-// Refusal is a syntax error in a script that another one runs or sources.
+// Refusal is a syntax error that shows only as a script runs: one in a text that
+// it runs or sources, or a command that only bash has.
 type Refusal struct {
 	Reach
 	Err *SyntaxError

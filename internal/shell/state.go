@@ -100,6 +100,13 @@ func (s *state) withChecked(name Word) *state {
 	return next
 }
 
+// obscured accounts for code that has run unseen.
+func (s *state) obscured() *state {
+	next := s.copy()
+	next.opaque = true
+	return next
+}
+
 func (c *check) length() int {
 	if c == nil {
 		return 0

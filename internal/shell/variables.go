@@ -149,8 +149,7 @@ func (m *machine) declare(st *state, builtin string, args []Word) *state {
 	for _, arg := range flags.Operands() {
 		name, value, assigns := strings.Cut(string(arg), "=")
 		if !syntax.ValidName(name) {
-			st = st.copy()
-			st.opaque = true
+			st = st.obscured()
 			continue
 		}
 		if assigns {

@@ -1,0 +1,109 @@
+package verify
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+)
+
+// vendorRoots are where a product installs all of itself, with nothing from a distribution.
+var vendorRoots = []string{"/opt", "/srv", "/usr/local", "/Applications", "/Library"}
+
+func isVendorPath(name string) bool {
+	return slices.ContainsFunc(vendorRoots, func(root string) bool { return artifact.Within(root, name) })
+}
+
+// productPart is the first part of a path that is not a shared directory.
+func productPart(name string) string {
+	part := name
+	for dir := name; len(dir) > 1; dir = path.Dir(dir) {
+		if !scriptlet.Shared(dir) {
+			part = dir
+		}
+	}
+	return part
+}
+
+// stem is the first word of a package's or file's name: "acme" for "libacme2-utils".
+func stem(name string) string {
+	name = strings.TrimPrefix(strings.ToLower(name), "lib")
+	if end := strings.IndexAny(name, "-_. 0123456789"); end > 0 {
+		return name[:end]
+	}
+	return name
+}
+
+func akin(a, b string) bool {
+	a, b = stem(a), stem(b)
+	return min(len(a), len(b)) > 1 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
+}
+
+// owes reports whether a path is the product's own to provide, so that its
+// absence is a fault and not something that another package makes good.
+func (s *subject) owes(name string) bool {
+	part := productPart(name)
+	base := path.Base(part)
+	if slices.ContainsFunc(s.unseen(), func(other supplier) bool {
+		return other.Name == name || s.isSibling(other) || akin(other.Name, base)
+	}) {
+		return false
+	}
+	if entry := s.view.Find(part); entry != nil && entry.Package != nil && isVendorPath(part) {
+		return true
+	}
+	return akin(base, s.Name) && (isVendorPath(part) || !s.mayGetPrograms() || part != name && s.view.Find(part) != nil)
+}
+
+// isSibling reports whether a dependency looks like another part of the same product.
+func (s *subject) isSibling(other supplier) bool { return other.sibling || akin(other.Name, s.Name) }
+
+// unseen lists the dependencies, direct or not, that are not among the packages being checked.
+func (s *subject) unseen() []supplier {
+	optional := related(s.Package, artifact.Recommends, artifact.Suggests)
+	return slices.DeleteFunc(slices.Clone(s.suppliers.unseen), func(other supplier) bool {
+		return slices.Contains(optional, other.Requirement)
+	})
+}
+
+// declares reports whether the name of some dependency holds one of the words.
+func (s *subject) declares(words ...string) bool {
+	holdsOne := func(name string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	for pkg := range s.suppliers.given {
+		if holdsOne(pkg.Name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.unseen(), func(other supplier) bool { return holdsOne(other.Name) })
+}
+
+// isAccessory reports whether the package is one that the product's main package depends on, and not the reverse.
+func (s *subject) isAccessory() bool {
+	return slices.ContainsFunc([]string{"-common", "-data", "-base"}, func(suffix string) bool { return strings.HasSuffix(s.Name, suffix) })
+}
+
+// plumbing lists dependencies that bring no program or user that a product would call its own.
+var plumbing = []string{
+	"adduser", "bash", "ca-certificates", "coreutils", "debconf", "debconf-2.0", "glibc", "init-system-helpers", "lsb-base",
+	"openssl", "passwd", "procps", "shadow-utils", "systemd", "sysvinit-utils", "util-linux", "zlib1g",
+}
+
+// mayGetPrograms reports whether a dependency that is not being checked could bring programs or users.
+func (s *subject) mayGetPrograms() bool {
+	return slices.ContainsFunc(s.unseen(), func(need supplier) bool {
+		isLibrary := strings.HasPrefix(need.Name, "lib") && !strings.Contains(need.Name, "-") || strings.Contains(need.Name, "(")
+		return !isLibrary && !path.IsAbs(need.Name) && !slices.Contains(plumbing, need.Name)
+	})
+}
+
+// supplied reports whether a payload holds a path or an install script may make it.
+func (s *subject) supplied(name string) bool {
+	resolved := s.view.Resolve(name)
+	return resolved.File != nil || slices.ContainsFunc(s.peers, func(peer *subject) bool {
+		return peer.Made().Creates(name) || peer.Made().Creates(resolved.Path)
+	})
+}

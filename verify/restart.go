@@ -1,0 +1,184 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/service"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+func checkRestartMissing(s *subject) {
+	for _, d := range s.daemons {
+		if d.Resident && !d.PerUser && len(d.Defects) == 0 && s.keepsRunning(d) && !s.restarts(d) {
+			s.flag(Finding{
+				Severity: Warning, Paths: []string{d.shipped},
+				Message: "No script restarts this service on an upgrade, so the old code, with its faults, runs on until someone does.",
+				Fix:     "Restart it after the upgrade if it is running (`systemctl try-restart`, `launchctl kickstart -k`), or declare it under `services`.",
+			})
+		}
+	}
+}
+
+// keepsRunning reports whether the service is meant to stay up, and runs the product's own code.
+func (s *subject) keepsRunning(d *daemon) bool {
+	started := slices.ContainsFunc(s.commands(scriptlet.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
+	return started || d.Enableable && !strings.Contains(d.Name, "@")
+}
+
+func (s *subject) restarts(d *daemon) bool {
+	for _, peer := range s.peers {
+		if peer.Version != s.Version {
+			continue
+		}
+		runs := peer.Play(scriptlet.Scenario{Event: scriptlet.Upgrade})
+		upgrade := sitesOf(runs)
+		// A stop that no start follows is another rule's.
+		_, acts := d.first(upgrade, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Reload, scriptlet.Stop)
+		if acts || mayRestart(upgrade) || slices.ContainsFunc(runs, func(run scriptlet.Run) bool { return run.Unseen() }) {
+			return true
+		}
+	}
+	return false
+}
+
+func checkRestartUnsafe(s *subject) {
+	upgrade := s.commands(scriptlet.Upgrade)
+	for _, d := range s.allDaemons() {
+		if !d.Resident || d.PerUser {
+			continue
+		}
+		var faults []restartFault
+		for i, at := range upgrade {
+			if d.namedBy(at, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Stop) && !at.Unlikely && len(faults) < maxEvidence {
+				faults = append(faults, s.killsCaller(d, at, upgrade[:i])...)
+				faults = append(faults, s.comesTooEarly(d, upgrade, i)...)
+			}
+		}
+		if faults = append(faults, s.revives(d)...); len(faults) > 0 {
+			s.flag(restartFinding(d, faults))
+		}
+	}
+}
+
+// restartFault is one way in which an upgrade's restart goes wrong.
+type restartFault struct {
+	what, fix string
+	evidence  []string
+}
+
+// restartFinding tells all that is wrong with a service's restart at once, since one edit mends it.
+func restartFinding(d *daemon, faults []restartFault) Finding {
+	finding := Finding{Severity: Warning, Paths: []string{d.shipped}}
+	var whats, fixes []string
+	for _, fault := range faults {
+		if !slices.Contains(whats, fault.what) {
+			whats, fixes = append(whats, fault.what), append(fixes, fault.fix)
+		}
+		finding.Evidence = append(finding.Evidence, fault.evidence...)
+	}
+	finding.Message = fmt.Sprintf("An upgrade restarts %s unsafely. %s", d.Name, strings.Join(whats, " "))
+	finding.Fix = strings.Join(fixes, " ")
+	return finding
+}
+
+func (s *subject) killsCaller(d *daemon, at site, earlier []site) []restartFault {
+	if !s.mayRunUpgrade(d) || !interrupts(at, earlier) {
+		return nil
+	}
+	return []restartFault{{
+		what:     "When the service itself runs the upgrade, stopping it kills the package manager halfway, and the job's result is lost.",
+		fix:      "Hand the restart to a job that waits for the upgrade to end (`systemd-run --on-active`), or declare the service under `services`.",
+		evidence: []string{at.cite()},
+	}}
+}
+
+// interrupts reports whether a stop or restart happens at once, whoever is running the upgrade.
+func interrupts(at site, earlier []site) bool {
+	queued := slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool { return action.Queued })
+	askedWho := slices.ContainsFunc(earlier, func(other site) bool {
+		return other.Program == at.Program && slices.ContainsFunc(other.Args, func(arg shell.Word) bool {
+			return strings.HasPrefix(string(arg), "/proc/") && path.Base(string(arg)) == "cgroup"
+		})
+	})
+	return !at.Detached && !queued && (at.Certain || !askedWho)
+}
+
+// agentWords are how services that carry out orders describe themselves.
+var agentWords = []string{"agent", "updater", "self-updat", "auto-updat", "remote execution", "configuration management"}
+
+// mayRunUpgrade reports whether a package manager may be among the service's own
+// processes. That takes root, and some sign that it is more than a plain daemon.
+func (s *subject) mayRunUpgrade(d *daemon) bool {
+	if !d.RunsAsRoot() || d.SparesChildren {
+		return false
+	}
+	about := strings.ToLower(d.Name + " " + d.Description)
+	_, bundled := s.runtimeOf(d)
+	return bundled || slices.ContainsFunc(agentWords, func(word string) bool { return strings.Contains(about, word) }) ||
+		slices.ContainsFunc(d.start.Commands, func(command *shell.Command) bool {
+			return isVendorPath(s.view.Resolve(command.Path.Prefix()).Path) ||
+				slices.Contains([]string{"apt", "apt-get", "dpkg", "dnf", "yum", "rpm", "zypper", "installer"}, command.Name())
+		})
+}
+
+// comesTooEarly finds what the restart at upgrade[i] should have waited for.
+func (s *subject) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault {
+	at, later := upgrade[i], upgrade[i+1:]
+	_, again := d.first(later, scriptlet.Start, scriptlet.Restart, scriptlet.TryRestart)
+	if again || at.Detached || d.namedBy(at, scriptlet.Stop) {
+		return nil
+	}
+	early := func(what string, other site) []restartFault {
+		return []restartFault{{what, "Make the restart the last step.", []string{at.cite(), other.cite()}}}
+	}
+	if at.run.Phase == scriptlet.BeforeUnpack {
+		return early("The restart comes before the new files do, so the old version runs on.", at)
+	}
+	reloaded := slices.ContainsFunc(upgrade[:i], func(other site) bool { return reloadsManager(other) && other.run.Phase == scriptlet.Unpacked })
+	for _, next := range later {
+		for _, change := range scriptlet.Changes(next.Command, s.files) {
+			if (change.Kind == scriptlet.Links || next.Name() == "mv") && change.Path.Known() && d.runsThrough(string(change.Path)) {
+				return early("The restart comes before the link is swapped, so the old version runs on.", next)
+			}
+		}
+		if !reloaded && next.run == at.run && reloadsManager(next) {
+			return early("The restart comes before daemon-reload, so it uses the old unit.", next)
+		}
+	}
+	return nil
+}
+
+// reloadsManager is also true of enabling a unit, which reloads unless told not to.
+func reloadsManager(at site) bool {
+	return slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool {
+		return action.Verb == scriptlet.ReloadManager ||
+			action.Verb == scriptlet.Enable && at.Name() == "systemctl" && !shell.Flags(at.Args).Long("no-reload")
+	})
+}
+
+// revives finds a start that does not ask whether the administrator wants the service running.
+func (s *subject) revives(d *daemon) []restartFault {
+	starts := func(at site) bool {
+		return at.Certain && slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool {
+			return (action.Verb == scriptlet.Start || action.Verb == scriptlet.Restart) && !action.ByPolicy && action.Names(d.Service)
+		})
+	}
+	// Installer's scripts cannot tell an upgrade from an install, and launchd keeps a disabled job down.
+	if d.Manager == service.Launchd || !slices.ContainsFunc(s.commands(scriptlet.Upgrade), starts) {
+		return nil
+	}
+	stopped := sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Stopped: true}))
+	i := slices.IndexFunc(stopped, starts)
+	if i < 0 {
+		return nil
+	}
+	return []restartFault{{
+		what:     "It starts the service even where the administrator has stopped and disabled it.",
+		fix:      "Start it only on a first install, and use `try-restart` on an upgrade.",
+		evidence: []string{stopped[i].cite()},
+	}}
+}

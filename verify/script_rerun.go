@@ -1,0 +1,182 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+// history is what the earlier commands of an event may have removed or rewritten.
+type history map[shell.Word]site
+
+func (h history) note(at site, files shell.Files) {
+	if at.Name() == "sed" && shell.Flags(at.Args).Has('i', "in-place") {
+		h[at.Abs(at.Args[len(at.Args)-1])] = at
+	}
+	for _, change := range scriptlet.Changes(at.Command, files) {
+		if change.Kind == scriptlet.Removes || change.Kind == scriptlet.Fills && !appends(at.Command) && at.Name() != "touch" {
+			h[change.Path] = at
+		}
+	}
+}
+
+// cleared finds the command that took away a path or a directory above it.
+func (h history) cleared(name shell.Word) (site, bool) {
+	for dir := string(name); len(dir) > 1; dir = path.Dir(dir) {
+		if at, found := h[shell.Word(dir)]; found {
+			return at, true
+		}
+	}
+	return site{}, false
+}
+
+func appends(command *shell.Command) bool {
+	return command.Name() == shell.Appends || command.Name() == "tee" && shell.Flags(command.Args).Has('a', "append")
+}
+
+func checkRepeatable(s *subject) {
+	// Users outlive a removal, so even a first install can meet them.
+	for _, at := range append(s.commands(scriptlet.Install), s.commands(scriptlet.Upgrade)...) {
+		name := at.Name()
+		forced := name == "groupadd" && shell.Flags(at.Args).Has('f', "force")
+		if (name == "useradd" || name == "groupadd") && !forced && at.Certain && at.Fatal {
+			s.flagRerun(at, "fails when the account is already there", "Test for it with `getent` first.")
+		}
+	}
+	earlier := history{}
+	for _, at := range s.commands(scriptlet.Upgrade) {
+		args := shell.Flags(at.Args[1:])
+		for _, change := range scriptlet.Changes(at.Command, s.files) {
+			if _, cleared := earlier.cleared(change.Path); cleared || !at.Certain || !change.Path.Known() {
+				continue
+			}
+			switch {
+			case at.Name() == "mkdir" && at.Fatal && !args.Has('p', "parents") && !isScratch(string(change.Path)):
+				s.flagRerun(at, "fails when the directory is already there", "Use `mkdir -p`.")
+			case at.Name() == "ln" && at.Fatal && !args.Has('f', "force") && !s.descends(at, change):
+				s.flagRerun(at, "fails when the link is already there", "Use `ln -sfn`, or ship the link in the payload.")
+			case appends(at.Command) && !isScratch(string(change.Path)) && !s.replaces(at, string(change.Path)):
+				s.flagRerun(at, "appends the same text to a file once more", "Append only if `grep` does not find the text, or ship a file of your own in a .d directory.")
+			}
+		}
+		earlier.note(at, s.files)
+	}
+}
+
+// replaces reports whether unpacking has just put a fresh copy of the file in place.
+func (s *subject) replaces(at site, name string) bool {
+	entry := s.view.Find(name)
+	return entry != nil && !entry.Role.IsConfig() && entry.Role != artifact.Ghost && at.run.Phase == scriptlet.Unpacked
+}
+
+// isScratch reports whether a path is a log, a device or something that does not last.
+func isScratch(name string) bool {
+	name = scriptlet.Public(name)
+	return strings.Contains(path.Base(name), ".log") || slices.ContainsFunc(
+		[]string{"/dev", "/proc", "/sys", "/tmp", "/run", "/var/run", "/var/lock", "/var/tmp", "/var/log", "/Library/Logs"},
+		func(dir string) bool { return artifact.Within(dir, name) })
+}
+
+func (s *subject) flagRerun(at site, consequence, fix string) {
+	s.flag(Finding{
+		Severity: Warning,
+		Message:  fmt.Sprintf("%s cannot run twice: on an upgrade, a reinstall or a retry it %s.", at.File, consequence),
+		Evidence: []string{at.cite()},
+		Fix:      fix,
+	})
+}
+
+const swapFix = "Make the new link under a temporary name and rename it over the old one: `ln -sfn TARGET LINK.new && mv -T LINK.new LINK` (`mv -h` on macOS)."
+
+func checkSwap(s *subject) {
+	earlier := history{}
+	for _, at := range s.commands(scriptlet.Upgrade) {
+		for _, change := range scriptlet.Changes(at.Command, s.files) {
+			if change.Kind != scriptlet.Links || at.Name() != "ln" || !change.Path.Known() || at.Unlikely {
+				continue
+			}
+			link := string(change.Path)
+			switch removal, removed := earlier.cleared(change.Path); {
+			case removed && !removal.run.Outgoing() && s.leadsToProgram(link):
+				s.flag(Finding{
+					Severity: Warning, Paths: []string{link}, Fix: swapFix,
+					Message:  "An upgrade removes this link and then makes it again. What starts in between finds nothing, and an interrupted upgrade leaves no link.",
+					Evidence: []string{removal.cite(), at.cite()},
+				})
+			case !removed && s.descends(at, change) && (at.Certain || shell.Flags(at.Args).Has('f', "force")):
+				s.flag(Finding{
+					Severity: errorIf(at.Certain), Paths: []string{link}, Fix: swapFix,
+					Message:  "On an upgrade this link already leads to a directory, so ln puts the new link inside that directory and leaves this one at the old version.",
+					Evidence: []string{at.cite()},
+				})
+			}
+		}
+		earlier.note(at, s.files)
+	}
+}
+
+// descends reports whether ln would follow the link that it made last time.
+func (s *subject) descends(at site, link scriptlet.Change) bool {
+	args := shell.Flags(at.Args[1:])
+	if link.Kind != scriptlet.Links || args.Has('n', "no-dereference") || args.Has('T', "no-target-directory") || args.Has('h') {
+		return false
+	}
+	if operands := args.Operands(); len(operands) != 2 || at.Abs(operands[1]) != link.Path {
+		return false
+	}
+	target := string(link.Source)
+	if !path.IsAbs(target) {
+		target = path.Join(path.Dir(string(link.Path)), target)
+	}
+	if entry := s.view.Find(target); entry != nil {
+		return entry.Kind == artifact.Directory
+	}
+	return path.Base(string(link.Path)) == "current" || s.Made().Leaves("-d", target)
+}
+
+// leadsToProgram reports whether a link is how the product's programs are reached.
+func (s *subject) leadsToProgram(link string) bool {
+	if entry := s.view.Find(link); path.Base(link) == "current" || entry != nil && entry.Kind == artifact.Directory && artifact.Within("/opt", link) {
+		return true
+	}
+	return slices.ContainsFunc(s.daemons, func(d *daemon) bool { return d.runsThrough(link) })
+}
+
+func checkSystemdGuard(s *subject) {
+	inits := []scriptlet.Init{scriptlet.Idle, scriptlet.Absent}
+	if s.declares("systemd") || s.Files.Get("/usr/bin/systemctl") != nil || s.Files.Get("/bin/systemctl") != nil {
+		inits = inits[:1]
+	}
+	for _, event := range []scriptlet.Event{scriptlet.Install, scriptlet.Upgrade, scriptlet.Remove, scriptlet.Purge} {
+		if !slices.ContainsFunc(s.commands(event), func(at site) bool { return at.Name() == "systemctl" && at.Fatal }) {
+			continue
+		}
+		for _, init := range inits {
+			probed := false
+			for _, at := range sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init})) {
+				if at.Name() == "systemctl" && at.Status == shell.No && at.Fatal && (at.Certain || !probed) {
+					s.flag(Finding{
+						Severity: Warning,
+						Message:  "A script fails when systemctl does, which it does in a container or image build where systemd is absent or not running.",
+						Evidence: []string{at.cite()},
+						Fix:      "Run it only if `[ -d /run/systemd/system ]`, or end it with `|| true`.",
+					})
+				}
+				probed = probed || probesInit(at.Command)
+			}
+		}
+	}
+}
+
+// probesInit reports whether a command may be a script's own way of asking what process 1 is.
+func probesInit(command *shell.Command) bool {
+	return slices.Contains([]string{"ps", "pidof", "pgrep", "ischroot", "systemd-detect-virt", "systemd-notify"}, command.Name()) ||
+		slices.ContainsFunc(command.Args, func(arg shell.Word) bool {
+			return strings.HasPrefix(string(arg), "/proc/1/") || arg == "/sbin/init" || arg == "systemd"
+		})
+}

@@ -1,0 +1,134 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+func checkScriptSyntax(s *subject) {
+	for _, script := range s.Scripts {
+		if !slices.Contains([]artifact.ScriptKind{artifact.DebTemplates, artifact.DebRules, artifact.PkgHelper}, script.Kind) {
+			s.checkScriptText(script, scriptlet.Name(s.view.Format, script))
+		}
+	}
+	for _, event := range scriptlet.Events() {
+		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
+			for _, refusal := range run.Refusals {
+				s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.CertainInProgram)
+			}
+			if run.Truncated {
+				s.flag(Finding{
+					Severity: Warning,
+					Message:  fmt.Sprintf("%s is too long or too intricate to follow to its end, so the other rules saw only part of it.", scriptlet.Name(s.view.Format, run.Script)),
+					Fix:      "Keep the script short, and move its data and its heavy work into the payload.",
+				})
+			}
+		}
+	}
+}
+
+func (s *subject) checkScriptText(script artifact.Script, name string) {
+	shebang, interpreter := shell.Shebang(script.Body), shell.Interpreter(script)[0]
+	var refused *shell.SyntaxError
+	switch {
+	case s.view.Format == artifact.RPM && len(shebang) > 0 && !shell.IsScript(script.Body) && path.Base(interpreter) == "sh":
+		s.flag(Finding{
+			Severity: Error,
+			Message:  fmt.Sprintf("%s is written for %s, but rpm ignores the #! line and gives it to %s.", name, shebang[0], interpreter),
+			Fix:      "Name the interpreter in the scriptlet's header, as `-p` does in a spec file. pkgtool takes it from the #! line.",
+		})
+	case errors.As(shell.Check(s.view.Format, script), &refused):
+		s.flagSyntax(name, refused, shell.Place{File: name, Line: refused.Line}, true)
+	case s.view.Format == artifact.Pkg && len(shebang) == 0 && !slices.Contains(script.Body, 0):
+		s.flag(Finding{
+			Severity: Error,
+			Message:  fmt.Sprintf("%s has no #! line, so Installer cannot run it and the install fails.", name),
+			Fix:      "Start it with `#!/bin/sh`.",
+		})
+	case s.view.Format == artifact.Pkg && !script.Mode.Executable():
+		s.flag(Finding{
+			Severity: Error,
+			Message:  fmt.Sprintf("%s has mode %s, so Installer cannot run it and the install fails.", name, script.Mode),
+			Fix:      "Give it mode 0755.",
+		})
+	}
+}
+
+func (s *subject) flagSyntax(name string, err *shell.SyntaxError, at shell.Place, certain bool) {
+	finding := Finding{
+		Severity: errorIf(certain),
+		Message:  fmt.Sprintf("%s does not parse, so it fails on every machine that runs it.", name),
+		Evidence: []string{fmt.Sprintf("%s: %s", at, err.Reason)},
+		Fix:      "Correct that line. `sh -n` shows the error too.",
+	}
+	if err.Bashism {
+		finding.Message = fmt.Sprintf("%s uses bash's syntax, but on Debian and Ubuntu /bin/sh is dash, which fails on it or misreads it.", name)
+		finding.Fix = "Write it in POSIX sh, or start the script with `#!/bin/bash`."
+	}
+	s.flag(finding)
+}
+
+// debWords are the arguments from dpkg whose absence under rpm changes what a
+// script does. That rpm never purges or aborts is what a shared script expects.
+var debWords = []string{"configure", "install", "upgrade", "remove"}
+
+func checkScriptArguments(s *subject) {
+	// A script that serves several formats tests for the arguments of each.
+	bilingual := map[shell.Place]bool{}
+	foreign := map[shell.Place][]Finding{}
+	var programs []shell.Place
+	for _, event := range scriptlet.Events() {
+		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
+			for _, test := range run.Comparisons {
+				if string(run.Args[0]) != test.Value {
+					continue
+				}
+				switch meantFor := argumentFormat(test.Against); {
+				case meantFor == s.view.Format:
+					bilingual[test.Program] = true
+				case meantFor != "" && (meantFor == artifact.RPM || slices.Contains(debWords, test.Against)):
+					programs = append(programs, test.Program)
+					foreign[test.Program] = append(foreign[test.Program], s.wrongArgument(test, &run))
+				}
+			}
+		}
+	}
+	for _, program := range slices.Compact(programs) {
+		for _, finding := range foreign[program] {
+			if !bilingual[program] {
+				s.flag(finding)
+			}
+		}
+	}
+}
+
+// argumentFormat says which package manager passes such a word or pattern as $1.
+func argumentFormat(word string) artifact.Format {
+	switch {
+	case strings.Trim(word, "0123456789[]-*!") == "" && strings.ContainsAny(word, "012"):
+		return artifact.RPM
+	case slices.Contains(debWords, word), slices.Contains([]string{"purge", "triggered", "failed-upgrade"}, word), strings.HasPrefix(word, "abort-"):
+		return artifact.Deb
+	}
+	return ""
+}
+
+func (s *subject) wrongArgument(test shell.Comparison, run *scriptlet.Run) Finding {
+	finding := Finding{Severity: errorIf(test.CertainInProgram), Evidence: []string{cite(test.Reach, run)}}
+	const consequence = "so the test gives the same answer on install, upgrade and removal."
+	if s.view.Format == artifact.RPM {
+		finding.Message = fmt.Sprintf("%s compares $1 with dpkg's words, but rpm passes a count of installed versions, %s", test.File, consequence)
+		finding.Fix = "Test the count: 1 is a first install and 2 an upgrade in %pre and %post; 0 is a removal and 1 an upgrade in %preun and %postun. `hooks` mean the same in every format."
+	} else {
+		finding.Message = fmt.Sprintf("%s compares $1 with rpm's counts, but dpkg passes a word, %s", test.File, consequence)
+		finding.Fix = "Test for configure, upgrade, remove or purge. `hooks` mean the same in every format."
+	}
+	return finding
+}

@@ -1,0 +1,185 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+func checkToolMissing(s *subject) {
+	for _, event := range scriptlet.Events() {
+		// What a program did with a directory that it was given cannot be told.
+		var handed []shell.Word
+		for _, at := range s.commands(event) {
+			for _, name := range filesRun(at.Command) {
+				generated := slices.ContainsFunc(handed, func(dir shell.Word) bool { return scriptlet.Covers(dir, name) })
+				if !at.Checked(name) && !generated {
+					s.checkFileRun(at, name)
+				}
+			}
+			s.checkDeclared(at)
+			handed = append(handed, s.handedTo(at)...)
+		}
+	}
+	for _, launcher := range s.launchers() {
+		s.checkLaunch(shell.Follow(s.view.Format, s.files, []string{launcher}, nil))
+	}
+	for _, d := range s.daemons {
+		s.checkLaunch(d.start)
+	}
+}
+
+var interpreterName = regexp.MustCompile(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
+
+// filesRun lists the files that a command executes: its program, and the script that an interpreter is given.
+func filesRun(command *shell.Command) []string {
+	var files []string
+	if command.Path != "" && command.Path.Known() {
+		files = append(files, string(command.Path))
+	}
+	if script := scriptOperand(command.Name(), command.Args[1:]); script != "" && !command.Followed && command.Abs(script).Known() {
+		files = append(files, string(command.Abs(script)))
+	}
+	return files
+}
+
+// scriptOperand finds the file that an interpreter runs, if no option makes that unclear.
+func scriptOperand(program string, args shell.Flags) shell.Word {
+	if !interpreterName.MatchString(program) {
+		return ""
+	}
+	if program == "java" {
+		jar, _ := args.Value("-jar")
+		return jar
+	}
+	for _, arg := range args {
+		switch {
+		case !strings.HasPrefix(string(arg), "-"):
+			return arg
+		case strings.HasPrefix(program, "python") && arg != "-" && strings.Trim(string(arg), "-BEIOPSbqsu") == "":
+		case strings.HasSuffix(program, "sh") && arg != "-" && strings.Trim(string(arg), "-eux") == "":
+		default:
+			return ""
+		}
+	}
+	return ""
+}
+
+// handedTo lists the unshipped paths that an unknown program is given, and may create.
+func (s *subject) handedTo(at site) []shell.Word {
+	name := at.Name()
+	if !at.IsProgram() || at.Followed || platform.HostProgram(s.view.Format, name) && !interpreterName.MatchString(name) {
+		return nil
+	}
+	var paths []shell.Word
+	for _, arg := range at.Args[1:] {
+		if _, value, isOption := strings.Cut(string(arg), "="); isOption {
+			arg = shell.Word(value)
+		}
+		if arg = at.Abs(arg); arg.Known() && !s.supplied(string(arg)) && !scriptlet.Shared(string(arg)) {
+			paths = append(paths, arg)
+		}
+	}
+	return paths
+}
+
+func (s *subject) checkFileRun(at site, name string) {
+	finding := Finding{Severity: errorIf(at.Certain), Paths: []string{name}, Evidence: []string{at.cite()}}
+	entry, event, phase := s.view.Find(name), at.run.Event, at.run.Phase
+	own := entry != nil && entry.Package == s.Package && !at.Handled && !s.essential()
+	switch helper, isHelper := strings.CutPrefix(name, scriptlet.PkgScripts+"/"); {
+	case isHelper:
+		if slices.ContainsFunc(s.Scripts, func(script artifact.Script) bool { return path.Clean(script.Name) == helper }) {
+			return
+		}
+		finding.Paths = nil
+		finding.Message = fmt.Sprintf("%s runs %s from its own directory, and the package's scripts hold no such file.", at.File, helper)
+		finding.Fix = "Put the file beside the script, or correct its name."
+	case own && phase == scriptlet.BeforeUnpack && event == scriptlet.Install:
+		finding.Message = fmt.Sprintf("%s runs this file before the package is unpacked, so a first install does not find it.", at.File)
+		finding.Fix = "Move the step to after the install, or run it only if the file is there."
+	case own && phase == scriptlet.Removed && (!entry.Role.IsConfig() || event == scriptlet.Purge):
+		finding.Message = fmt.Sprintf("%s runs this file after the package's files have been removed.", at.File)
+		finding.Fix = "Move the step to before the removal, or run it only if the file is there."
+	case own && entry.Kind == artifact.Regular && at.IsProgram() && name == string(at.Path) && !entry.Mode.Executable() && !s.Made().Adjusts(name):
+		finding.Message = fmt.Sprintf("%s runs this file, which is shipped with mode %s and cannot be executed.", at.File, entry.Mode)
+		finding.Fix = "Give it mode 0755."
+	case phase == scriptlet.BeforeUnpack && event != scriptlet.Install && !at.run.Outgoing():
+		// It may be a file of the version that is being replaced.
+		return
+	case !s.supplied(name) && s.owes(name):
+		finding.Severity = errorIf(at.CertainInProgram && !at.Handled && !s.Made().Opaque)
+		finding.Message = fmt.Sprintf("%s runs this file, which no package ships and no script makes, so that step fails on every machine.", at.File)
+		finding.Fix = "Ship the file, or correct its path."
+	default:
+		return
+	}
+	s.flag(finding)
+}
+
+// essential packages are unpacked by the system's bootstrap before any script runs.
+func (s *subject) essential() bool {
+	return s.Priority == "required" || slices.Contains(s.Deb.Fields, artifact.ControlField{Name: "Essential", Value: "yes"})
+}
+
+func (s *subject) checkDeclared(at site) {
+	name := at.Name()
+	providers := platform.Providers(s.view.Format, name)
+	if len(providers) == 0 || !at.Certain || at.Handled || at.Checked(name) || at.Checked(string(at.Path)) {
+		return
+	}
+	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.owes(string(at.Path))) || s.declares(name) || s.declares(providers...) {
+		return
+	}
+	finding := Finding{
+		Severity: Warning,
+		Message:  fmt.Sprintf("%s runs %s, which a minimal system lacks and no dependency names.", at.File, name),
+		Evidence: []string{at.cite()},
+		Fix:      "Depend on the package that holds it, or test for it with `command -v`.",
+	}
+	if s.view.Format == artifact.Pkg {
+		finding.Message = fmt.Sprintf("%s runs %s, which a new Mac does not have.", at.File, name)
+		finding.Fix = "Ship it, do without it, or test for it with `command -v`."
+	}
+	s.flag(finding)
+}
+
+// launchers lists the package's shell scripts through which a user or a service starts the product.
+func (s *subject) launchers() []string {
+	var launchers []string
+	for _, entry := range s.scriptsShipped {
+		dir := path.Dir(entry.Path)
+		bundle, staged := s.view.Bundle(entry.Path)
+		if staged && dir == bundle.Stubs() || !staged && (path.Base(dir) == "bin" || path.Base(dir) == "sbin") && scriptlet.Shared(dir) {
+			launchers = append(launchers, entry.Path)
+		}
+	}
+	return launchers
+}
+
+// checkLaunch reports the missing files that shipped scripts are sure to run.
+func (s *subject) checkLaunch(trace *shell.Trace) {
+	for _, command := range trace.Commands {
+		for _, name := range filesRun(command) {
+			if command.File == "" || !command.Certain || command.Handled || command.Checked(name) || s.supplied(name) || !s.owes(name) {
+				continue
+			}
+			// A program may write its own settings before a script sources them.
+			if command.IsProgram() || !isState(name) {
+				s.flag(Finding{
+					Severity: errorIf(!s.Made().Opaque), Paths: []string{name},
+					Message:  fmt.Sprintf("%s runs this file, which no package ships and no script makes, so it fails for everyone who starts it.", command.File),
+					Evidence: []string{fmt.Sprintf("%s: %s", command.Place, command.Text)},
+					Fix:      "Ship the file, or correct its path.",
+				})
+			}
+		}
+	}
+}

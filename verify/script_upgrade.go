@@ -1,0 +1,173 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+// harm is something that a command does on an upgrade and only a removal should.
+type harm struct {
+	site
+	// does completes "On an upgrade, the script ...".
+	does  string
+	paths []string
+	// repaired means that a later script of the same upgrade makes it good.
+	repaired bool
+	// mild lowers it to a warning.
+	mild bool
+}
+
+func checkUpgradeRemoves(s *subject) {
+	// Upgrading from this same version keeps one-time migrations out of sight.
+	upgrade := sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
+	for _, h := range s.harms(upgrade) {
+		message := fmt.Sprintf("On an upgrade, %s %s.", h.File, h.does)
+		fix := `Do it only on removal: when "$1" is remove or purge in a deb, and 0 in an rpm.`
+		switch {
+		case s.view.Format == artifact.RPM && h.run.Outgoing():
+			message += " rpm runs the old version's removal scripts after the new version's %post."
+		case !h.run.Outgoing():
+			fix = "Leave that to the removal."
+		}
+		s.flag(Finding{Severity: errorIf(h.Certain && !h.mild), Paths: h.paths, Message: message, Evidence: []string{h.cite()}, Fix: fix})
+	}
+}
+
+// harms goes through the commands of an upgrade that ends with this package installed.
+func (s *subject) harms(upgrade []site) []harm {
+	var found []harm
+	for i, at := range upgrade {
+		if at.Unlikely || len(found) > maxScriptFindings {
+			continue
+		}
+		later := upgrade[i+1:]
+		found = append(found, s.serviceHarms(at, later)...)
+		for _, account := range scriptlet.Accounts(at.Command) {
+			if name := account.User + account.Group; account.Deletes && name.Known() && (at.run.Outgoing() || s.Made().Names(string(name))) {
+				found = append(found, harm{site: at, does: fmt.Sprintf("deletes the account %s, which leaves its files and its service without an owner", name)})
+			}
+		}
+		for _, change := range scriptlet.Changes(at.Command, s.files) {
+			if change.Kind == scriptlet.Removes && at.Name() != "mv" {
+				found = append(found, s.removalHarms(at, change, later)...)
+			}
+		}
+	}
+	return found
+}
+
+func (s *subject) serviceHarms(at site, later []site) []harm {
+	var found []harm
+	for _, d := range s.allDaemons() {
+		switch {
+		case d.namedBy(at, scriptlet.Disable):
+			// Disabling and enabling in one script renews the unit's links.
+			enable, enabled := d.first(later, scriptlet.Enable)
+			if enabled && enable.run == at.run || at.Name() == "update-rc.d" || at.Name() == "chkconfig" {
+				continue
+			}
+			does := fmt.Sprintf("disables %s, so it no longer starts at boot", d.Name)
+			if enabled {
+				does = fmt.Sprintf("disables %s, and a later script enables it whatever the administrator chose", d.Name)
+			}
+			found = append(found, harm{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.Format == artifact.Pkg})
+		case d.namedBy(at, scriptlet.Stop) && d.Resident:
+			// Disabling usually comes with stopping, and is the same mistake.
+			_, disabled := d.first(sitesOf([]scriptlet.Run{*at.run}), scriptlet.Disable)
+			if _, started := d.first(later, scriptlet.Start, scriptlet.Restart); !started && !disabled && !mayRestart(later) {
+				found = append(found, harm{site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped}})
+			}
+		}
+	}
+	return found
+}
+
+func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) []harm {
+	target := change.Path
+	if dir, all := target.AllOf(); all {
+		target = dir
+	}
+	name := path.Clean(string(target))
+	if !target.Known() || target == "" || scriptlet.Shared(name) {
+		return nil
+	}
+	entry := s.view.Get(path.Join(s.view.Resolve(path.Dir(name)).Path, path.Base(name)))
+	isTree := change.Recursive || target != change.Path
+	shipped := entry != nil && !entry.Scripted && entry.Role != artifact.Ghost && (isTree || entry.Kind != artifact.Directory)
+	h := harm{site: at, paths: []string{name}}
+	switch {
+	case s.Made().Leaves("-L", name) && at.run.Outgoing():
+		h.does = "removes this link, which the install scripts make"
+		if h.repaired = s.remade(name, later); h.repaired && path.Base(name) != "current" {
+			return nil
+		}
+	case isTree && holdsData(name, at.run.Outgoing()):
+		h.does = "deletes this directory, with the data or settings that users have in it"
+		h.mild = !at.run.Outgoing() && s.remade(name, later)
+	case shipped && entry.Role.IsConfig() && at.run.Outgoing():
+		h.does = "deletes this configuration file, with the administrator's edits"
+	case shipped && at.run.Outgoing() && at.run.Phase == scriptlet.Unpacked && !s.remade(name, later) && !isState(name):
+		h.does = "deletes this path, which by then holds the new version's files"
+	case s.Made().Written[name] != nil && at.run.Outgoing() && !s.remade(name, later):
+		h.does = "deletes this file, which the install scripts have just written"
+	default:
+		return nil
+	}
+	return []harm{h}
+}
+
+func (s *subject) remade(name string, later []site) bool {
+	for _, at := range later {
+		for _, change := range scriptlet.Changes(at.Command, s.files) {
+			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts && change.Path.Could(name) && change.Path.Prefix() != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// stateRoots are where programs and administrators keep what no package can bring back.
+var stateRoots = []string{"/etc", "/home", "/srv", "/var/db", "/var/lib", "/var/opt", "/var/log", "/var/spool", "/Library/Application Support"}
+
+func isState(name string) bool {
+	name = scriptlet.Public(name)
+	return artifact.Within("/var", name) || artifact.Within("/run", name) || artifact.Within("/etc", name)
+}
+
+// holdsData reports whether a directory is a product's whole state or the part
+// that is named as data. A removal script that takes any other part counts too,
+// unless the name says that it can be made again.
+func holdsData(dir string, inRemovalScript bool) bool {
+	dir = scriptlet.Public(dir)
+	base := strings.ToLower(path.Base(dir))
+	underState := slices.ContainsFunc(stateRoots, func(root string) bool { return artifact.Within(root, dir) })
+	if slices.Contains([]string{"data", "db", "state", "keys", "pki", "etc", "conf", "config"}, base) {
+		return underState || isVendorPath(dir) && inRemovalScript
+	}
+	disposable := slices.ContainsFunc([]string{"cache", "tmp", "temp", "run", "lock", ".wants", ".d"}, func(word string) bool { return strings.Contains(base, word) })
+	isTop := productPart(dir) == dir && (inRemovalScript || !artifact.Within("/Library", dir))
+	return underState && (isTop || inRemovalScript && !disposable)
+}
+
+// mayRestart reports whether the commands may start a service by means that are not understood here.
+func mayRestart(commands []site) bool {
+	return slices.ContainsFunc(commands, func(at site) bool {
+		if at.Followed || !at.IsProgram() || len(scriptlet.Actions(at.Command)) > 0 {
+			return false
+		}
+		if name := at.Name(); slices.Contains([]string{"pkill", "killall", "start-stop-daemon", "needrestart"}, name) || name == "kill" && !slices.Contains(at.Args, "-0") {
+			return true
+		}
+		return slices.ContainsFunc(at.Args, func(arg shell.Word) bool {
+			word := strings.TrimLeft(path.Base(string(arg)), "-")
+			return word == "start" || strings.Contains(word, "restart") || word == "reload" || word == "reexec"
+		})
+	})
+}

@@ -1,0 +1,112 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/service"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+func checkServices(s *subject) {
+	for _, d := range s.daemons {
+		if len(d.Defects) > 0 {
+			s.flag(Finding{
+				Severity: Error, Paths: []string{d.shipped}, Evidence: d.Defects,
+				Message: fmt.Sprintf("%s refuses this definition, so %s never starts.", d.Manager, d.Name),
+				Fix:     "Correct it. `systemd-analyze verify` and `plutil -lint` show such errors too.",
+			})
+		}
+		if d.Manager == service.Launchd && d.entry != nil && !s.Made().Adjusts(d.shipped) {
+			s.checkPlistOwner(d)
+		}
+		for _, command := range d.Commands {
+			if !command.Optional && !command.Dynamic && !d.Remapped {
+				s.checkServiceProgram(d, command)
+			}
+		}
+		if !d.PerUser && !d.DynamicUser {
+			s.checkServiceAccount(d, "user", d.User)
+			for _, group := range append([]string{d.Group}, d.SupplementaryGroups...) {
+				s.checkServiceAccount(d, "group", group)
+			}
+		}
+	}
+}
+
+func (s *subject) checkPlistOwner(d *daemon) {
+	if file := d.entry.File; file.UID != 0 || file.Owner != "" && file.Owner != "root" || file.Mode&0o022 != 0 {
+		s.flag(Finding{
+			Severity: Error, Paths: []string{d.shipped},
+			Message:  fmt.Sprintf("launchd loads only a plist that root owns and nobody else can write, so %s never starts.", d.Name),
+			Evidence: []string{fmt.Sprintf("it has uid %d and mode %s", file.UID, file.Mode)},
+			Fix:      "Ship it as root's, with mode 0644.",
+		})
+	}
+}
+
+func (s *subject) checkServiceProgram(d *daemon, command service.Command) {
+	candidates := []string{command.Program}
+	if !path.IsAbs(command.Program) {
+		candidates = nil
+		for _, dir := range slices.Backward(d.Manager.SearchPath()) {
+			candidates = append(candidates, path.Join(dir, command.Program))
+		}
+	}
+	missing, name := candidates[0], path.Base(command.Program)
+	there := slices.ContainsFunc(candidates, s.supplied) || !isVendorPath(missing) && platform.HostProgram(s.view.Format, name)
+	// Only the service itself is sure to need a program that no dependency can bring.
+	unprovided := command.Main() && d.Resident && !s.mayGetPrograms() && !s.declares(name) && !slices.ContainsFunc(s.unseen(), s.isSibling) &&
+		!strings.HasPrefix(missing, "/System/") && !strings.Contains(missing, "/lib/systemd/")
+	if there || !s.owes(missing) && !unprovided {
+		if missing = string(scriptOperand(name, shell.Words(command.Args))); !path.IsAbs(missing) || strings.ContainsAny(missing, "%$") || s.supplied(missing) || !s.owes(missing) {
+			return
+		}
+	}
+	if slices.Contains(d.Conditions, missing) || s.isAccessory() && !isVendorPath(missing) {
+		return
+	}
+	where := command.Path
+	if command.Line > 0 {
+		where = fmt.Sprintf("%s:%d", command.Path, command.Line)
+	}
+	s.flag(Finding{
+		Severity: errorIf(!s.Made().Opaque), Paths: []string{d.shipped},
+		Message:  fmt.Sprintf("%s runs %s, which no package ships and no script makes, so the service fails.", d.Name, missing),
+		Evidence: []string{fmt.Sprintf("%s: %s=%s", where, command.Directive, strings.Join(append([]string{command.Program}, command.Args...), " "))},
+		Fix:      "Ship the file, depend on the package that does, or correct the path.",
+	})
+}
+
+func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
+	if strings.Trim(name, "0123456789") == "" || strings.Contains(name, "%") || s.hasAccount(kind, name) {
+		return
+	}
+	// A dependency that is not being checked may create it.
+	if slices.ContainsFunc(s.unseen(), s.isSibling) || s.declares(name) || s.mayGetPrograms() && !akin(name, s.Name) {
+		return
+	}
+	s.flag(Finding{
+		Severity: errorIf(!s.runsOwnProgram()), Paths: []string{d.shipped},
+		Message: fmt.Sprintf("%s runs with the %s %s, which nothing creates, so it cannot start.", d.Name, kind, name),
+		Fix:     "Create it before the service starts: list it under `users`, or ship a sysusers.d file.",
+	})
+}
+
+func (s *subject) hasAccount(kind, name string) bool {
+	return platform.BaseAccount(s.view.Format, name) || slices.ContainsFunc(s.peers, func(peer *subject) bool {
+		return kind == "user" && peer.Made().HasUser(name) || kind == "group" && peer.Made().HasGroup(name)
+	})
+}
+
+// runsOwnProgram reports whether an install runs a program of the payload, which may do anything.
+func (s *subject) runsOwnProgram() bool {
+	return slices.ContainsFunc(s.commands(scriptlet.Install), func(at site) bool {
+		entry := s.view.Find(string(at.Path))
+		return !at.Followed && at.IsProgram() && entry != nil && entry.Package == s.Package
+	})
+}

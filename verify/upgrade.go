@@ -1,0 +1,223 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/version"
+)
+
+// eachUpgrade makes a rule's check out of one that compares a package with the version it replaces.
+func eachUpgrade(check func(s, old *subject)) func(*pass) {
+	return eachSubject(func(s *subject) {
+		if s.previous != nil {
+			check(s, s.previous)
+		}
+	})
+}
+
+// predecessor finds the package that this one upgrades.
+func (s *subject) predecessor(earlier []*subject) *subject {
+	identity := func(of *subject) string { return cmp.Or(of.Component.Identifier, of.Name) }
+	for _, same := range []func(*subject) bool{
+		func(old *subject) bool { return identity(old) == identity(s) },
+		// A component's name is its directory in the product, which may outlive a change of identifier.
+		func(old *subject) bool {
+			return s.view.Format == artifact.Pkg && (old.Name == s.Name || len(earlier) == 1 && len(s.peers) == 1)
+		},
+	} {
+		if i := slices.IndexFunc(earlier, same); i >= 0 {
+			return earlier[i]
+		}
+	}
+	return nil
+}
+
+// upgradeFrom lists the commands of the real upgrade: the old version's removal scripts among this one's install scripts.
+func (s *subject) upgradeFrom(old *subject) []site {
+	leaving := slices.Clone(old.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
+	arriving := slices.Clone(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: old.Version.String()}))
+	runs := append(
+		slices.DeleteFunc(leaving, func(run scriptlet.Run) bool { return !run.Outgoing() }),
+		slices.DeleteFunc(arriving, scriptlet.Run.Outgoing)...)
+	slices.SortFunc(runs, func(a, b scriptlet.Run) int { return a.Order - b.Order })
+	return sitesOf(runs)
+}
+
+func checkVersionOrder(s, old *subject) {
+	order := version.Compare(s.view.Format, s.Version, old.Version)
+	if order > 0 {
+		return
+	}
+	finding := Finding{
+		Severity: Error,
+		Message:  fmt.Sprintf("%s %s sorts before the previous %s, so machines that have that one never take it as an upgrade.", s.Name, s.Version, old.Version),
+		Fix:      "Choose a later version, mark pre-releases with `~`, or raise the epoch.",
+	}
+	if order == 0 {
+		finding.Message = fmt.Sprintf("%s %s sorts the same as the previous %s, so machines that have that one never take it as an upgrade.", s.Name, s.Version, old.Version)
+		finding.Fix = "Raise the version or the release."
+	}
+	s.flag(finding)
+}
+
+// successions pairs each file of a package with the one that the previous release had at its path.
+func (s *subject) successions(visit func(now, before *facts.Entry)) {
+	for _, now := range s.view.Entries {
+		if now.Package != s.Package {
+			continue
+		}
+		if before := s.previous.view.Get(now.Path); before != nil && before.Package != nil && !before.Scripted {
+			visit(now, before)
+		}
+	}
+}
+
+func checkTypeChanges(s, old *subject) {
+	upgrade := s.upgradeFrom(old)
+	s.successions(func(now, before *facts.Entry) {
+		toLink := before.Kind == artifact.Directory && now.Kind == artifact.Symlink
+		toDir := before.Kind == artifact.Symlink && now.Kind == artifact.Directory && !old.leadsToFile(before)
+		if !toLink && !toDir || s.makesWay(now.Shipped, upgrade) {
+			return
+		}
+		finding := Finding{Severity: Error, Paths: []string{now.Shipped}}
+		change := fmt.Sprintf("This path was a %s in %s and is now a %s", before.Kind, old.Version, now.Kind)
+		switch s.view.Format {
+		case artifact.Deb:
+			finding.Message = change + ". dpkg keeps the old kind, so upgraded machines end up with other files than new ones."
+			finding.Fix = "Call `dpkg-maintscript-helper dir_to_symlink` or `symlink_to_dir` from preinst, postinst and postrm, or use a new path."
+		case artifact.RPM:
+			finding.Message = change + ". rpm refuses the upgrade as a file conflict, or writes through the old link."
+			finding.Fix = "Move the old one aside in %pretrans, or use a new path."
+		default:
+			finding.Severity = Warning
+			finding.Message = change + ". Installer may keep the old kind, or write through the old link."
+			finding.Fix = "Remove the old one in preinstall, or use a new path."
+		}
+		s.flag(finding)
+	})
+}
+
+func (s *subject) leadsToFile(link *facts.Entry) bool {
+	target := s.view.Find(link.Path)
+	return target != nil && target.Kind != artifact.Directory
+}
+
+// makesWay reports whether the scripts deal with what the old version has at a path.
+func (s *subject) makesWay(name string, upgrade []site) bool {
+	if script, found := s.Script(artifact.RPMPreTrans); found && shell.Interpreter(script)[0] == "<lua>" {
+		return true
+	}
+	return slices.ContainsFunc(upgrade, func(at site) bool {
+		// rpm looks for conflicts before any script but %pretrans has run.
+		if s.view.Format == artifact.RPM && at.run.Kind != artifact.RPMPreTrans {
+			return false
+		}
+		named := slices.ContainsFunc(at.Args, func(arg shell.Word) bool { return at.Abs(arg) == shell.Word(name) })
+		return named && (at.Name() == "dpkg-maintscript-helper" || at.Name() == "rmdir") ||
+			slices.ContainsFunc(scriptlet.Changes(at.Command, s.files), func(change scriptlet.Change) bool {
+				return change.Kind == scriptlet.Removes && scriptlet.Covers(change.Path, name)
+			})
+	})
+}
+
+func checkOldScripts(s, old *subject) {
+	upgrade := s.upgradeFrom(old)
+	flag := func(at site, does string, paths []string, fix string) {
+		s.flag(Finding{
+			Severity: errorIf(at.Certain), Paths: paths, Fix: fix,
+			Message:  fmt.Sprintf("On the upgrade from %s, that version's %s %s.", old.Version, at.File, does),
+			Evidence: []string{at.cite()},
+		})
+	}
+	harmful := map[*shell.Command]bool{}
+	for _, h := range s.harms(upgrade) {
+		if h.run.Outgoing() && !h.repaired {
+			harmful[h.Command] = true
+			flag(h.site, h.does, h.paths, "That script is already on your users' machines. Make up for it in a script that runs later: postinst, or %posttrans.")
+		}
+	}
+	for i, at := range upgrade {
+		for _, d := range old.allDaemons() {
+			if at.run.Outgoing() && !harmful[at.Command] && d.Resident && d.namedBy(at, scriptlet.Stop) && old.mayRunUpgrade(d) && interrupts(at, upgrade[:i]) {
+				// Only an upgrade that the service runs itself is hurt.
+				at.Command = &shell.Command{Reach: at.Reach}
+				at.Certain = false
+				flag(at, fmt.Sprintf("stops %s, which kills the upgrade if the service is running it", d.Name), []string{d.shipped},
+					"No new script runs early enough to prevent it. Start this one upgrade from outside the service, as with `systemd-run`.")
+				break
+			}
+		}
+	}
+}
+
+// releasedFor reports whether another artifact of the release serves an architecture.
+func (s *subject) releasedFor(arch artifact.Arch) bool {
+	return slices.ContainsFunc(s.release, func(view *facts.View) bool { return view.Format == s.view.Format && view.Arch == arch })
+}
+
+func checkSupportDrop(s, old *subject) {
+	flag := func(message, fix string, paths ...string) {
+		s.flag(Finding{Severity: Warning, Message: message, Fix: fix, Paths: paths})
+	}
+	const announce = "Restore it, or waive this finding and tell those users."
+	if was, now := old.Component.Identifier, s.Component.Identifier; was != now {
+		flag(fmt.Sprintf("The identifier was %s and is now %s, so Installer sees a second product and leaves the old version's files behind.", was, now), "Keep the identifier.")
+	}
+	if was, now := old.Artifact.Product, s.Artifact.Product; was != nil && now != nil {
+		for _, arch := range was.HostArchitectures {
+			if len(now.HostArchitectures) > 0 && !slices.Contains(now.HostArchitectures, arch) && !s.releasedFor(arch) {
+				flag(fmt.Sprintf("%s supported %s Macs and this version does not, so they cannot upgrade.", old.Version, arch), announce)
+			}
+		}
+		oldFloor, _ := platform.ParseVersion(cmp.Or(was.MinimumOS, "0"))
+		if floor, _ := platform.ParseVersion(cmp.Or(now.MinimumOS, "0")); floor > oldFloor {
+			flag(fmt.Sprintf("The installer now needs macOS %s, so older Macs that took %s cannot upgrade.", now.MinimumOS, old.Version), announce)
+		}
+	}
+	glibc := s.glibcNeeded()
+	if lost := leftBehind(s.view.Format, old.glibcNeeded(), glibc); len(lost) > 0 {
+		flag(fmt.Sprintf("The code now needs glibc %s, so it no longer runs on %s, as %s did.", glibc, listed(lost), old.Version),
+			"Build it on the oldest system that you support, or waive this finding and tell those users.")
+	}
+	s.successions(func(now, before *facts.Entry) {
+		if before.Role.IsConfig() && !now.Role.IsConfig() && now.Kind == artifact.Regular && now.Role != artifact.Ghost {
+			flag(fmt.Sprintf("This was a configuration file in %s and is now an ordinary one, so the upgrade overwrites the administrator's edits.", old.Version),
+				"Mark it as a configuration file again.", now.Shipped)
+		}
+	})
+}
+
+// glibcNeeded is the oldest glibc that has every symbol version which the package's code asks for.
+func (s *subject) glibcNeeded() (floor platform.Version) {
+	for _, entry := range s.view.Entries {
+		if entry.Package != s.Package || entry.Object == nil {
+			continue
+		}
+		if image := entry.Object.Image(s.view.Arch); image != nil && image.ELF != nil {
+			for _, need := range image.ELF.VersionNeeds {
+				if platform.InGlibc(need.Library) && !need.Weak {
+					floor = max(floor, platform.GlibcFor(need.Version))
+				}
+			}
+		}
+	}
+	return floor
+}
+
+// leftBehind names the systems whose glibc was new enough and no longer is.
+func leftBehind(format artifact.Format, was, now platform.Version) (titles []string) {
+	for _, release := range platform.Releases() {
+		if release.Format == format && was <= release.Glibc && release.Glibc < now {
+			titles = append(titles, release.Title)
+		}
+	}
+	return titles
+}
