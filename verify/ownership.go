@@ -74,7 +74,7 @@ func (s *subject) declares(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 	}
 	for pkg := range s.suppliers.given {
-		if holdsOne(pkg.Name) {
+		if pkg != s.Package && holdsOne(pkg.Name) {
 			return true
 		}
 	}

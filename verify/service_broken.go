@@ -87,7 +87,8 @@ func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
 		return
 	}
 	// A dependency that is not being checked may create it.
-	if slices.ContainsFunc(s.unseen(), s.isSibling) || s.declares(name) || s.mayGetPrograms() && !akin(name, s.Name) {
+	if slices.ContainsFunc(s.unseen(), func(other supplier) bool { return s.isSibling(other) || akin(other.Name, name) }) ||
+		s.mayGetPrograms() && !akin(name, s.Name) {
 		return
 	}
 	s.flag(Finding{
