@@ -15,10 +15,11 @@ import (
 
 const (
 	// lzmaLevel is the xz preset with the same dictionary. The encoder has no levels.
-	lzmaLevel      = 3
-	lzmaDictionary = 4 << 20
+	lzmaLevel      = 2
+	lzmaDictionary = 2 << 20
 	xzBlockSize    = 2 * lzmaDictionary
-	maxXZCores     = 4
+	// maxXZCores bounds memory, at about 60 MiB for each.
+	maxXZCores = 4
 
 	xzMagic = "\xfd7zXZ\x00"
 	// xzFlags selects CRC-32 as each block's check.
@@ -36,7 +37,7 @@ type xzWriter struct {
 
 func newXZWriter(out io.Writer) (io.WriteCloser, error) {
 	w := &xzWriter{out: out}
-	w.blockWriter = newBlockWriter(xzBlockSize, 0, ordered.New(ordered.Cores(maxXZCores), packLZMA2, w.emit))
+	w.blockWriter = newBlockWriter(xzBlockSize, 0, ordered.New(ordered.Cores(maxXZCores)-1, packLZMA2, w.emit))
 	_, err := out.Write(append([]byte(xzMagic), withCRC([]byte(xzFlags))...))
 	return w, err
 }
