@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/hostfile"
 )
 
 type reader struct {
@@ -17,13 +18,13 @@ type reader struct {
 	pkg    *artifact.Package
 	result *artifact.Artifact
 	// linkSets numbers the inodes that have several names.
-	linkSets map[inode]int
+	linkSets map[hostfile.Inode]int
 }
 
 func newReader(ctx context.Context, format artifact.Format, options artifact.ReadOptions) *reader {
 	pkg := &artifact.Package{Files: artifact.NewTree()}
 	result := &artifact.Artifact{Format: format, Packages: []*artifact.Package{pkg}}
-	return &reader{in: intake.New(ctx, result, -1, options.Visit), pkg: pkg, result: result, linkSets: map[inode]int{}}
+	return &reader{in: intake.New(ctx, result, -1, options.Visit), pkg: pkg, result: result, linkSets: map[hostfile.Inode]int{}}
 }
 
 // ReadDir reads a directory as a payload rooted at "/". It follows no link
@@ -67,12 +68,12 @@ func (r *reader) addChildren(dir, name string) error {
 }
 
 func (r *reader) add(path, name string, info fs.FileInfo) (err error) {
-	file := &artifact.File{Kind: artifact.Special, Mode: modeOf(info.Mode()), Owner: "root", Group: "root", ModTime: info.ModTime()}
+	file := &artifact.File{Kind: artifact.Special, Mode: hostfile.ModeOf(info), Owner: "root", Group: "root", ModTime: info.ModTime()}
 	visited := false
 	switch info.Mode().Type() {
 	case 0:
 		file.Kind, file.Size = artifact.Regular, info.Size()
-		if id, shared := sharedInode(info); shared {
+		if id, shared := hostfile.InodeOf(info); shared {
 			if _, visited = r.linkSets[id]; !visited {
 				r.linkSets[id] = len(r.linkSets) + 1
 			}
@@ -106,19 +107,3 @@ func (r *reader) visit(path string, file *artifact.File) error {
 	defer content.Close()
 	return r.in.Visit(r.pkg, file, io.NewSectionReader(content, 0, file.Size))
 }
-
-func modeOf(mode fs.FileMode) artifact.Mode {
-	bits := artifact.Mode(mode.Perm())
-	if mode&fs.ModeSetuid != 0 {
-		bits |= artifact.Setuid
-	}
-	if mode&fs.ModeSetgid != 0 {
-		bits |= artifact.Setgid
-	}
-	if mode&fs.ModeSticky != 0 {
-		bits |= artifact.Sticky
-	}
-	return bits
-}
-
-type inode struct{ device, number uint64 }
