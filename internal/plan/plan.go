@@ -11,6 +11,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/native"
 	"github.com/pkgtool/pkgtool/recipes"
+	"github.com/pkgtool/pkgtool/scripts"
 	"github.com/pkgtool/pkgtool/verify"
 )
 
@@ -100,6 +101,9 @@ func (p *planner) add(r *recipes.Recipe) error {
 	}
 	// Signing adds files to an app, which the generated manifest must list.
 	if err := p.signCode(r, packages); err != nil {
+		return err
+	}
+	if err := scripts.Attach(r, packages); err != nil {
 		return err
 	}
 	for i, described := range r.All() {

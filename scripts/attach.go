@@ -1,0 +1,138 @@
+// Package scripts adds to planned packages everything that runs on the target:
+// maintainer scripts, ctl, launchers, units and plists. The shell is in sh/.
+package scripts
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/recipes"
+)
+
+// Attach completes packages, which are parallel to recipe.All() and already hold
+// their payloads. A package that needs no generated script gets none.
+func Attach(recipe *recipes.Recipe, packages []*artifact.Package) error {
+	p := newProduct(recipe)
+	for i, spec := range recipe.All() {
+		p.members = append(p.members, &member{product: p, spec: spec, pkg: packages[i]})
+	}
+	for _, m := range p.members {
+		m.addLaunchers()
+		m.addServices()
+		m.takeConfigs()
+	}
+	if p.controlled {
+		p.stage()
+	}
+	for _, m := range p.members {
+		m.addScripts()
+	}
+	return p.mistakes.Err()
+}
+
+// product is the packages of one recipe, which share a prefix and a version.
+type product struct {
+	recipe *recipes.Recipe
+	bundle layout.Bundle
+	// staging is what activation clones. Without a bundle it holds only stubs.
+	staging string
+	// controlled products ship ctl.
+	controlled bool
+	members    []*member
+	mistakes   recipes.Mistakes
+}
+
+// member is one package of a product.
+type member struct {
+	*product
+	spec     *recipes.Package
+	pkg      *artifact.Package
+	services []*daemon
+	configs  []*artifact.File
+}
+
+func newProduct(recipe *recipes.Recipe) *product {
+	p := &product{recipe: recipe}
+	if recipe.Bundle != nil {
+		p.bundle = layout.New(recipe.Bundle.Prefix, recipe.Version)
+		p.staging, p.controlled = p.bundle.Dist(), true
+		return p
+	}
+	p.bundle = layout.New(p.system().support+"/"+recipe.Name, recipe.Version)
+	p.staging = p.bundle.Prefix + "/" + p.bundle.ID
+	for _, spec := range recipe.All() {
+		// On macOS only ctl uninstall can run the removal hooks.
+		removal := spec.Hooks.BeforeRemove.Given() || spec.Hooks.AfterRemove.Given() || spec.Hooks.AfterPurge.Given()
+		p.controlled = p.controlled || len(spec.Services) > 0 || p.darwin() && removal
+	}
+	return p
+}
+
+// system holds the paths that differ between Linux and macOS.
+type system struct {
+	// support stands in for the prefix of a product that has no bundle.
+	support string
+	// records holds what must outlive a removal.
+	records string
+	// commands is the directory on PATH.
+	commands string
+}
+
+func (p *product) system() system {
+	if p.darwin() {
+		return system{support: "/Library/pkgtool", records: "/private/var/db/pkgtool", commands: "/usr/local/bin"}
+	}
+	return system{support: "/usr/lib/pkgtool", records: "/var/lib/pkgtool", commands: "/usr/bin"}
+}
+
+func (p *product) darwin() bool { return p.recipe.Format == artifact.Pkg }
+
+// top is the package that carries the bundle and ctl.
+func (p *product) top() *member { return p.members[0] }
+
+// account spells a user or group of the recipe as the target names it.
+func (p *product) account(name string) string {
+	if p.darwin() && p.createsUser(name) && name[0] != '_' {
+		return "_" + name
+	}
+	return name
+}
+
+func (p *product) createsUser(name string) bool {
+	for _, spec := range p.recipe.All() {
+		for _, user := range spec.Users {
+			if user.Name == name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// directory holds the member's own unversioned files.
+func (m *member) directory() string { return m.bundle.Prefix + "/.packages/" + m.spec.Name }
+
+// add puts a generated file in the payload. The directories that lead to it
+// within the prefix become the package's, so that rpm removes them.
+func (m *member) add(file *artifact.File) {
+	if err := m.pkg.Files.Add(file); err != nil {
+		cause := fmt.Sprintf("pkgtool generates %s, but %v", file.Path, err)
+		m.refuse(m.spec.Position, cause, "rename or remove what the recipe puts there")
+		return
+	}
+	owned := m.bundle.Prefix
+	if m.recipe.Bundle == nil {
+		owned = m.system().support
+	}
+	for dir := path.Dir(file.Path); artifact.Within(owned, dir); dir = path.Dir(dir) {
+		if m.pkg.Files.Get(dir).Implicit {
+			m.pkg.Files.Replace(artifact.NewDirectory(dir, 0o755))
+		}
+	}
+}
+
+func (p *product) refuse(position recipes.Position, cause, fix string) {
+	p.mistakes = append(p.mistakes, recipes.Mistake{Position: position, Cause: cause, Fix: fix})
+}

@@ -1,0 +1,85 @@
+# Files on macOS, whose tools are BSD's.
+
+rename_over() {
+	if [ -d "$2" ] && [ ! -L "$2" ]; then
+		warn "$2 is a directory"
+		return 1
+	fi
+	mv -fh "$1" "$2"
+}
+
+# Makes $2 a tree of hard links to $1. pax copies what it cannot link.
+link_tree() (
+	make_directory "$2" && cd "$1" || return
+	find . ! -type l | pax -rwdl -pe "$2" || return
+	# link(2) follows symbolic links here, so those are copied.
+	find . -type l | pax -rwd -pe "$2"
+)
+
+# Links or copies the files that $1 lists from here to the same paths in $2.
+link_listed() {
+	local path
+	while IFS= read -r path; do
+		[ -L "$path" ] || printf '%s\n' "$path"
+	done <"$1" | pax -rwdlk -pe "$2" || return
+	pax -rwdk -pe "$2" <"$1"
+}
+
+# In a clone of a universal bundle, adds the files for this machine's processor.
+# Under Rosetta uname names the wrong one.
+lay_own_side() {
+	local side=amd64
+	if [ "$(sysctl -n hw.optional.arm64 2>/dev/null)" = 1 ]; then
+		side=arm64
+	fi
+	if [ -d ".pkgtool/arch/$side" ]; then
+		link_tree ".pkgtool/arch/$side" "$PWD" || return
+	fi
+	rm -rf .pkgtool/arch
+}
+
+flush_to_disk() {
+	sync
+}
+
+file_sha256() {
+	local sum
+	sum=$(shasum -a 256 <"$1") || return
+	printf '%s\n' "${sum%% *}"
+}
+
+file_md5() {
+	md5 -q <"$1"
+}
+
+# macOS has neither SELinux labels nor file capabilities.
+relabel() {
+	true
+}
+
+set_capabilities() {
+	true
+}
+
+clear_capabilities() {
+	true
+}
+
+# shlock breaks a lock whose process has gone. The name is particular to this
+# boot, so that a reused process ID cannot keep a lock from before it alive.
+take_lock() {
+	local booted
+	booted=$(sysctl -n kern.bootsessionuuid) || return
+	lock=$state/lock.$booted
+	until make_directory "$state" && shlock -f "$lock" -p $$; do
+		[ -w "$state" ] || return
+		sleep 1
+	done
+	trap release_lock EXIT
+}
+
+release_lock() {
+	if [ "$(read_value "${lock:-}")" = $$ ]; then
+		rm -f "$lock"
+	fi
+}

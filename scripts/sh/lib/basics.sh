@@ -1,0 +1,53 @@
+# Messages and small files.
+
+warn() {
+	printf '%s\n' "$package: $*" >&2
+}
+
+die() {
+	warn "$@"
+	exit 1
+}
+
+# Prints the first line of a file, or nothing if there is no such file.
+read_value() {
+	local line=
+	if [ -f "$1" ]; then
+		IFS= read -r line <"$1" || true
+	fi
+	printf '%s\n' "$line"
+}
+
+# Replaces file $1 with the text $2, whole or not at all.
+write_value() {
+	make_directory "${1%/*}" || return
+	printf '%s\n' "$2" >"$1.new" || return
+	mv -f "$1.new" "$1"
+}
+
+make_directory() (
+	umask 022
+	[ -d "$1" ] || mkdir -p "$1"
+)
+
+remove_if_empty() {
+	rmdir "$@" 2>/dev/null || true
+}
+
+# Unlike test -e, this counts a dangling link.
+path_exists() {
+	[ -e "$1" ] || [ -L "$1" ]
+}
+
+# Runs a command on the paths that standard input lists, one a line.
+for_listed() {
+	LC_ALL=C tr '\n' '\0' | xargs -0 "$@"
+}
+
+# The packaged ctl goes with the files, so removal uses the copy that it keeps.
+# There is none if the package was never configured.
+run_saved_ctl() {
+	if [ -f "$state/ctl" ]; then
+		/bin/sh "$state/ctl" "$1" "$package"
+	fi
+}

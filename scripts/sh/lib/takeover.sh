@@ -1,0 +1,50 @@
+# Before a new version is unpacked: what ctl will need to know afterwards.
+
+# The staged files are about to change, so the last clone no longer matches them.
+expect_new_files() {
+	rm -f "$state/staged"
+}
+
+# A service $1 that an ordinary package installed, and that the administrator
+# then disabled, must not be enabled as if it were new. $2 is its unit.
+adopt_service() {
+	if [ "$upgrading" = yes ] && [ ! -d "$prefix/.packages/$package" ] && unit_disabled "$2"; then
+		write_value "$state/services/$1/introduced" ""
+	fi
+}
+
+# Links the files that an ordinary package keeps in $1, because the package
+# manager is about to delete them under the running program.
+save_old_tree() {
+	if [ -d "$prefix/.packages" ] || [ ! -d "$root$1" ]; then
+		return 0
+	fi
+	rm -rf "${state:?}/migration"
+	write_value "$migration/from" "$1" || return
+	make_directory "$migration/tree" || return
+	packaged_below "$1" >"$migration/paths"
+	(
+		cd "$root$1" || exit
+		list_files <"$migration/paths" >"$migration/files"
+		link_listed "$migration/files" "$migration/tree"
+	)
+}
+
+# Prints the packaged paths beneath directory $1, as ./PATH and in order.
+packaged_below() {
+	local path
+	packaged_paths "$1" | while IFS= read -r path; do
+		case $path in
+		"$1"/*) printf '%s\n' ".${path#"$1"}" ;;
+		esac
+	done | LC_ALL=C sort -u
+}
+
+list_files() {
+	local path
+	while IFS= read -r path; do
+		if [ -L "$path" ] || [ -f "$path" ]; then
+			printf '%s\n' "$path"
+		fi
+	done
+}

@@ -1,0 +1,74 @@
+# Files on Linux.
+
+rename_over() {
+	mv -fT "$1" "$2"
+}
+
+# Makes $2 a tree of hard links to $1, or a copy where links cannot be made.
+link_tree() {
+	if ! cp -al "$1" "$2" 2>/dev/null; then
+		rm -rf "${versions:?}/.new"
+		cp -a "$1" "$2"
+	fi
+}
+
+# Links or copies the files that $1 lists from here to the same paths in $2.
+link_listed() {
+	[ -s "$1" ] || return 0
+	for_listed cp -Pl --parents -t "$2" <"$1" 2>/dev/null ||
+		for_listed cp -Ppn --parents -t "$2" <"$1"
+}
+
+# A Linux package serves one architecture.
+lay_own_side() {
+	true
+}
+
+flush_to_disk() {
+	sync -f "$1" 2>/dev/null || sync
+}
+
+file_sha256() {
+	local sum
+	sum=$(sha256sum <"$1") || return
+	printf '%s\n' "${sum%% *}"
+}
+
+file_md5() {
+	local sum
+	sum=$(md5sum <"$1") || return
+	printf '%s\n' "${sum%% *}"
+}
+
+# A file that was moved keeps the SELinux label of where it was made.
+relabel() {
+	if [ -z "$root" ] && command -v restorecon >/dev/null; then
+		restorecon "$1" || true
+	fi
+}
+
+# Some file systems and containers cannot store capabilities. The program is
+# still of use to root, so that does not fail the install.
+set_capabilities() {
+	setcap "$1" "$2" || warn "could not give $2 the capabilities $1"
+}
+
+clear_capabilities() {
+	setcap -r "$1" 2>/dev/null || true
+}
+
+# Only root can open the lock, so no user can hold it. A system without flock
+# has no systemd, and so no waiter to keep out.
+take_lock() {
+	make_directory "$state" || return
+	command -v flock >/dev/null || return 0
+	(umask 077 && : >>"$state/lock") || return
+	exec 8>>"$state/lock"
+	flock 8 || return
+	# The holder may have finished a removal, and deleted the lock.
+	[ -e "$state/lock" ] || take_lock
+}
+
+release_lock() {
+	exec 8>&-
+}

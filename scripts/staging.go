@@ -1,0 +1,110 @@
+package scripts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
+)
+
+// stage ships ctl, and the lists from which it clones the staged version.
+func (p *product) stage() {
+	top := p.top()
+	top.add(artifact.NewFile(p.bundle.Control(), 0o755, top.render("ctl/ctl", nil, libraries["ctl"]())))
+
+	manifest := artifact.NewFile(p.meta()+"/manifest", 0o644, nil)
+	top.add(manifest)
+	paths := []string{"."}
+	var privileged []byte
+	for _, file := range top.pkg.Files.Sorted() {
+		rest, staged := strings.CutPrefix(file.Path, p.staging+"/")
+		if !staged {
+			continue
+		}
+		paths = append(paths, "./"+rest)
+		if file.Kind == artifact.Regular && (file.Mode&(artifact.Setuid|artifact.Setgid) != 0 || file.Capabilities != "") {
+			privileged = fmt.Appendf(privileged, "%s\n%s %s\n", p.clonedPath(file.Path), file.Mode, file.Capabilities)
+		}
+	}
+	if privileged != nil {
+		top.add(artifact.NewFile(p.meta()+"/privileged", 0o644, privileged))
+		paths = append(paths, "./"+layout.MetaDir+"/privileged")
+	}
+	// In the order of "LC_ALL=C sort", for comm.
+	slices.Sort(paths)
+	top.pkg.Files.Replace(artifact.NewFile(manifest.Path, 0o644, []byte(strings.Join(paths, "\n")+"\n")))
+}
+
+// clonedPath says where in a clone a staged file is.
+func (p *product) clonedPath(staged string) string {
+	for _, dir := range []string{p.bundle.Side(artifact.AMD64), p.bundle.Side(artifact.ARM64)} {
+		if rest, found := strings.CutPrefix(staged, dir+"/"); found {
+			return rest
+		}
+	}
+	return strings.TrimPrefix(staged, p.staging+"/")
+}
+
+// describe ships what ctl needs to know of a package. A reader passes over the
+// kinds of line, and the further fields, that it does not know.
+func (m *member) describe() {
+	text := "id " + m.bundle.ID + "\n"
+	if m.darwin() {
+		text += "receipt " + m.identifier() + "\n"
+	}
+	for _, d := range m.services {
+		text += "service " + d.settings()
+		for _, command := range d.needs {
+			text += "needs " + command + "\n"
+		}
+	}
+	m.add(artifact.NewFile(m.directory()+"/description", 0o644, []byte(text)))
+}
+
+// listPayload ships what ctl uninstall deletes besides the staged version and
+// the package's own directory: files first, then directories from the deepest.
+func (m *member) listPayload() {
+	var files, directories []string
+	for _, file := range m.pkg.Files.Sorted() {
+		switch {
+		case artifact.Within(m.staging, file.Path) || artifact.Within(m.directory(), file.Path):
+		case file.Kind != artifact.Directory:
+			files = append(files, file.Path+"\n")
+		case !file.Implicit:
+			directories = append(directories, file.Path+"/\n")
+		}
+	}
+	slices.Reverse(directories)
+	m.add(artifact.NewFile(m.directory()+"/files", 0o644, []byte(strings.Join(append(files, directories...), ""))))
+}
+
+// defaults holds the package's config|keep files, each under its own path.
+func (m *member) defaults() string { return m.directory() + "/defaults" }
+
+// takeConfigs moves the files that the scripts manage out of the package manager's way.
+func (m *member) takeConfigs() {
+	for _, file := range m.pkg.Files.Sorted() {
+		managed := file.Role == artifact.ConfigKeep || m.darwin() && file.Role.IsConfig()
+		if !managed {
+			continue
+		}
+		if file.Kind != artifact.Regular {
+			plain := *file
+			plain.Role = artifact.Plain
+			m.pkg.Files.Replace(&plain)
+			continue
+		}
+		m.configs = append(m.configs, file)
+		m.pkg.Files.Remove(file.Path)
+		// Root alone may change a default, and only those who may read the file may read it.
+		shipped := *file
+		shipped.Path, shipped.Role, shipped.LinkSet = m.defaults()+file.Path, artifact.Plain, 0
+		shipped.Owner, shipped.Group, shipped.Mode = "root", "root", 0o600
+		if file.Mode&0o004 != 0 {
+			shipped.Mode = 0o644
+		}
+		m.add(&shipped)
+	}
+}

@@ -1,0 +1,170 @@
+package scripts
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/recipes"
+)
+
+// steps lists what the package's scripts do. Within a phase, the order here is
+// the order on the target.
+func (m *member) steps() (phases, []function) {
+	steps := phases{}
+	if m.controlled && m.recipe.Bundle != nil && m.recipe.Bundle.MigrateFrom != "" && m == m.top() {
+		steps.add("before_unpack", call("save_old_tree", m.recipe.Bundle.MigrateFrom))
+	}
+	m.userSteps(steps)
+	m.permissionSteps(steps)
+	m.configSteps(steps)
+	if m.controlled {
+		m.controlSteps(steps)
+	}
+	return steps, m.hookSteps(steps)
+}
+
+func (m *member) userSteps(steps phases) {
+	for _, user := range m.spec.Users {
+		name, nowhere := m.account(user.Name), "/nonexistent"
+		if m.darwin() {
+			nowhere = "/var/empty"
+		}
+		steps.add("before_unpack", call("create_user", name, cmp.Or(user.Home, nowhere)))
+		if user.Home != "" {
+			steps.add("before_unpack", call("create_home", name, user.Home))
+		}
+	}
+	if len(m.spec.Users) > 0 {
+		m.require(artifact.Deb, artifact.PreDepends, "passwd")
+		m.require(artifact.RPM, artifact.PreDepends, "/usr/sbin/useradd", "/usr/sbin/groupadd")
+	}
+}
+
+// permissionSteps sets what the format cannot carry: capabilities in a deb, and
+// in a pkg the owners that have no number until they are created.
+func (m *member) permissionSteps(steps phases) {
+	owned := map[string][]string{}
+	for _, file := range m.pkg.Files.Sorted() {
+		if file.Capabilities != "" && m.recipe.Format == artifact.Deb {
+			m.require(artifact.Deb, artifact.Depends, "libcap2-bin")
+			steps.add("after_unpack", call("grant_capabilities", file.Capabilities, file.Path))
+		}
+		// A setuid program must never be root's, even briefly. The writer refuses it.
+		setID := file.Kind == artifact.Regular && file.Mode&(artifact.Setuid|artifact.Setgid) != 0
+		if m.darwin() && !setID && (m.createsUser(file.Owner) || m.createsUser(file.Group)) {
+			command := call("assign_owner", m.account(file.Owner), m.group(file.Group), path.Dir(file.Path))
+			owned[command] = append(owned[command], "./"+path.Base(file.Path))
+			shipped := *file
+			shipped.Owner, shipped.Group = "root", "root"
+			m.pkg.Files.Replace(&shipped)
+		}
+	}
+	for _, command := range slices.Sorted(maps.Keys(owned)) {
+		steps.add("after_unpack", call(command, owned[command]...))
+	}
+}
+
+func (p *product) group(name string) string {
+	if p.darwin() && name == "root" {
+		return "wheel"
+	}
+	return p.account(name)
+}
+
+func (m *member) configSteps(steps phases) {
+	for _, file := range m.configs {
+		steps.add("before_unpack", call("adopt_config", file.Path))
+		steps.add("after_unpack", call("place_config", file.Path, file.Mode.String(), m.account(file.Owner), m.group(file.Group)))
+		steps.add("replaced", call("hand_over_config", file.Path))
+	}
+	if len(m.configs) == 0 {
+		return
+	}
+	steps.add("after_cleanup", "drop_saved_configs")
+	steps.add("after_purge", "delete_configs all")
+	// dpkg leaves even an unedited conffile until a purge.
+	if m.recipe.Format != artifact.Deb {
+		steps.add("after_remove", "delete_configs unedited")
+	}
+}
+
+func (m *member) controlSteps(steps phases) {
+	if m == m.top() {
+		steps.add("before_unpack", "expect_new_files")
+	}
+	for _, d := range m.services {
+		steps.add("before_unpack", call("adopt_service", d.Name, d.unit))
+		if m.darwin() {
+			steps.add("after_unpack", call("create_log", m.logPath(d), d.user))
+		}
+	}
+	steps.add("after_unpack", `"$prefix/ctl" add-package "$package"`)
+	steps.add("finally", `"$prefix/ctl" settle`)
+	steps.add("stop", `run_saved_ctl stop-package`)
+	steps.add("after_remove", `run_saved_ctl drop-package`)
+}
+
+// hookSteps returns the functions that hold the hooks.
+func (m *member) hookSteps(steps phases) []function {
+	var functions []function
+	hook := func(name string, script recipes.Script) string {
+		if !script.Given() {
+			return "true"
+		}
+		functions = append(functions, embedded("hook_"+name, script))
+		return "hook_" + name
+	}
+	hooks := m.spec.Hooks
+	after := hooks.AfterInstall.Given() || hooks.AfterUpgrade.Given()
+	if after || hooks.BeforeInstall.Given() || hooks.BeforeUpgrade.Given() {
+		steps.add("before_change", "begin_event")
+	}
+	if hooks.BeforeInstall.Given() {
+		steps.add("before_change", "on_install "+hook("before_install", hooks.BeforeInstall))
+	}
+	if hooks.BeforeUpgrade.Given() {
+		steps.add("before_change", "on_upgrade "+hook("before_upgrade", hooks.BeforeUpgrade))
+	}
+	if after {
+		phase := "after_cleanup"
+		if m.controlled {
+			phase = "after_activation"
+		}
+		steps.add("before_unpack", "record_event")
+		steps.add(phase, "finish_event "+hook("after_install", hooks.AfterInstall)+" "+hook("after_upgrade", hooks.AfterUpgrade))
+		steps.add("after_remove", "forget_event")
+		steps.add("abandoned", "forget_event")
+	}
+	for phase, script := range map[string]recipes.Script{"before_remove": hooks.BeforeRemove, "after_remove": hooks.AfterRemove, "after_purge": hooks.AfterPurge} {
+		if !script.Given() {
+			continue
+		}
+		command := "run_hook " + hook(phase, script) + ` "$version" ""`
+		if phase != "before_remove" {
+			// The files are gone, so there is nothing left to abort.
+			command += " || true"
+		}
+		steps.add(phase, command)
+	}
+	slices.SortFunc(functions, func(a, b function) int { return cmp.Compare(a.name, b.name) })
+	return functions
+}
+
+// require adds relations, in one format, for the tools that the scripts run.
+func (m *member) require(format artifact.Format, kind artifact.RelationKind, names ...string) {
+	if m.recipe.Format != format {
+		return
+	}
+	for _, name := range names {
+		declared := slices.ContainsFunc(m.pkg.Relations, func(relation artifact.Relation) bool {
+			return relation.Kind == kind && len(relation.AnyOf) == 1 && relation.AnyOf[0].Name == name
+		})
+		if !declared {
+			// The list may be shared with another format's package.
+			m.pkg.Relations = append(slices.Clip(m.pkg.Relations), artifact.Relation{Kind: kind, AnyOf: []artifact.Requirement{{Name: name}}})
+		}
+	}
+}
