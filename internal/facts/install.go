@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/scriptlet"
@@ -57,6 +58,7 @@ func (v *View) install() (shadowed []*Package) {
 		}
 	}
 	v.Services = service.Load(definitions, v.text)
+	v.commandLines = sync.OnceValue(v.findCommandLines)
 	return shadowed
 }
 
@@ -119,8 +121,14 @@ func (v *View) place(entry *Entry) bool {
 		}
 	case existing.Role == artifact.Ghost:
 		*existing = *entry
+	case existing.Package == entry.Package && entry.Role != artifact.Ghost:
+		// Keep the real file, so that the clash is the only fault.
+		if existing.Kind == artifact.Symlink {
+			*existing, *entry = *entry, *existing
+		}
+		v.Clashes = append(v.Clashes, entry)
 	default:
-		return existing.Package == nil || existing.Package == entry.Package || entry.Role == artifact.Ghost
+		return existing.Package == nil || entry.Role == artifact.Ghost
 	}
 	return true
 }

@@ -57,11 +57,15 @@ type View struct {
 	// Entries lists what the payloads install, package by package and depth
 	// first. Callers must not change it.
 	Entries []*Entry
+	// Clashes are the files left out because their own package has another at
+	// the same installed path, such as /bin/x beside /usr/bin/x.
+	Clashes []*Entry
 	// Services are the units and launchd jobs that lie where their manager looks.
 	Services []*service.Service
 
-	byPath map[string]*Entry
-	made   map[*Package]*scriptlet.Made
+	commandLines func() []CommandLine
+	byPath       map[string]*Entry
+	made         map[*Package]*scriptlet.Made
 }
 
 // Made tells what the install scripts of one of the view's packages add to its payload.
@@ -87,6 +91,9 @@ func (v *View) Resolve(name string) artifact.Resolution { return artifact.Resolv
 
 // Find returns the entry that a path leads to, or nil if it dangles or loops.
 func (v *View) Find(name string) *Entry {
+	if entry := v.byPath[name]; entry != nil && entry.Kind != artifact.Symlink {
+		return entry
+	}
 	if resolved := v.Resolve(name); resolved.File != nil {
 		return v.byPath[resolved.Path]
 	}

@@ -155,10 +155,3 @@ func message(finding verify.Finding) string {
 func whole(finding verify.Finding) string {
 	return strings.Join(append([]string{message(finding)}, details(finding, 0)...), "\n")
 }
-
-func plural(count int, one, many string) string {
-	if count == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", count, many)
-}

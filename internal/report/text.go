@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/human"
 	"github.com/pkgtool/pkgtool/verify"
 )
 
@@ -122,7 +123,7 @@ func artifactLine(p painter, report *verify.Report, summary verify.Summary) stri
 	if slices.ContainsFunc(report.Findings, func(f verify.Finding) bool { return f.Artifact == summary.Path && report.Fails(f.Severity) }) {
 		status = p.paint(red, "FAILED")
 	}
-	facts := fmt.Sprintf("%s, %s, %s", summary.Format, plural(summary.Files, "file", "files"), plural(summary.Binaries, "binary", "binaries"))
+	facts := fmt.Sprintf("%s, %s, %s", summary.Format, human.Count(summary.Files, "file", "files"), human.Count(summary.Binaries, "binary", "binaries"))
 	if len(summary.Fits) > 0 {
 		facts += "; fits " + Safe(strings.Join(summary.Fits, ", "))
 	}
@@ -137,7 +138,7 @@ func verdict(report *verify.Report) string {
 	var counts []string
 	for _, severity := range verify.Severities {
 		if count := report.Count(severity); count > 0 {
-			counts = append(counts, plural(count, string(severity), string(severity)+"s"))
+			counts = append(counts, human.Count(count, string(severity), string(severity)+"s"))
 		}
 	}
 	if counts == nil {
