@@ -35,6 +35,9 @@ const (
 // Result is what one file holds.
 type Result struct {
 	Searches []Search
+	// Traps lists the modules, as a Search's Member does, that ask ctypes'
+	// find_library for OpenSSL and make no exception for macOS.
+	Traps []string
 	// Packed lists the file names of the libraries that a one-file frozen
 	// program unpacks when it starts.
 	Packed []string
@@ -108,7 +111,7 @@ func (s *Scanner) Scan(name string, content io.ReaderAt, size int64) (*Result, e
 	file := &scan{scanner: s, allowance: fileAllowance + fileExpansion*size, buffer: buffers.Get().(*bytes.Buffer)}
 	defer buffers.Put(file.buffer)
 	err := file.read(place{name: name}, io.NewSectionReader(content, 0, size))
-	if found := file.result; found.Searches == nil && found.Packed == nil && found.Skipped == nil {
+	if found := file.result; found.Searches == nil && found.Traps == nil && found.Packed == nil && found.Skipped == nil {
 		return nil, err
 	}
 	return &file.result, err

@@ -35,17 +35,23 @@ var (
 // maxStrings bounds the markers and libraries kept for one module.
 const maxStrings = 32
 
-// suspect is a quick test that passes every module in which Scan would find a Search.
+// suspect is a quick test that passes every module in which there is something to find.
 func suspect(data []byte) bool {
-	return bytes.Contains(data, []byte(".dylib")) &&
+	return bytes.Contains(data, []byte("find_library")) || bytes.Contains(data, []byte(".dylib")) &&
 		slices.ContainsFunc(hostMarkers, func(marker string) bool { return bytes.Contains(data, []byte(marker)) })
+}
+
+// clues is what one module's names and strings have shown.
+type clues struct {
+	Search
+	findsLibrary, namesOpenSSL, knowsMacOS bool
 }
 
 func (s *scan) search(at place, kind kind, data []byte) {
 	if !suspect(data) || exempt.MatchString(at.name) {
 		return
 	}
-	found := Search{Member: at.String()}
+	found := clues{Search: Search{Member: at.String()}}
 	if kind == source {
 		lex(data, found.seeName, found.seeString)
 	} else if err := walkBytecode(data, func(text []byte) {
@@ -56,19 +62,24 @@ func (s *scan) search(at place, kind kind, data []byte) {
 		s.skip(at, "the bytecode does not parse: "+err.Error())
 		return
 	}
-	if found.API != "" && found.Markers != nil && found.Libraries != nil && len(s.result.Searches) < maxResults {
-		s.result.Searches = append(s.result.Searches, found)
+	switch {
+	case found.API == "", len(s.result.Searches)+len(s.result.Traps) >= maxResults:
+	case found.Markers != nil && found.Libraries != nil:
+		s.result.Searches = append(s.result.Searches, found.Search)
+	case found.findsLibrary && found.namesOpenSSL && !found.knowsMacOS:
+		s.result.Traps = append(s.result.Traps, found.Member)
 	}
 }
 
-func (s *Search) seeName(name []byte) {
+func (s *clues) seeName(name []byte) {
+	s.findsLibrary = s.findsLibrary || string(name) == "find_library"
 	first, _, _ := bytes.Cut(name, []byte("."))
 	if i := slices.Index(loadAPIs, string(first)); i >= 0 && s.API == "" {
 		s.API = loadAPIs[i]
 	}
 }
 
-func (s *Search) seeString(literal []byte) {
+func (s *clues) seeString(literal []byte) {
 	const longestPath = 1024
 	if len(literal) > longestPath {
 		return
@@ -78,6 +89,9 @@ func (s *Search) seeString(literal []byte) {
 	if strings.ContainsAny(text, " \t\n") {
 		return
 	}
+	// In bytecode, a bare "ssl" is more often the module that it imports.
+	s.namesOpenSSL = s.namesOpenSSL || text == "crypto" || text == "libcrypto" || text == "libssl"
+	s.knowsMacOS = s.knowsMacOS || strings.HasSuffix(text, ".dylib") || strings.EqualFold(text, "darwin")
 	for _, marker := range hostMarkers {
 		if strings.Contains(string(literal)+"/", marker+"/") || marker[0] != '/' && bytes.Contains(literal, []byte(marker)) {
 			s.Markers = addString(s.Markers, string(literal))
