@@ -1,13 +1,18 @@
 package verify
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/format"
 )
 
 // outcome is a report under test.
@@ -53,6 +58,19 @@ func givenPaths(t *testing.T, options Options, paths ...string) outcome {
 		t.Fatal(err)
 	}
 	return outcome{t, report}
+}
+
+// written makes a real package with the format's own writer, and returns its path.
+func written(t *testing.T, builder *fixtures.Builder) string {
+	t.Helper()
+	out, err := os.Create(filepath.Join(t.TempDir(), format.FileName(builder.Artifact())))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(format.Write(t.Context(), out, builder.Artifact(), artifact.WriteOptions{}), out.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return out.Name()
 }
 
 func collect(t *testing.T, packages []*fixtures.Builder) facts.Release {

@@ -1,33 +1,58 @@
 package verify
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/platform"
 )
 
 var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
-	for _, a := range p.Artifacts {
-		for _, defect := range a.Defects {
-			if defect.Kind == artifact.Corrupt {
-				p.report(a, Finding{
-					Paths:    []string{defect.Path},
-					Message:  "The content disagrees with what the package records about it, so it was damaged or changed after the build.",
-					Evidence: []string{defect.Path + ": " + defect.Detail},
-					Fix:      "Build the package again, and check whatever copied or edited it.",
-				})
-			}
-		}
-	}
+	reportDefects(p, artifact.Corrupt, Finding{
+		Message: "The content disagrees with what the package records about it, so it was damaged or changed after the build.",
+		Fix:     "Build the package again, and check whatever copied or edited it.",
+	})
 	for _, entry := range p.Entries {
-		if entry.Err != nil {
-			p.reportFile(entry, Finding{
-				Message:  "This starts as code does but cannot be parsed, so it will not load, and no other rule could check it.",
+		switch {
+		case entry.Err != nil:
+			finding := Finding{
+				Message:  "This code is damaged, or past a limit, so no other rule could check it.",
 				Evidence: []string{entry.Shipped + ": " + entry.Err.Error()},
-				Fix:      "Replace the damaged file. If it is test data that is broken on purpose, leave it out or waive it.",
+				Fix:      "Replace the file. If it is test data that is broken on purpose, leave it out or waive it.",
+			}
+			if isSample(entry.Path) {
+				finding.Severity = Warning
+			}
+			p.reportFile(entry, finding)
+		case entry.Modules != nil && entry.Modules.Skipped != nil && p.OS != artifact.Linux:
+			p.reportFile(entry, Finding{
+				Severity: Warning,
+				Message:  "Part of this could not be opened, so any modules in it were not searched for libraries of the host.",
+				Evidence: []string{entry.Shipped + ": " + entry.Modules.Skipped[0]},
+				Fix:      "Replace the file if it is damaged. If it holds no code, waive it.",
+			})
+		case p.Format == artifact.Dir && entry.Kind == artifact.Regular && facts.NamedAsPackage(entry.Path) && entry.Modules == nil && !isSample(entry.Path):
+			p.reportFile(entry, Finding{
+				Severity: Warning,
+				Message:  "The directory has no package at its top, so it was checked as a payload, and the packages deeper in it were not opened.",
+				Fix:      "To check those packages, name them or the directories that hold them.",
 			})
 		}
 	}
 }}
+
+func reportDefects(p *pass, kind artifact.DefectKind, finding Finding) {
+	for _, a := range p.Artifacts {
+		for _, defect := range a.Defects {
+			if defect.Kind == kind {
+				finding.Paths, finding.Evidence = []string{defect.Path}, []string{defect.Path + ": " + defect.Detail}
+				p.report(a, finding)
+			}
+		}
+	}
+}
 
 // unreadArtifact is the finding for an artifact that no rule saw. No waiver covers it.
 func unreadArtifact(input facts.Input) Finding {
@@ -36,7 +61,85 @@ func unreadArtifact(input facts.Input) Finding {
 		Severity: Error,
 		Artifact: input.Path,
 		Message:  "This could not be read through, so nothing in it was checked.",
-		Evidence: []string{input.Err.Error()},
-		Fix:      "Check the path, and that the file is complete; if it is damaged, build it again.",
+		Evidence: []string{strings.TrimPrefix(input.Err.Error(), input.Path+": ")},
+		Fix:      "Check the path, and that the file is complete. If it is damaged, build it again.",
 	}
+}
+
+var packageSignature = Rule{ID: "package-signature", Severity: Error, check: func(p *pass) {
+	for _, a := range p.Artifacts {
+		finding := Finding{Fix: "Sign the package with a key from the keyring, as the last step of the build."}
+		switch status := a.Signature.Status; {
+		case status == artifact.Broken:
+			finding.Message = "The signature does not match the package, which was damaged or changed after it was signed."
+			finding.Fix = "Build and sign the package again, and change nothing afterwards."
+		case len(p.options.Keyring) == 0, status == artifact.Trusted:
+			continue
+		case !a.Format.Installable():
+			finding.Message = fmt.Sprintf("A keyring was given, but a %s cannot carry a package signature.", a.Format)
+			finding.Fix = "Verify the signed packages instead, or leave out --keyring."
+		case status == artifact.Unsigned:
+			finding.Message = "The package is not signed, so a machine that checks signatures refuses it."
+		default:
+			finding.Message = "The package is signed, but not by a key in the keyring, so a machine that trusts only those keys refuses it."
+		}
+		if a.Signature.Signer != "" {
+			finding.Evidence = append(finding.Evidence, "signed by "+a.Signature.Signer)
+		}
+		if a.Signature.Detail != "" {
+			finding.Evidence = append(finding.Evidence, a.Signature.Detail)
+		}
+		p.report(a, finding)
+	}
+}}
+
+var pathUnsafe = Rule{ID: "path-unsafe", Severity: Error, check: func(p *pass) {
+	reportDefects(p, artifact.UnsafePath, Finding{
+		Message: "Unpacking this entry would write outside the package's own paths, or over another of its entries.",
+		Fix:     "List each path once, without \"..\", and put nothing beneath a link or a file.",
+	})
+	for _, clash := range p.Clashes {
+		p.reportFile(clash, Finding{
+			Message:  "Two of the package's paths are one file once the system's own links are followed, so one overwrites the other.",
+			Evidence: []string{fmt.Sprintf("%s and %s are both %s", clash.Shipped, p.Get(clash.Path).Shipped, clash.Path)},
+			Fix:      "Ship only one of the two.",
+		})
+	}
+}}
+
+var compressionUnsupported = Rule{ID: "compression-unsupported", Severity: Error, check: func(p *pass) {
+	if !p.Format.Installable() {
+		return
+	}
+	for _, a := range p.Artifacts {
+		for _, stream := range a.Streams {
+			evidence := []string{fmt.Sprintf("%s is compressed with %s", stream.Member, stream.Codec)}
+			if fault := streamFault(a.Format, stream); fault != "" {
+				p.report(a, Finding{Message: fault, Evidence: evidence, Fix: "Compress it as one gzip stream, which every system reads."})
+			}
+			refusing := systemsWhere(p, func(system platform.Release) bool { return !system.Unpacks(stream.Codec) })
+			if len(refusing) > 0 {
+				p.report(a, Finding{
+					Message:  fmt.Sprintf("The package does not install on %s, where %s cannot be unpacked.", listed(refusing), stream.Codec),
+					Evidence: evidence,
+					Fix:      "Compress it with gzip, or take those systems out of `supports`.",
+				})
+			}
+		}
+	}
+}}
+
+// streamFault says why no release of a format's installer reads a stream, or returns "".
+func streamFault(format artifact.Format, stream artifact.Stream) string {
+	switch codec, several := stream.Codec, stream.Parts > 1; {
+	case format == artifact.Deb && strings.HasPrefix(stream.Member, "control") && (codec == artifact.Bzip2 || codec == artifact.LZMA):
+		return fmt.Sprintf("dpkg refuses the package: it reads no control archive in %s.", codec)
+	case several && format == artifact.Deb && (codec == artifact.Zstd || codec == artifact.XZ):
+		return fmt.Sprintf("The install fails part-way: several %s streams are joined together, and dpkg reads only the first.", codec)
+	case several && format == artifact.RPM && codec == artifact.XZ:
+		return "The install fails part-way: several xz streams are joined together, and rpm reads only the first."
+	case several && format == artifact.Pkg && codec == artifact.Gzip:
+		return "The install fails part-way: several gzip streams are joined together, and Installer reads only the first."
+	}
+	return ""
 }

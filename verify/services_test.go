@@ -93,7 +93,9 @@ func TestRestartMissing(t *testing.T) {
 		"from %postun":       {fixtures.RPM, postrm, `[ $1 -lt 1 ] || systemctl try-restart acme || :`, ""},
 		"by its own means":   {fixtures.Deb, postinst, "acmed service restart", ""},
 	} {
-		t.Run(name, func(t *testing.T) { given(t, withDaemon(c.start(), "").Script(c.kind, c.body)).want(findingsIn(c.want)...) })
+		t.Run(name, func(t *testing.T) {
+			given(t, withDaemon(c.start(), "").Script(c.kind, c.body)).want(findingsIn(c.want)...)
+		})
 	}
 	given(t, withJob("/opt/acme/acmed").Script(postinst, "launchctl load "+acmePlist)).want("warning restart-missing " + acmePlist)
 }

@@ -72,7 +72,7 @@ func check(ctx context.Context, release, previous facts.Release, options Options
 
 	views := facts.Views(release.Artifacts(), options.Arch)
 	earlier := facts.Views(previous.Artifacts(), options.Arch)
-	ran := map[string]bool{}
+	ran, fits := map[string]bool{}, systemFits{}
 	for _, view := range views {
 		p := &pass{
 			View: view, options: options, previous: predecessor(view, earlier), release: views,
@@ -87,6 +87,7 @@ func check(ctx context.Context, release, previous facts.Release, options Options
 				rule.check(p)
 			}
 		}
+		fits.add(p)
 	}
 	if release.Err() == nil {
 		ledger.reportUnused(ran)

@@ -1,0 +1,113 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/module"
+	"github.com/pkgtool/pkgtool/internal/platform"
+)
+
+var dlopenHost = Rule{ID: "dlopen-host", Severity: Error, check: func(p *pass) {
+	if p.OS == artifact.Linux {
+		return
+	}
+	for _, entry := range p.Entries {
+		if entry.Modules == nil {
+			continue
+		}
+		for _, search := range entry.Modules.Searches {
+			place := entry.Shipped
+			if search.Member != "" {
+				place += " > " + search.Member
+			}
+			for _, names := range soughtLibraries(search) {
+				finding := judgeHostSearch(p, entry, names)
+				uses := fmt.Sprintf("%s uses %s, and names %s", place, search.API, strings.Join(search.Markers, ", "))
+				finding.Evidence = append([]string{uses}, finding.Evidence...)
+				p.reportFile(entry, finding)
+			}
+		}
+	}
+}}
+
+// soughtLibraries groups the names that a module tries for each library. Where it
+// gives an exact name its patterns are dropped, since they are for other places.
+func soughtLibraries(search module.Search) [][]string {
+	byStem := map[string][]string{}
+	for _, name := range search.Libraries {
+		byStem[module.Stem(name)] = append(byStem[module.Stem(name)], name)
+	}
+	var groups [][]string
+	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
+		names := byStem[stem]
+		if exact := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, "*") }); len(exact) > 0 {
+			names = exact
+		}
+		if !slices.ContainsFunc(names, func(name string) bool { return platform.MacOSLibrary("/usr/lib/"+name) == platform.Present }) {
+			groups = append(groups, names)
+		}
+	}
+	return groups
+}
+
+// shippedDylibs lists every name of a file or link that ends in ".dylib".
+var shippedDylibs = shared(func(p *pass) (dylibs []*facts.Entry) {
+	for _, entry := range p.Entries {
+		if strings.HasSuffix(entry.Path, ".dylib") {
+			dylibs = append(dylibs, entry)
+		}
+	}
+	return dylibs
+})
+
+func judgeHostSearch(p *pass, searcher *facts.Entry, names []string) Finding {
+	wanted := strings.Join(names, " or ")
+	matches := func(name string) bool {
+		return slices.ContainsFunc(names, func(pattern string) bool {
+			matched, _ := path.Match(pattern, name)
+			return matched
+		})
+	}
+	harmless := Finding{
+		Severity: Note,
+		Message:  fmt.Sprintf("This code can fall back to Homebrew's or MacPorts' %s. The package ships its own, which the code must look for first.", wanted),
+		Fix:      "To hold every release to shipping it, list it under `verify.require`.",
+	}
+	if slices.ContainsFunc(searcher.Modules.Packed, matches) {
+		return harmless
+	}
+	finding := Finding{
+		Message: fmt.Sprintf("This code looks for %s among Homebrew's or MacPorts' files, and the package has no loadable library of that name. "+
+			"It fails on a Mac without that software, and where that copy is for the other architecture.", wanted),
+		Fix: fmt.Sprintf("Ship %s, or a link of that name, where the code looks first, and list it under `verify.require`.", names[0]),
+	}
+	for _, dylib := range shippedDylibs(p) {
+		name, target := path.Base(dylib.Path), p.Find(dylib.Path)
+		switch {
+		case !matches(name):
+			if module.Stem(name) == module.Stem(names[0]) {
+				finding.Evidence = append(finding.Evidence, dylib.Shipped+" is shipped, but has another name")
+			}
+		case target == nil || target.Object == nil || len(target.Object.Archs()) == 0 || target.Object.Image(target.Object.Archs()[0]).MachO == nil:
+			finding.Evidence = append(finding.Evidence, dylib.Shipped+" leads to no Mach-O library")
+		// Where no program runs natively either, that is the fault, and arch-missing's.
+		case target.Object.Image(p.Arch) == nil && slices.ContainsFunc(nativeCode(p).Native, (*facts.Entry).IsProgram):
+			finding.Arch = p.Arch
+			finding.Evidence = append(finding.Evidence, fmt.Sprintf("%s has no %s code", dylib.Shipped, p.Arch))
+		default:
+			return harmless
+		}
+	}
+	// A tree with no native code may never be meant for a Mac.
+	promisesMacOS := slices.ContainsFunc(p.options.Policy.Supports, func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "macos") })
+	if p.OS == "" && !promisesMacOS {
+		finding.Severity = Warning
+	}
+	return finding
+}

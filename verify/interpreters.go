@@ -1,0 +1,131 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+// inMacBin lists the interpreters that a Mac keeps in /bin. Its others are in /usr/bin.
+var inMacBin = strings.Fields(`sh dash bash zsh ksh csh tcsh cat`)
+
+// isBaseInterpreter takes a path, or a bare name to be found on PATH.
+func isBaseInterpreter(p *pass, program string) bool {
+	if dir, name := path.Split(program); p.Format == artifact.Pkg && dir != "" && (dir == "/bin/") != slices.Contains(inMacBin, name) {
+		return false
+	}
+	return platform.BaseProgram(p.Format, program)
+}
+
+var interpreterMissing = Rule{ID: "interpreter-missing", Severity: Error, check: func(p *pass) {
+	points := map[*facts.Entry]entryPoint{}
+	for _, point := range entryPoints(p) {
+		if point.Entry != nil && point.Shebang != "" && !points[point.Entry].certain {
+			points[point.Entry] = point
+		}
+	}
+	for _, entry := range p.Entries {
+		point := points[entry]
+		if entry.Shebang == "" || !entry.Mode.Executable() || isSample(entry.Path) && !point.certain {
+			continue
+		}
+		finding, faulty := judgeShebang(p, entry, point)
+		if !faulty {
+			continue
+		}
+		// Modules often have the bit and the line, and are only ever imported.
+		if dir := path.Base(path.Dir(entry.Path)); !point.certain && dir != "bin" && dir != "sbin" && dir != "libexec" {
+			finding.Severity = Warning
+		}
+		finding.Evidence = []string{entry.Shipped + " starts with " + entry.Shebang}
+		p.reportFile(entry, finding)
+	}
+}}
+
+func judgeShebang(p *pass, script *facts.Entry, point entryPoint) (finding Finding, faulty bool) {
+	words := shell.Shebang([]byte(strings.TrimSuffix(script.Shebang, "\r")))
+	if len(words) == 0 || strings.HasPrefix(words[0], "[") {
+		return finding, false
+	}
+	program := words[0]
+	switch {
+	// Perl's options, unlike an interpreter's name, may end in a carriage return.
+	case strings.HasSuffix(script.Shebang, "\r") && (len(words) == 1 || path.Base(program) != "perl"):
+		return Finding{
+			Message: "The script has Windows line endings, so the carriage return becomes part of its \"#!\" line and it does not start.",
+			Fix:     "Save it with Unix line endings.",
+		}, true
+	case path.IsAbs(program) && (p.Find(program) != nil || isMade(p, program)):
+		return finding, false
+	case isBuildPath(program) || shippedTail(p, script, program) != nil:
+		finding.Message = fmt.Sprintf("The script's interpreter is %s, a path from the build machine, so it starts nowhere else.", program)
+		finding.Fix = "Name the installed interpreter. In a bundle, `bundle.relocate: true` does that."
+		// A tree may yet be installed at that path, or be relocated as it is packaged.
+		if !p.Format.Installable() && shippedTail(p, script, program) != nil {
+			finding.Severity = Warning
+		}
+		return finding, true
+	case !p.Format.Installable(), point.Entry == nil && !isOwnPath(p, script.Package, program), isBaseInterpreter(p, program):
+		return finding, false
+	case !path.IsAbs(program) && p.LookPath(slices.Concat(point.searchPath, facts.CommandDirs), program) != "":
+		return finding, false
+	}
+	return absentInterpreter(p, script, program)
+}
+
+// interpreterPackages lists how the names of an interpreter's packages start, where not as its own does.
+var interpreterPackages = map[string][]string{
+	"tclsh": {"tcl"}, "wish": {"tk"}, "pwsh": {"powershell"}, "rscript": {"r-base", "R"}, "escript": {"erlang"},
+	"java": {"default-jre", "openjdk"}, "csh": {"tcsh"}, "ksh": {"mksh"}, "runhaskell": {"ghc"}, "init-d-script": {"sysvinit", "init"},
+}
+
+func absentInterpreter(p *pass, script *facts.Entry, program string) (finding Finding, faulty bool) {
+	name, suppliers := path.Base(program), suppliersOf(p, script.Package)
+	stems := append([]string{strings.TrimRight(name, "0123456789.")}, interpreterPackages[strings.ToLower(name)]...)
+	// No package of the system installs into /usr/local, and "python3" brings no "python".
+	fromSystem := !path.IsAbs(program) || withinAny(program, "/bin", "/sbin", "/lib", "/usr") && !withinAny(program, "/usr/local")
+	declared := suppliers.any(func(dependency supplier) bool {
+		named := slices.ContainsFunc(stems, func(stem string) bool { return strings.HasPrefix(strings.TrimPrefix(dependency.Name, "lib"), stem) })
+		named = named && (name != "python" && name != "python2" || !strings.HasPrefix(dependency.Name, "python3"))
+		return named && fromSystem || path.IsAbs(dependency.Name) && (dependency.Name == program || fromSystem && path.Base(dependency.Name) == name)
+	})
+	if declared || hasUnseenKin(p, script.Package) {
+		return finding, false
+	}
+	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and not part of the base system, so it does not start on a minimal machine.", program)
+	finding.Fix = "Depend on the interpreter's package, or name one that you ship."
+	switch {
+	case p.Format == artifact.Pkg && name == "python3" && fromSystem:
+		finding.Severity = Warning
+		finding.Message = "On a Mac without the developer tools, python3 is only a stub that offers to install them, so the script does not start."
+		finding.Fix = "Ship a Python, and name it."
+	case p.Format == artifact.Pkg:
+		finding.Fix = "Name an interpreter that you ship."
+	// A dependency may bring it in turn, and a script that could not be followed may link it.
+	case fromSystem && hasUnseenDependency(p, script.Package), p.Made(script.Package).Opaque:
+		finding.Severity = Warning
+	}
+	return finding, true
+}
+
+// shippedTail finds what a path of another machine means here: the file that its
+// last parts lead to, from the top of the tree or bundle that holds the referrer.
+func shippedTail(p *pass, referrer *facts.Entry, name string) *facts.Entry {
+	if !path.IsAbs(name) || withinAny(name, "/bin", "/sbin", "/usr", "/lib", "/System", "/Library") {
+		return nil
+	}
+	root := "/"
+	if bundle, inBundle := p.Bundle(referrer.Path); inBundle {
+		root = bundle.Dist()
+	} else if p.Format.Installable() {
+		return nil
+	}
+	dir, file := path.Split(name)
+	return p.Find(path.Join(root, path.Base(dir), file))
+}

@@ -1,0 +1,51 @@
+package verify
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+)
+
+// foldName gives the spelling under which a Mac's default file system compares a path.
+func foldName(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return norm.NFD.String(cases.Fold().String(norm.NFD.String(name)))
+	}
+	return strings.ToLower(name)
+}
+
+// foldedPaths finds the first entry of each folded path.
+var foldedPaths = shared(func(p *pass) map[string]*facts.Entry {
+	folded := make(map[string]*facts.Entry, len(p.Entries))
+	for _, entry := range p.Entries {
+		if key := foldName(entry.Path); folded[key] == nil {
+			folded[key] = entry
+		}
+	}
+	return folded
+})
+
+var caseCollision = Rule{ID: "case-collision", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
+	folded := foldedPaths(p)
+	if len(folded) == len(p.Entries) {
+		return
+	}
+	for _, entry := range p.Entries {
+		// Two directories merge, which loses nothing.
+		first := folded[foldName(entry.Path)]
+		if first == entry || first.Kind == artifact.Directory && entry.Kind == artifact.Directory {
+			continue
+		}
+		p.reportFile(entry, Finding{
+			Paths:    []string{first.Shipped},
+			Message:  "These paths differ only in case or in how an accent is encoded. A Mac's default file system takes them for one, so one overwrites the other.",
+			Evidence: []string{first.Shipped + " and " + entry.Shipped},
+			Fix:      "Rename one of each pair, or leave it out.",
+		})
+	}
+}}

@@ -1,0 +1,139 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/service"
+)
+
+// One class's permission bits.
+const (
+	mayExecute artifact.Mode = 1 << iota
+	mayWrite
+	mayRead
+)
+
+// account names an owner or group as the target will see it: by name if the format stores one.
+func account(name string, id int) string {
+	if name == "" && id == 0 {
+		return "root"
+	}
+	return cmp.Or(name, strconv.Itoa(id))
+}
+
+func ownership(file *artifact.File) string {
+	return fmt.Sprintf("%s:%s, mode %s", account(file.Owner, file.UID), account(file.Group, file.GID), file.Mode)
+}
+
+var modeUnusable = Rule{ID: "mode-unusable", Severity: Error, check: func(p *pass) {
+	checked := map[*service.Service]map[*facts.Entry]bool{}
+	for _, point := range entryPoints(p) {
+		if !point.certain {
+			continue
+		}
+		if point.Entry != nil && !point.Mode.Executable() && !isAdjusted(p, point.Entry) {
+			p.reportFile(point.Entry, Finding{
+				Message:  "This is there to be run, but is not executable, so it fails with \"Permission denied\".",
+				Evidence: []string{fmt.Sprintf("%s has mode %s, and %s runs it", point.Shipped, point.Mode, point.via)},
+				Fix:      "Give it mode 0755.",
+			})
+		} else if unit := point.service; unit != nil && !point.asRoot && !unit.PerUser {
+			if checked[unit] == nil {
+				checked[unit] = map[*facts.Entry]bool{}
+			}
+			checkServiceAccess(p, point, checked[unit])
+		}
+	}
+}}
+
+func checkServiceAccess(p *pass, point entryPoint, checked map[*facts.Entry]bool) {
+	unit := point.service
+	demand := func(entry *facts.Entry, needs artifact.Mode, severity Severity) {
+		// What lies behind a closed directory is no second fault.
+		steps := append([]*facts.Entry{entry}, ancestors(p, entry.Path)...)
+		for i, step := range slices.Backward(steps) {
+			wanted := mayExecute
+			if i == 0 {
+				wanted = needs
+			}
+			if permits(p, unit, step, wanted) {
+				continue
+			}
+			if !checked[step] {
+				checked[step] = true
+				p.reportFile(step, Finding{
+					Severity: severity,
+					Message:  fmt.Sprintf("%s runs as %s, who is denied access to files that it uses.", unit.Name, cmp.Or(unit.User, "a dynamic user")),
+					Evidence: []string{fmt.Sprintf("%s is %s", step.Shipped, ownership(step.File))},
+					Fix:      "Open the mode to others, or give the file to the service's user or group. A umask of 077 at build time is the usual cause.",
+				})
+			}
+			return
+		}
+	}
+	if dir := p.Find(unit.WorkingDir); dir != nil && dir.Package != nil {
+		demand(dir, mayExecute, Error)
+	}
+	for _, input := range point.inputs {
+		demand(input, mayRead, Error)
+	}
+	if point.Entry == nil {
+		return
+	}
+	if point.Shebang != "" {
+		demand(point.Entry, mayRead|mayExecute, Error)
+	}
+	demand(point.Entry, mayExecute, Error)
+	for _, library := range linkedLibraries(p)[point.Entry] {
+		demand(library, mayRead, Error)
+	}
+	for _, module := range importableCode(p, point.Entry) {
+		if module.Mode&mayRead == 0 || p.Get(path.Dir(module.Path)).Mode&mayExecute == 0 {
+			demand(module, mayRead, Warning)
+		}
+	}
+}
+
+// permits reports whether a service's user may have the access. It says yes when in doubt.
+func permits(p *pass, unit *service.Service, entry *facts.Entry, needs artifact.Mode) bool {
+	if entry.Mode&needs == needs || entry.Implicit {
+		return true
+	}
+	owner, group := account(entry.Owner, entry.UID), account(entry.Group, entry.GID)
+	isOwner := owner == unit.User || entry.Owner == "" && entry.UID != 0
+	// Scripts and admins add users to groups, so any group but root's may be the user's.
+	inGroup := group != "root" || unit.Group == group || slices.Contains(unit.SupplementaryGroups, group)
+	return isOwner && entry.Mode>>6&needs == needs || inGroup && entry.Mode>>3&needs == needs || isAdjusted(p, entry)
+}
+
+// linkedLibraries lists the shipped libraries that each program loads as it starts.
+var linkedLibraries = shared(func(p *pass) map[*facts.Entry][]*facts.Entry {
+	libraries := map[*facts.Entry][]*facts.Entry{}
+	for u := range p.uses() {
+		if !u.run.Plugin && u.entry != u.run.Root {
+			libraries[u.run.Root] = append(libraries[u.run.Root], u.entry)
+		}
+	}
+	return libraries
+})
+
+// importableCode lists the modules of a bundled Python. Any other program has none.
+func importableCode(p *pass, program *facts.Entry) (modules []*facts.Entry) {
+	i := slices.IndexFunc(bundledPythons(p), func(python bundledPython) bool { return python.file == program })
+	if i < 0 {
+		return nil
+	}
+	for _, entry := range p.Entries {
+		isCode := entry.Object != nil || entry.Kind == artifact.Regular && slices.Contains([]string{".py", ".pyc", ".pth"}, path.Ext(entry.Path))
+		if isCode && bundledPythons(p)[i].serves(entry.Path) && !isSample(entry.Path) {
+			modules = append(modules, entry)
+		}
+	}
+	return modules
+}

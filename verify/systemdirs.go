@@ -1,0 +1,132 @@
+package verify
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
+)
+
+var (
+	// linuxDirs are on every system.
+	linuxDirs = strings.Fields(`/bin /sbin /lib /lib64 /boot /etc /home /opt /srv /tmp /usr /usr/bin /usr/sbin /usr/lib /usr/lib64
+		/usr/libexec /usr/include /usr/share /usr/local /usr/local/bin /usr/local/lib /var /var/cache /var/lib /var/log /var/tmp`)
+	// readOnlyDirs have mode 0555 in the filesystem package of EL, Fedora and Amazon Linux.
+	readOnlyDirs = strings.Fields(`/boot /usr/bin /usr/sbin /usr/lib /usr/lib64`)
+	mergedDirs   = strings.Fields(`/bin /sbin /lib /lib64`)
+
+	macDirs = strings.Fields(`/Applications /Library /Library/LaunchDaemons /Library/LaunchAgents /Library/Frameworks
+		/Library/PrivilegedHelperTools /Users /opt /usr/local /etc /var /private /private/etc /private/var`)
+	// macWritableRoots lie on the data volume. All else is sealed from macOS 10.15 on.
+	macWritableRoots = strings.Fields(`/Applications /Library /Users /Volumes /cores /opt /private /usr/local /usr/libexec/cups
+		/usr/share/snmp /System/Volumes/Data /System/Library/Caches /System/Library/Speech`)
+)
+
+var systemDirClaimed = Rule{ID: "system-dir-claimed", Severity: Error, check: func(p *pass) {
+	if !p.Format.Installable() {
+		return
+	}
+	dirs := linuxDirs
+	if p.Format == artifact.Pkg {
+		dirs = macDirs
+		reportSealed(p)
+	}
+	for _, pkg := range p.Packages {
+		for _, name := range dirs {
+			file := pkg.Files.Get(name)
+			if file == nil || file.Implicit || file.Role == artifact.Ghost {
+				continue
+			}
+			if finding := judgeSystemDir(p, pkg, file); finding.Message != "" {
+				finding.Paths, finding.Evidence = []string{name}, []string{fmt.Sprintf("%s is a %s, %s", name, file.Kind, ownership(file))}
+				p.report(pkg.Artifact, finding)
+			}
+		}
+	}
+}}
+
+func judgeSystemDir(p *pass, pkg *facts.Package, file *artifact.File) Finding {
+	const disown = "Leave the directory itself out of the package, and list only what goes into it."
+	const restore = "Give it to root, with mode 0755."
+	usual := artifact.Mode(0o755)
+	if path.Base(file.Path) == "tmp" {
+		usual = 0o1777
+	}
+	merged := slices.Contains(mergedDirs, file.Path)
+	harmful := account(file.Owner, file.UID) != "root" || file.Mode&0o1007 != usual&0o1007
+	switch {
+	case file.Kind == artifact.Symlink && merged && path.Join("/", file.LinkTarget) == "/usr"+file.Path:
+	case file.Kind != artifact.Directory:
+		return Finding{Message: "The package would replace one of the system's directories with a link or a file. The install fails, or its files land elsewhere.", Fix: "Put the product's files inside the directory instead."}
+	case p.Format == artifact.RPM && rpmDisagrees(p, file, usual):
+		return Finding{Message: "The rpm owns a system directory, and describes it otherwise than the filesystem package does. rpm refuses that as a conflict.", Fix: disown}
+	case harmful && p.Format == artifact.Pkg && pkg.Component.OverwritePermissions:
+		return Finding{Message: "The pkg has Installer overwrite the owner and mode of a system directory, which locks other software out of it or opens it to anyone.", Fix: restore}
+	case harmful && p.Format == artifact.Deb:
+		return Finding{Severity: Warning, Message: "The package gives a system directory an unsafe owner or mode. dpkg keeps the existing one, but a tool that unpacks the package over a root, as image builders do, applies it.", Fix: restore}
+	}
+	return Finding{}
+}
+
+// rpmDisagrees reports whether a directory differs from the system's own on some system that may be meant.
+func rpmDisagrees(p *pass, dir *artifact.File, usual artifact.Mode) bool {
+	promised := p.promisedSystems()
+	onlySUSE := len(promised) > 0 && !slices.ContainsFunc(promised, func(system platform.Release) bool { return system.Family != "sles" })
+	if slices.Contains(readOnlyDirs, dir.Path) && !onlySUSE {
+		usual = 0o555
+	}
+	return dir.Mode != usual || account(dir.Owner, dir.UID) != "root" || account(dir.Group, dir.GID) != "root" ||
+		slices.Contains(mergedDirs, dir.Path) && !onlySUSE
+}
+
+func reportSealed(p *pass) {
+	for _, entry := range p.Entries {
+		if entry.Kind != artifact.Directory && !withinAny(entry.Path, macWritableRoots...) {
+			p.reportFile(entry, Finding{
+				Message: "These would go on the system volume, which is read-only from macOS 10.15 on, so Installer refuses the package.",
+				Fix:     "Install under /usr/local, /opt, /Library or /Applications.",
+			})
+		}
+	}
+}
+
+// hookDirs hold a package's own fragments for other software, which admins override elsewhere.
+var hookDirs = strings.Fields(`/etc/systemd /etc/init.d /etc/rc.d /etc/bash_completion.d /etc/profile.d /etc/ld.so.conf.d /etc/paths.d
+	/etc/manpaths.d /etc/apt/trusted.gpg.d /etc/apt/keyrings /etc/pki/rpm-gpg /etc/tmpfiles.d /etc/sysusers.d /etc/xdg/autostart`)
+
+var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check: func(p *pass) {
+	if !p.Format.Installable() {
+		return
+	}
+	for _, entry := range p.Entries {
+		finding := Finding{Fix: "Give it the type `config|keep` or `config|noreplace`."}
+		switch {
+		case entry.Role == artifact.Config || entry.Role == artifact.ConfigMissingOK:
+			if p.Format != artifact.RPM {
+				continue
+			}
+			finding.Message = "This is %config without noreplace: when its default changes, rpm moves the admin's edits aside to a .rpmsave file."
+		case entry.Role != artifact.Plain || !looksEditable(entry):
+			continue
+		case p.Format == artifact.Pkg:
+			finding.Message = "Installer overwrites this configuration at every upgrade, so the admin's edits are lost."
+			finding.Fix = "Give it the type `config|keep`, or ship a default elsewhere and copy it here only if it is absent."
+		default:
+			finding.Message = "This is not marked as configuration, so every upgrade overwrites the admin's edits."
+		}
+		p.reportFile(entry, finding)
+	}
+}}
+
+func looksEditable(entry *facts.Entry) bool {
+	name := scriptlet.Public(entry.Path)
+	return artifact.Within("/etc", name) && entry.Kind == artifact.Regular && entry.Mode&0o200 != 0 &&
+		entry.Object == nil && entry.Shebang == "" && !withinAny(name, hookDirs...) && !isSample(name) &&
+		!strings.HasPrefix(strings.ToUpper(path.Base(name)), "README") &&
+		!slices.Contains(strings.Fields(".example .sample .dist .default .template .md .placeholder .keep .gitkeep"), path.Ext(name))
+}
