@@ -183,6 +183,9 @@ func (p *parser) convert(from *yaml.Node, depth int) (*node, *Mistake) {
 		n.kind, n.items = list, children
 	case yaml.MappingNode:
 		n.kind, n.entries = mapping, p.pair(children)
+		if len(n.entries) == 0 && len(children) > 0 {
+			n.tag = "!!null" // All that it held has been reported.
+		}
 	}
 	return n, nil
 }
