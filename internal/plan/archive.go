@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -63,7 +62,7 @@ func archiveItems(key listingKey, files *artifact.Tree, contents map[*artifact.F
 			extra: &extra{linkTarget: file.LinkTarget, spooled: contents[file]},
 		}
 		if file.LinkSet != 0 {
-			i.linked, i.inode, i.extra.spooled = true, inode{math.MaxUint64, uint64(file.LinkSet)}, linked[file.LinkSet]
+			i.linked, i.extra.linkSet, i.extra.spooled = true, file.LinkSet, linked[file.LinkSet]
 		}
 		items = append(items, i)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/hostfile"
 	"github.com/pkgtool/pkgtool/internal/sysdirs"
 	"github.com/pkgtool/pkgtool/recipes"
 )
@@ -51,7 +52,7 @@ func (l *layer) addContents(contents []recipes.Content) error {
 		for _, file := range placed.files {
 			if existing := l.tree.Get(file.Path); from[existing] != nil {
 				l.overlap(existing, from[existing], file, placed)
-			} else if l.outsideBundle(placed.position, file) && l.add(placed.position, file) && i < len(placements)-1 {
+			} else if l.outsideBundle(placed.position, file) && l.add(placed.position, file) {
 				from[file] = placed
 			}
 		}
@@ -163,6 +164,10 @@ func (l *layer) place(c *recipes.Content) (placement, error) {
 		}
 		file.Mode = l.masked(file)
 	}
+	// The second test tells a system directory from a name that merely lies among them.
+	if file.Kind != artifact.Directory && sysdirs.Shared(dst) && !sysdirs.Shared(path.Join(path.Dir(dst), "any name")) {
+		l.fail(c.Position, fmt.Sprintf("the %s would replace the directory %s", file.Kind, dst), "end dst with / to put it there")
+	}
 	if !s.mtime.IsZero() {
 		file.ModTime = l.recorded(s.mtime, time.Time{})
 	}
@@ -175,7 +180,7 @@ func (l *layer) directoryMode(c *recipes.Content, src string) artifact.Mode {
 		return c.FileInfo.Mode.Bits
 	}
 	if info, err := os.Stat(src); err == nil && info.IsDir() {
-		return l.masked(&artifact.File{Kind: artifact.Directory, Mode: modeOf(info)})
+		return l.masked(&artifact.File{Kind: artifact.Directory, Mode: hostfile.ModeOf(info)})
 	}
 	return 0o755
 }
@@ -187,9 +192,10 @@ func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement 
 	if c.Type.Role != artifact.Plain {
 		placed.rank += rankRole
 	}
-	// As with cp, a final slash puts each match straight into dst.
-	gather := strings.HasSuffix(c.Dst, "/") && !strings.Contains(pattern, "**")
-	directories := map[string]bool{}
+	// As with cp, a final slash puts each match straight into dst. But a pattern
+	// for all that lies beneath a directory stands for that directory.
+	gather := strings.HasSuffix(c.Dst, "/") && !strings.HasSuffix(strings.TrimSuffix(pattern, "/*"), "**")
+	directories, noted := map[string]bool{}, false
 	for i := range items {
 		from := &items[i]
 		name := from.name
@@ -211,8 +217,12 @@ func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement 
 		if file.Mode = l.masked(file); file.Kind == artifact.Directory {
 			directories[name] = true
 		}
-		if name == "" && c.Type.Shape == recipes.Files {
-			file.Mode = 0o755
+		if file.Kind == artifact.Directory && c.Type.Shape == recipes.Files {
+			file.Mode = plainDirectoryMode(file.Mode, name == "")
+		}
+		if strings.HasSuffix(c.Dst, "/") && strings.Contains(name, "/") && !noted {
+			noted = true
+			l.note(fmt.Sprintf("%s: the files keep their subdirectories, which nfpm would drop; write dst without its final / to say so", c.Position))
 		}
 		l.keep(&placed, c, file)
 	}
@@ -222,6 +232,15 @@ func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement 
 		}
 	}
 	return placed
+}
+
+// plainDirectoryMode is for an entry that is no tree, and so asks only for the
+// files. Its top is often a private staging directory.
+func plainDirectoryMode(own artifact.Mode, top bool) artifact.Mode {
+	if top {
+		return 0o755
+	}
+	return own | 0o700
 }
 
 // keep adds a file to a placement, unless it is a directory that others own.

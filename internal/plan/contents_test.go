@@ -58,7 +58,7 @@ func TestContents(t *testing.T) {
 		"a pattern for everything":   {"t/sub/a, t/.b", "{src: 't/**', dst: /x}", "/x/.b 0644, /x/sub/ 0755, /x/sub/a 0644"},
 		"a deep pattern":             {"t/sub/a.txt, t/sub/b", "{src: './t/**/*.txt', dst: /x, file_info: {owner: u}}", "/x/sub/ 0755 u, /x/sub/a.txt 0644 u"},
 		"matches gathered by a slash": {
-			"t/p/a.so, t/q/b.so", "{src: 't/*/*.so', dst: /usr/lib/}", "/usr/lib/a.so 0644, /usr/lib/b.so 0644",
+			"t/p/a.so, t/q/r/b.so", "{src: 't/**/*.so', dst: /usr/lib/}", "/usr/lib/a.so 0644, /usr/lib/b.so 0644",
 		},
 		"overlapping patterns":        {"t/a.txt", "{src: 't/*.txt', dst: /x/}, {src: 't/a*', dst: /x/}", "/x/a.txt 0644"},
 		"a name that looks a pattern": {"[show].html, s.html", "{src: '[show].html', dst: /x/}", "/x/[show].html 0644"},

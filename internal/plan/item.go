@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/hostfile"
 )
 
 // item is one entry of a source, as it was when it was listed. There is one for
@@ -20,7 +21,7 @@ type item struct {
 	size int64
 	// modified is in nanoseconds.
 	modified int64
-	inode    inode
+	inode    hostfile.Inode
 	extra    *extra
 	// lead is the length of the directories above the pattern's match in name.
 	lead   uint16
@@ -32,15 +33,14 @@ type item struct {
 // extra is what few items have.
 type extra struct {
 	linkTarget string
-	spooled    artifact.Source
+	// spooled and linkSet belong to a file from an archive.
+	spooled artifact.Source
+	linkSet int
 }
 
-// inode identifies a file. It is zero where the system does not say.
-type inode struct{ device, number uint64 }
-
 func newItem(root *string, name string, lead int, info fs.FileInfo) (item, error) {
-	i := item{root: root, name: name, lead: uint16(lead), size: info.Size(), modified: info.ModTime().UnixNano(), mode: modeOf(info)}
-	i.inode, i.linked = inodeOf(info)
+	i := item{root: root, name: name, lead: uint16(lead), size: info.Size(), modified: info.ModTime().UnixNano(), mode: hostfile.ModeOf(info)}
+	i.inode, i.linked = hostfile.InodeOf(info)
 	switch info.Mode().Type() {
 	case 0:
 	case fs.ModeDir:
@@ -55,22 +55,12 @@ func newItem(root *string, name string, lead int, info fs.FileInfo) (item, error
 	return i, nil
 }
 
-func modeOf(info fs.FileInfo) artifact.Mode {
-	mode := artifact.Mode(info.Mode().Perm())
-	for i, bit := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if info.Mode()&bit != 0 {
-			mode |= artifact.Sticky << i
-		}
-	}
-	return mode
-}
-
-func inodesOf(paths []string) map[inode]bool {
-	inodes := map[inode]bool{}
+func inodesOf(paths []string) map[hostfile.Inode]bool {
+	inodes := map[hostfile.Inode]bool{}
 	for _, name := range paths {
 		if info, err := os.Stat(name); err == nil {
-			found, _ := inodeOf(info)
-			inodes[found] = found != inode{}
+			found, _ := hostfile.InodeOf(info)
+			inodes[found] = found != hostfile.Inode{}
 		}
 	}
 	return inodes
@@ -111,7 +101,7 @@ func (o openItem) unchanged() error {
 	if err != nil {
 		return err
 	}
-	now, _ := inodeOf(info)
+	now, _ := hostfile.InodeOf(info)
 	if info.Size() != o.planned.size || info.ModTime().UnixNano() != o.planned.modified || now != o.planned.inode {
 		return fmt.Errorf("%s changed during the build", o.Name())
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/hostfile"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
@@ -28,7 +29,12 @@ type sweep struct {
 	mtime time.Time
 	// links numbers the hard links. Those of different sources stay apart,
 	// because they may be installed on different file systems.
-	links map[inode]int
+	links map[linkKey]int
+}
+
+type linkKey struct {
+	onDisk    hostfile.Inode
+	inArchive int
 }
 
 // file makes an item into a file that root owns, or returns nil if it cannot ship.
@@ -68,14 +74,18 @@ func (l *layer) linkSet(s *sweep, from *item) int {
 	if !from.linked {
 		return 0
 	}
+	key := linkKey{onDisk: from.inode}
+	if from.extra != nil {
+		key.inArchive = from.extra.linkSet
+	}
 	if s.links == nil {
-		s.links = map[inode]int{}
+		s.links = map[linkKey]int{}
 	}
-	if s.links[from.inode] == 0 {
+	if s.links[key] == 0 {
 		l.linkSets++
-		s.links[from.inode] = l.linkSets
+		s.links[key] = l.linkSets
 	}
-	return s.links[from.inode]
+	return s.links[key]
 }
 
 // isLitter reports whether a pkg must leave out a file that Finder or tar made.

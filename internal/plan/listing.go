@@ -83,6 +83,9 @@ func (p *planner) read(key listingKey) ([]item, error) {
 	if err := errors.Join(err, w.group.Wait()); err != nil {
 		return nil, err
 	}
+	if len(w.found) == 0 {
+		return nil, fmt.Errorf("%q matches only the build's own output", filepath.Join(key.Path, key.Pattern))
+	}
 	return slices.Concat(w.found...), nil
 }
 
@@ -114,7 +117,7 @@ func (w *walker) visitMatches() error {
 		}
 		last = name
 		full := filepath.Join(w.key.Path, name)
-		if isOurs(path.Base(name)) && w.isOutput(filepath.Dir(full)) && !strings.HasSuffix(w.key.Pattern, path.Ext(name)) {
+		if isOurs(path.Base(name)) && w.isOutput(filepath.Dir(full)) {
 			continue
 		}
 		stat := os.Lstat

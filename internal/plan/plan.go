@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/hostfile"
 	"github.com/pkgtool/pkgtool/internal/native"
 	"github.com/pkgtool/pkgtool/recipes"
 	"github.com/pkgtool/pkgtool/scripts"
@@ -57,7 +58,7 @@ type planner struct {
 	listings map[listingKey][]item
 	last     payload
 	linkSets int
-	keyFiles map[inode]bool
+	keyFiles map[hostfile.Inode]bool
 	mistakes recipes.Mistakes
 }
 
