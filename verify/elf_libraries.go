@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -125,6 +126,7 @@ func (l unmetLink) hostMayHaveLoaded(p *pass) bool {
 }
 
 var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
+	firstNeeder := map[string]string{}
 	for _, link := range unmetLinks(p) {
 		if link.refused() != nil || link.isUninherited(p) || link.hostMayHaveLoaded(p) {
 			continue
@@ -133,7 +135,7 @@ var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, chec
 		if shipped := nativeCode(p).Named(path.Base(link.Name)); len(shipped) > 0 {
 			finding = unreachableLibrary(p, link, shipped)
 		} else {
-			finding, faulty = absentLibrary(p, link)
+			finding, faulty = absentLibrary(p, link, firstNeeder)
 		}
 		if faulty {
 			p.reportFile(link.entry, finding)
@@ -160,73 +162,36 @@ func unreachableLibrary(p *pass, link unmetLink, shipped []*facts.Entry) Finding
 	return finding
 }
 
-// absentLibrary judges a library that the view does not hold at all.
-func absentLibrary(p *pass, link unmetLink) (finding Finding, faulty bool) {
-	dependencies, privateDirs := suppliersOf(p, link.entry.Package), ownSearchDirs(p, link)
-	common, isCommon := platform.CommonLibrary(link.Name)
+// absentLibrary is the finding, if any, for a library that does not ship.
+// firstNeeder keeps a finding about many libraries to one line for each.
+func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (finding Finding, faulty bool) {
+	firstNeeder[link.Name] = cmp.Or(firstNeeder[link.Name], link.entry.Shipped)
+	brief := []string{link.Name + ", for " + firstNeeder[link.Name]}
 	finding = Finding{
 		Message:  fmt.Sprintf("%s is neither shipped, nor part of the base system, nor in a declared dependency, so this fails to load.", link.Name),
 		Evidence: searchEvidence(link.use, link.Link),
 		Fix:      "Ship the library, or depend on the package that has it.",
 	}
-	doubt := finding
-	doubt.Severity = Warning
-	doubt.Message = fmt.Sprintf("%s is not shipped, and no declared dependency is known to have it. This loads only where it happens to be installed.", link.Name)
-	ownName := areNamesakes(link.Name, link.entry.Package.Name) || slices.ContainsFunc(privateDirs, func(dir string) bool { return areNamesakes(link.Name, dir) })
-	switch {
-	case p.Format == artifact.Binary && slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return loader.Anchored(a.Entry) }):
-		return besideLoneBinary(link.use, link.Link), true
+	switch verdict := judgeAbsence(p, link); {
 	case link.Attempt(loader.NotLibrary) != nil:
 		finding.Message = fmt.Sprintf("The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
 		finding.Fix = "Ship the library itself under that name."
-		return finding, true
 	case platform.IsMusl(link.Name) && p.Format.Installable():
-		finding.Message = "This library was built for musl, so it fails to load on a glibc system."
-		finding.Fix = "Ship the glibc build."
-		return finding, true
-	case dependencies.hasSibling(), dependencies.hasNamesake(append(privateDirs, link.Name)...):
-		return Finding{
-			Severity: Note, Evidence: []string{link.entry.Shipped + " needs " + link.Name},
+		finding.Message, finding.Fix = "This library was built for musl, so it fails to load on a glibc system.", "Ship the glibc build."
+	case verdict == surelyAbsent && looksBeyondInput(p, link.Link):
+		finding = beyondInput(p, link.use, link.Link)
+	case verdict == perhapsInstalled:
+		finding.Severity, finding.Evidence = Warning, brief
+		finding.Message = "This needs libraries that are not shipped, and that no declared dependency is known to have. It loads only where they happen to be installed."
+	case verdict == privateToDependency:
+		finding = Finding{
+			Severity: Note, Evidence: brief,
 			Message: "This needs libraries that are taken to come from its dependencies. Verify the packages together to check that.",
-		}, len(privateDirs) > 0
-	case isDangling(p, link):
-		return finding, true
-	case dependencies.sharesABINumber(link.Name) && (len(privateDirs) == 0 || !ownName):
+		}
+	case verdict == inDependency:
 		return finding, false
-	case common.Role == platform.Ubiquitous, !link.run.EntryPoint && (common.Role == platform.Optional || common.Role == platform.Driver):
-		return doubt, true
-	case len(privateDirs) > 0 && !isCommon:
-		return finding, true
-	case !p.Format.Installable(), dependencies.mayHoldLibraries():
-		return doubt, true
-	case link.run.Plugin && !link.run.HostKnown && len(privateDirs) == 0 && !isSystemLibraryDir(p, path.Dir(link.run.Root.Path)):
-		return doubt, true
 	}
 	return finding, true
-}
-
-// ownSearchDirs is not empty if the search passed through a directory of the
-// package's own, where a private library would lie. It holds those directories' names.
-func ownSearchDirs(p *pass, link unmetLink) (names []string) {
-	for _, attempt := range link.Tried {
-		dir := p.Resolve(path.Dir(attempt.Path)).Path
-		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(platform.LibraryDirs(p.Format, p.Arch), attempt.Entry) {
-			continue
-		}
-		shipped := link.entry.Package.Files.Get(dir) != nil || link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil
-		if shipped || loader.Anchored(attempt.Entry) || loader.Anchored(link.Name) || !artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
-			names = append(names, strings.Split(dir, "/")[1:]...)
-		}
-	}
-	return names
-}
-
-// isDangling reports whether the search met a link to a file that is gone.
-func isDangling(p *pass, link unmetLink) bool {
-	return slices.ContainsFunc(link.Tried, func(attempt loader.Attempt) bool {
-		entry := p.Get(path.Join(p.Resolve(path.Dir(attempt.Path)).Path, path.Base(attempt.Path)))
-		return attempt.Outcome == loader.Absent && entry != nil && entry.Kind == artifact.Symlink && !path.IsAbs(entry.LinkTarget)
-	})
 }
 
 // checkFoundLibrary looks for what the view takes for granted: that the cache

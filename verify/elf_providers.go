@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/linkage"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
 
@@ -16,6 +17,8 @@ type suppliers struct {
 	given map[*facts.Package]bool
 	// unseen are the dependencies beyond the view, whose content is not known.
 	unseen []supplier
+	// linked lists the libraries that the package's code names.
+	linked []string
 }
 
 type supplier struct {
@@ -23,6 +26,11 @@ type supplier struct {
 	// sibling means that it is tied to its dependent's version, as the packages
 	// of one source are. Those share private libraries.
 	sibling bool
+	// optional is only recommended or suggested. Add-ons are, so it counts only
+	// where it is named for a library.
+	optional bool
+	// direct is clear for a dependency's dependency.
+	direct bool
 }
 
 // providerIndex finds the view's packages by the names that they answer to.
@@ -58,18 +66,24 @@ func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
 		return known
 	}
 	s := &suppliers{given: map[*facts.Package]bool{pkg: true}}
+	for _, entry := range nativeCode(p).Native {
+		if entry.Package == pkg {
+			s.linked = append(s.linked, linkage.Needs(entry.Object.Image(p.Arch))...)
+		}
+	}
+	s.linked = slices.Compact(slices.Sorted(slices.Values(s.linked)))
 	for queue := []*facts.Package{pkg}; len(queue) > 0; queue = queue[1:] {
 		requirements := related(queue[0], hardRelations...)
+		required := len(requirements)
 		if queue[0] == pkg {
 			requirements = append(requirements, related(pkg, artifact.Recommends, artifact.Suggests)...)
 		}
-		for _, requirement := range requirements {
+		for i, requirement := range requirements {
 			name, _, _ := strings.Cut(requirement.Name, ":")
 			providers := providerIndex(p)[name]
 			if len(providers) == 0 {
-				upstream := queue[0].Version.Upstream
-				sibling := requirement.Operator == "=" || upstream != "" && strings.HasPrefix(withoutEpoch(requirement.Version), upstream)
-				s.unseen = append(s.unseen, supplier{requirement, sibling && (queue[0] == pkg || queue[0].Version == pkg.Version)})
+				sibling := queue[0].Version == pkg.Version && isTiedTo(requirement, pkg.Version)
+				s.unseen = append(s.unseen, supplier{requirement, sibling, i >= required, queue[0] == pkg})
 			}
 			for _, provider := range providers {
 				if !s.given[provider] {
@@ -80,6 +94,16 @@ func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
 	}
 	knownSuppliers(p)[pkg] = s
 	return s
+}
+
+func isTiedTo(requirement artifact.Requirement, version artifact.Version) bool {
+	rest, found := strings.CutPrefix(withoutEpoch(requirement.Version), version.Upstream)
+	return requirement.Operator == "=" || found && version.Upstream != "" && (rest == "" || strings.ContainsAny(rest[:1], "-~+"))
+}
+
+// mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
+func (s supplier) mayBePrivateHost() bool {
+	return !s.optional && !holdsNoLibrary.MatchString(s.Name) && !strings.HasSuffix(s.Name, "-common")
 }
 
 func withoutEpoch(version string) string { return version[strings.IndexByte(version, ':')+1:] }
@@ -97,6 +121,9 @@ var packageSuffix = regexp.MustCompile(`^(libs?|compat)?([0-9].*)?$`)
 func isNamedFor(dependency, soname string) bool {
 	if strings.Contains(dependency, ".so") {
 		return dependency == soname || strings.HasPrefix(dependency, soname+"(")
+	}
+	if strings.HasSuffix(dependency, "-common") {
+		return false
 	}
 	dependency, _, _ = strings.Cut(dependency, "(")
 	common, _ := platform.CommonLibrary(soname)
@@ -121,26 +148,31 @@ func (s *suppliers) mayHoldLibraries() bool {
 // hasSibling reports whether an unseen package of the same source could.
 func (s *suppliers) hasSibling() bool {
 	return s.any(func(dependency supplier) bool {
-		return dependency.sibling && !holdsNoLibrary.MatchString(dependency.Name) && !strings.HasSuffix(dependency.Name, "-common")
+		return dependency.sibling && dependency.mayBePrivateHost()
 	})
 }
 
-// sharesABINumber recognises a package of several libraries, which is named
-// for one of them and the number that they have in common.
-func (s *suppliers) sharesABINumber(soname string) bool {
+// hasFamilyFor looks for a package of several libraries, most of which it is not
+// named for. Either it has their ABI number, or nothing else explains why it is
+// needed. The numbers 0 and 1 are too common to say much.
+func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 	_, version, _ := strings.Cut(soname, ".so.")
 	number := digitRuns.FindString(version)
-	return number != "" && s.any(func(dependency supplier) bool {
-		return strings.HasPrefix(dependency.Name, "lib") && !holdsNoLibrary.MatchString(dependency.Name) &&
-			slices.Contains(digitRuns.FindAllString(dependency.Name, -1), number)
+	telling := trustAnyNumber || number != "0" && number != "1"
+	return s.any(func(dependency supplier) bool {
+		numbers := digitRuns.FindAllString(dependency.Name, -1)
+		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary.MatchString(dependency.Name) {
+			return false
+		}
+		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional &&
+			!slices.ContainsFunc(s.linked, func(name string) bool { return isNamedFor(dependency.Name, name) || areNamesakes(dependency.Name, name) })
 	})
 }
 
 // hasNamesake reports whether an unseen dependency's name starts as one of the words does.
 func (s *suppliers) hasNamesake(words ...string) bool {
 	return s.any(func(dependency supplier) bool {
-		return !holdsNoLibrary.MatchString(dependency.Name) && !strings.HasSuffix(dependency.Name, "-common") &&
-			slices.ContainsFunc(words, func(word string) bool { return areNamesakes(dependency.Name, word) })
+		return dependency.mayBePrivateHost() && slices.ContainsFunc(words, func(word string) bool { return areNamesakes(dependency.Name, word) })
 	})
 }
 

@@ -15,7 +15,8 @@ func TestPrivateLibraryMustShip(t *testing.T) {
 	missing := "error so-missing " + appPath
 	given(t, debOf("app-amd64")).want(missing).says("libgreet.so.1 is neither shipped", "tried "+soPath)
 	given(t, withSO(debOf("app-amd64"))).want()
-	given(t, debOf("app-amd64").Depends("libc6", "libpam0g", "ca-certificates", "acme-data = 1.0-1")).want(missing)
+	given(t, debOf("app-amd64").Code("/opt/acme/bin/zip", "elf/needs-zlib").Depends("libc6", "zlib1g", "ca-certificates", "acme-data = 1.0-1").
+		Relate(artifact.Suggests, "greet-plugins")).want(missing)
 	given(t, debOf("app-absolute").Depends("ca-certificates")).want(missing)
 	given(t, fixtures.Tree().Code(appPath, "elf/app-amd64")).want(missing)
 	given(t, debOf("app-amd64").File(soPath, "INPUT(libgreet.so.1.0)")).want(missing).says("not a shared library")
@@ -33,6 +34,8 @@ func TestSystemLibraryMustBeDeclared(t *testing.T) {
 	given(t, rpmOf("needs-ssl").Depends("openssl-libs")).want()
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.3()(64bit)")).want()
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.1.1()(64bit)", "/bin/sh")).want("error so-missing " + appPath)
+	given(t, debOf("app-no-path").Depends("libsalutations4")).want()
+	given(t, debOf("app-no-path").Depends("salutations")).want("warning so-missing " + appPath)
 	given(t, debOf("needs-zlib")).want("warning so-missing " + appPath)
 	given(t, debOf("needs-zlib").Depends("zlib1g")).want()
 	given(t, fixtures.Tree().Code(appPath, "elf/needs-ssl")).want("warning so-missing " + appPath)

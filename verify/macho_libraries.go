@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/linkage"
 	"github.com/pkgtool/pkgtool/internal/loader"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
@@ -131,7 +129,7 @@ var dylibMissing = Rule{ID: "dylib-missing", Severity: Error, OS: artifact.Darwi
 func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
 	leaf := path.Base(link.Name)
 	finding := Finding{
-		Message:  fmt.Sprintf("dyld cannot find %s, so this fails to load on every Mac.", link.Name),
+		Message:  fmt.Sprintf("dyld cannot find %s, so this fails to load.", link.Name),
 		Evidence: searchEvidence(u, link),
 		Fix:      fmt.Sprintf("Ship %s at one of the paths tried, or correct the load command or rpath.", leaf),
 	}
@@ -147,8 +145,8 @@ func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
 	case reason != "":
 		finding.Message = fmt.Sprintf("This needs %s from the system, but %s, so this fails to load.", link.Name, reason)
 		finding.Fix = "Ship your own copy, and link against that."
-	case p.Format == artifact.Binary && strings.HasPrefix(link.Name, "@"):
-		return besideLoneBinary(u, link), true
+	case looksBeyondInput(p, link) && len(elsewhere) == 0:
+		return beyondInput(p, u, link), true
 	case chainDependent && common.Role == platform.Runtime:
 		return finding, false
 	case chainDependent && (loadedEarlier(p, elsewhere) || !u.run.HostKnown && (len(elsewhere) > 0 || !ownSearch)):
@@ -157,127 +155,3 @@ func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
 	}
 	return finding, true
 }
-
-// loadedEarlier reports whether something else in the payload links one of the
-// libraries, and so may have brought it into a plugin's process.
-func loadedEarlier(p *pass, libraries []*facts.Entry) bool {
-	return slices.ContainsFunc(libraries, func(library *facts.Entry) bool {
-		run := nativeCode(p).LoadedBy(library)
-		return run != nil && run.Plugin && run.Root != library
-	})
-}
-
-// besideLoneBinary is the finding for a library that would lie next to a file
-// that was given alone.
-func besideLoneBinary(u use, link *loader.Link) Finding {
-	return Finding{
-		Severity: Note,
-		Message:  "This needs libraries from around its own location. They were not checked: verify the whole directory for that.",
-		Evidence: []string{u.entry.Shipped + " needs " + link.Name},
-	}
-}
-
-var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
-	type rpath struct {
-		owner *facts.Entry
-		entry string
-	}
-	reported := map[rpath]bool{}
-	for _, link := range p.links() {
-		if diagnoseDylib(p, link) == dylibOnHost && hostAttempt(link).Owner != nil {
-			reported[rpath{nativeCode(p).Entry(hostAttempt(link).Owner.File), hostAttempt(link).Entry}] = true
-		}
-		for _, attempt := range link.Tried {
-			if link.To == nil || attempt.Owner == nil || attempt.Outcome == loader.Found || !shadows(attempt, link) {
-				continue
-			}
-			owner := nativeCode(p).Entry(attempt.Owner.File)
-			reported[rpath{owner, attempt.Entry}] = true
-			p.reportCode(owner, Finding{
-				Message:  fmt.Sprintf("The rpath %q is searched before the shipped libraries, so a Mac that has one of the same name there loads that instead.", attempt.Entry),
-				Evidence: []string{fmt.Sprintf("%s is tried before %s", attempt.Path, link.To.File.Path)},
-				Fix:      "Remove that rpath; `bundle.relocate: true` does.",
-			})
-		}
-	}
-	for entry, image := range p.loadedCode() {
-		for _, dir := range image.MachO.RPaths {
-			if isForeignRPath(dir, entry.Path) && !reported[rpath{entry, dir}] && !shipsLibrariesIn(p, dir) {
-				p.reportCode(entry, Finding{
-					Severity: Warning,
-					Message:  "An rpath lies outside the package. It hides no shipped library today, but whatever is not found earlier is taken from there.",
-					Evidence: []string{fmt.Sprintf("%s has the rpath %q", entry.Shipped, dir)},
-					Fix:      "Remove that rpath; `bundle.relocate: true` does.",
-				})
-			}
-		}
-	}
-}}
-
-// shadows reports whether a Mac could plausibly hold a library at a failed attempt.
-func shadows(attempt loader.Attempt, link *loader.Link) bool {
-	leaf := path.Base(link.Name)
-	if platform.MacDirOwner(attempt.Entry) == platform.Xcode {
-		return strings.HasPrefix(leaf, "libswift") || strings.HasPrefix(leaf, "libclang")
-	}
-	return isForeignRPath(attempt.Entry, attempt.Owner.File.Path)
-}
-
-// isForeignRPath is false for an rpath that only the package or Apple fills.
-func isForeignRPath(dir, owner string) bool {
-	switch {
-	case strings.HasPrefix(dir, "@"):
-		return false
-	case !path.IsAbs(dir):
-		return true
-	}
-	return platform.MacOSLibrary(dir) == platform.Foreign && !sharesPrefix(dir, owner)
-}
-
-// sharesPrefix reports whether a directory lies under the same product
-// directory as a file, such as /opt/acme or /usr/local/acme.
-func sharesPrefix(dir, file string) bool {
-	depth := 2
-	if slices.ContainsFunc([]string{"/usr", "/Library", "/var", "/private"}, func(shared string) bool { return artifact.Within(shared, file) }) {
-		depth = 3
-	}
-	return linkage.SharedDepth(path.Clean(dir)+"/", file) >= depth
-}
-
-func shipsLibrariesIn(p *pass, dir string) bool {
-	resolved := p.Resolve(dir)
-	return path.IsAbs(dir) && resolved.File != nil &&
-		slices.ContainsFunc(nativeCode(p).Native, func(entry *facts.Entry) bool { return artifact.Within(resolved.Path, entry.Path) })
-}
-
-var installNameClash = Rule{ID: "install-name-clash", Severity: Warning, OS: artifact.Darwin, check: func(p *pass) {
-	clash := func(name string, first, second *artifact.File) {
-		a, b := nativeCode(p).Entry(first), nativeCode(p).Entry(second)
-		if uuid := a.Object.Image(p.Arch).MachO.UUID; a.Object == b.Object || uuid != [16]byte{} && uuid == b.Object.Image(p.Arch).MachO.UUID {
-			return
-		}
-		p.reportCode(a, Finding{
-			Paths:    []string{b.Shipped},
-			Message:  fmt.Sprintf("These different libraries both answer to %s in one process, so whichever loads first is used in place of the other.", name),
-			Evidence: []string{a.Shipped + " can hide " + b.Shipped},
-			Fix:      "Ship one copy, or give each its own install name.",
-		})
-	}
-	type request struct {
-		host *loader.Image
-		name string
-	}
-	opened := map[request]*artifact.File{}
-	for u, link := range p.links() {
-		if link.Overlooked != nil {
-			clash(link.Name, link.To.File, link.Overlooked.File)
-		}
-		// Each plugin is simulated alone, but one host may open them all.
-		if key := (request{u.run.Main, link.Name}); u.run.HostKnown && link.To != nil && link.To.Code.MachO.InstallName == link.Name && !loader.Anchored(link.Name) {
-			if opened[key] == nil {
-				opened[key] = link.To.File
-			}
-			clash(link.Name, opened[key], link.To.File)
-		}
-	}
-}}

@@ -3,6 +3,7 @@ package verify
 import (
 	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -101,6 +102,35 @@ func searchEvidence(u use, link *loader.Link) []string {
 		}
 	}
 	return evidence
+}
+
+// loadedEarlier reports whether something else in the payload links one of the
+// libraries, and so may have brought it into a plugin's process.
+func loadedEarlier(p *pass, libraries []*facts.Entry) bool {
+	return slices.ContainsFunc(libraries, func(library *facts.Entry) bool {
+		run := nativeCode(p).LoadedBy(library)
+		return run != nil && run.Plugin && run.Root != library
+	})
+}
+
+// looksBeyondInput reports whether a search leads to the surroundings of a tree
+// or of a binary, which were not given.
+func looksBeyondInput(p *pass, link *loader.Link) bool {
+	anchored := strings.HasPrefix(link.Name, "@") || slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return loader.Anchored(a.Entry) })
+	return p.Format == artifact.Binary && anchored || link.Attempt(loader.Outside) != nil && link.From.Code.Kind != object.Executable
+}
+
+func beyondInput(p *pass, u use, link *loader.Link) Finding {
+	finding := Finding{
+		Severity: Warning,
+		Message:  "This needs libraries from around its own location, beyond what was given, so they were not checked.",
+		Evidence: []string{u.entry.Shipped + " needs " + link.Name},
+		Fix:      "Verify a directory that holds them too.",
+	}
+	if p.Format == artifact.Binary {
+		finding.Severity = Note
+	}
+	return finding
 }
 
 // listed joins words as a sentence does.

@@ -15,7 +15,8 @@ var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass)
 	reportUncovered(p)
 	reportNativeInNeutral(p)
 	sought := soughtMisfits(p)
-	strict := p.Promised || slices.Contains(p.options.Arch, p.Arch) || allProgramsFit(p)
+	promised := p.Promised || slices.Contains(p.options.Arch, p.Arch)
+	strict := promised || allProgramsFit(p)
 	for _, misfit := range nativeCode(p).Misfits {
 		switch {
 		case misfit.Package.Arch == artifact.All, isOtherApplePlatform(p, misfit), isRequired(p, misfit.Entry):
@@ -24,7 +25,7 @@ var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass)
 			continue // dylib-arch says who needs it.
 		case sought[misfit.Entry]:
 			misfit.Need = linkage.Needed
-		case !strict, misfit.System != "" && !p.Format.Installable():
+		case !strict, !promised && misfit.Need == linkage.Spare, misfit.System != "" && !p.Format.Installable():
 			continue
 		}
 		p.reportFile(misfit.Entry, misfitFinding(p, misfit))

@@ -87,8 +87,10 @@ var (
 	platformWords = regexp.MustCompile(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
 	namesSystem   = regexp.MustCompile(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
 	// crossDirs are where cross-compilers keep the libraries of their targets.
-	crossDirs = regexp.MustCompile(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
-	dataDirs  = []string{
+	crossDirs   = regexp.MustCompile(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
+	libraryName = regexp.MustCompile(`\.(?:so(?:\.[^/]*)?|node)$`)
+	imageName   = regexp.MustCompile(`^/boot/|\.(?:elf|img|fw|rom|efi)$`)
+	dataDirs    = []string{
 		"test", "tests", "testdata", "test-data", "test_data", "testsuite", "__tests__", "fixtures", "examples", "samples", "doc", "firmware",
 	}
 )
@@ -128,10 +130,12 @@ func (a *Analysis) need(entry *facts.Entry, system string, hasNative bool) Need 
 }
 
 // isFirmware recognises an image that a boot loader, emulator or device is
-// handed: it links to nothing, offers nothing, and may not be executed.
+// handed: it uses no Linux library, and is not there to be executed.
 func isFirmware(entry *facts.Entry, image *object.Image) bool {
-	return image.ELF != nil && image.ELF.Interpreter == "" && len(image.ELF.Needed) == 0 && image.ELF.SOName == "" &&
-		(artifact.Within("/boot", entry.Path) || !entry.Mode.Executable() && !strings.Contains(path.Base(entry.Path), ".so") && artifact.Within("/usr", entry.Path))
+	if image.ELF == nil || libraryName.MatchString(entry.Path) || slices.ContainsFunc(image.ELF.Needed, libraryName.MatchString) {
+		return false
+	}
+	return imageName.MatchString(entry.Path) || !entry.Mode.Executable() && artifact.Within("/usr", entry.Path)
 }
 
 // InNeutralPackages judges the code in packages that claim to suit every

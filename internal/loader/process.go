@@ -107,6 +107,7 @@ const (
 	Found         Outcome = "found"
 	InSystem      Outcome = "part of the system"
 	Absent        Outcome = "not in the payload"
+	Outside       Outcome = "outside the tree"
 	WrongArch     Outcome = "wrong architecture"
 	WrongPlatform Outcome = "built for another platform"
 	NotLibrary    Outcome = "not a loadable library"
@@ -232,6 +233,7 @@ func (p *Process) probe(attempt Attempt, anchored bool) Attempt {
 		attempt.Outcome = Relative
 		return attempt
 	case anchored && !p.payload.Format.Installable() && strings.HasPrefix(path.Clean(attempt.Path[1:]), "../"):
+		attempt.Outcome = Outside
 		return attempt
 	}
 	attempt.File = p.payload.resolve(p.payload.Get, attempt.Path)

@@ -48,7 +48,7 @@ var commonLibraries = map[LibraryRole]string{
 		asound=alsa pulse=pulseaudio drm secret notify tk tcl pq=postgresql mysqlclient=mysql mariadb odbc=unixodbc clntsh
 		cuda cudart nvidiaml nvcuvid ibverbs rdmacm`,
 	Driver:  `gl=mesalibgl,glvndglx egl=mesalibegl,glvndegl glx=glvndglx opengl glesv2=gles vulkan=vulkanloader gbm=mesalibgbm va opencl=oclicd`,
-	Runtime: `jvm jawt jli java`,
+	Runtime: `jvm jawt`,
 }
 
 var libraries = func() map[string]Library {
