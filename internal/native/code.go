@@ -61,6 +61,12 @@ func isCorrupt(err error) bool {
 	return corrupt
 }
 
+// byTeam reports whether a signature is a developer's own. The ad-hoc flag
+// cannot tell, as ldid leaves it unset.
+func byTeam(signature *object.Signature) bool {
+	return signature != nil && !signature.AdHoc && (signature.Team != "" || signature.DeveloperID)
+}
+
 // sliceEdit is what to do to one slice. A nil edit leaves the slice alone.
 type sliceEdit struct {
 	links   *object.Links

@@ -73,9 +73,7 @@ func (r *relocator) relocateCode(ctx context.Context) error {
 		for _, deed := range done.deeds {
 			r.log.add(deed, done.file.Path)
 		}
-		if err := r.replace(done.file); err != nil {
-			return err
-		}
+		r.replace(done.file)
 	}
 	return nil
 }
@@ -95,9 +93,9 @@ func (l *linker) repair(file machO) (repair, error) {
 			edits[image], deeds = &sliceEdit{links: &plan.links}, append(deeds, plan.deeds...)
 		}
 		switch old := image.MachO.Signature; {
-		case plan.deeds != nil && old != nil && !old.AdHoc:
+		case plan.deeds != nil && byTeam(old):
 			deeds = append(deeds, "replaced the signature with an ad-hoc one on")
-		case plan.deeds == nil && old != nil && old.AdHoc && old.Fault != "":
+		case plan.deeds == nil && old != nil && !byTeam(old) && old.Fault != "":
 			edits[image], deeds = &sliceEdit{}, append(deeds, "renewed the ad-hoc signature, which no longer matched, of")
 		case plan.deeds == nil && old == nil && image.Arch == artifact.ARM64:
 			edits[image], deeds = &sliceEdit{}, append(deeds, "added the ad-hoc signature that Apple silicon requires to")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/bytecode"
 	"github.com/pkgtool/pkgtool/internal/object"
 )
 
@@ -29,13 +30,19 @@ func (p *pair) bothDirectories() bool {
 	return p.files[0] != nil && p.files[1] != nil && p.files[0].Kind == artifact.Directory && p.files[1].Kind == artifact.Directory
 }
 
-func (m *merger) compare(name string) (p *pair, err error) {
-	p = &pair{path: name}
-	for side := range sides {
-		if p.files[side], err = m.retimed(side, name); err != nil {
-			return nil, err
-		}
+const otherAttributes = "differs in its mode, owner or type"
+
+// negotiable is the mode bits in which two halves of a fat file may differ. One
+// build makes a library executable and the next does not, and dyld does not care.
+func negotiable(file *artifact.File) artifact.Mode {
+	if hasContent(file) {
+		return 0o111
 	}
+	return 0
+}
+
+func (m *merger) compare(name string) (p *pair, err error) {
+	p = &pair{path: name, files: [2]*artifact.File{m.retimed(m.trees[0], name), m.retimed(m.trees[1], name)}}
 	switch a, b := p.files[0], p.files[1]; {
 	case a == nil:
 		p.fault = "exists only for arm64"
@@ -47,8 +54,8 @@ func (m *merger) compare(name string) (p *pair, err error) {
 		p.shared = b
 	case b.Implicit:
 		p.shared = a
-	case a.Mode != b.Mode || a.Owner != b.Owner || a.Group != b.Group || a.Role != b.Role:
-		p.fault = "differs in its mode, owner or type"
+	case (a.Mode^b.Mode)&^negotiable(a) != 0 || a.Owner != b.Owner || a.Group != b.Group || a.Role != b.Role:
+		p.fault = otherAttributes
 	case a.LinkTarget != b.LinkTarget:
 		p.fault = "has two different targets"
 	case !hasContent(a) || !hasContent(b):
@@ -61,19 +68,18 @@ func (m *merger) compare(name string) (p *pair, err error) {
 
 // retimed gives a side's file the later of the two sides' times. Python's
 // bytecode records the time of its source, so it follows.
-func (m *merger) retimed(side int, name string) (*artifact.File, error) {
-	own := m.trees[side].Get(name)
+func (m *merger) retimed(side *artifact.Tree, name string) *artifact.File {
+	own := side.Get(name)
 	if own == nil {
-		return nil, nil
+		return nil
 	}
 	file := *own
 	// The two trees number their hard links apart, and a pkg stores none.
 	file.ModTime, file.LinkSet = m.latest(name), 0
-	source := m.trees[side].Get(sourceOf(name))
-	if source == nil || !hasContent(own) || source.ModTime.Unix() == m.latest(source.Path).Unix() {
-		return &file, nil
+	if source := side.Get(bytecode.SourceOf(name)); source != nil {
+		return bytecode.Restamped(&file, source.ModTime, m.latest(source.Path))
 	}
-	return m.workspace.restamped(&file, source.ModTime, m.latest(source.Path))
+	return &file
 }
 
 func (m *merger) latest(name string) (latest time.Time) {
@@ -100,7 +106,12 @@ func (m *merger) compareContent(p *pair) (err error) {
 
 func (m *merger) share(p *pair, contents [2]io.ReaderAt) (*artifact.File, error) {
 	if size := p.files[0].Size; size == p.files[1].Size {
-		if same, err := equalContent(contents, size); same || err != nil {
+		same, err := equalContent(contents, size)
+		if same && p.files[0].Mode != p.files[1].Mode {
+			p.fault = otherAttributes
+			return nil, nil
+		}
+		if same || err != nil {
 			return p.files[0], err
 		}
 	}
@@ -120,8 +131,9 @@ func (m *merger) share(p *pair, contents [2]io.ReaderAt) (*artifact.File, error)
 		}
 		parts = append(parts, own...)
 	}
-	p.fat = true
-	return m.workspace.join(p.files[0], parts, true)
+	both := *p.files[0]
+	p.fat, both.Mode = true, both.Mode|p.files[1].Mode
+	return m.workspace.join(&both, parts, true)
 }
 
 // slicesFor takes the slices that a side's Macs can run, or none if the side's own is missing.

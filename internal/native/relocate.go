@@ -50,9 +50,9 @@ type relocator struct {
 	log     journal
 }
 
-func (r *relocator) replace(file *artifact.File) error {
+func (r *relocator) replace(file *artifact.File) {
 	r.changed = append(r.changed, file.Path)
-	return replace(r.files, file)
+	r.files.Replace(file)
 }
 
 // underRoot gives the staged path of one that lies in the build tree, or in the

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/bytecode"
 )
 
 // maxPreamble is room for three lines, one of which may hold a path of PATH_MAX bytes.
@@ -75,9 +76,7 @@ func (r *relocator) relocateScripts(ctx context.Context) error {
 		}
 		r.log.add("pointed the shebang at the bundle's own interpreter in", files[0].Path)
 		r.dropCaches(files[0].Path)
-		if err := r.replace(files[0]); err != nil {
-			return err
-		}
+		r.replace(files[0])
 		for _, added := range files[1:] {
 			if err := r.files.Add(added); err != nil {
 				return err
@@ -89,8 +88,8 @@ func (r *relocator) relocateScripts(ctx context.Context) error {
 
 // dropCaches removes the bytecode of an edited module, which Python would find stale.
 func (r *relocator) dropCaches(source string) {
-	for _, cache := range beneath(r.members, path.Dir(source)+"/"+cacheDir) {
-		if cache.Kind == artifact.Regular && sourceOf(cache.Path) == source {
+	for _, cache := range beneath(r.members, path.Dir(source)+"/"+bytecode.CacheDir) {
+		if cache.Kind == artifact.Regular && bytecode.SourceOf(cache.Path) == source {
 			r.files.Remove(cache.Path)
 		}
 	}

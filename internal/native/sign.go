@@ -123,9 +123,7 @@ func (s *signer) signAll(ctx context.Context, sorted []*artifact.File) (count in
 		return 0, err
 	}
 	for _, file := range loose {
-		if err := s.record(file); err != nil {
-			return 0, err
-		}
+		s.record(file)
 	}
 	for _, bundle := range bundles {
 		if err := s.signBundle(ctx, bundle, beneath(sorted, bundle.root)); err != nil {
@@ -141,7 +139,7 @@ func (s *signer) identifier(file machO) string {
 		if image.MachO == nil {
 			continue
 		}
-		if old := image.MachO.Signature; old != nil && !old.AdHoc && old.Identifier != "" {
+		if old := image.MachO.Signature; byTeam(old) && old.Identifier != "" {
 			return old.Identifier
 		}
 	}
@@ -152,9 +150,9 @@ func (s *signer) sign(file machO, signing object.Signing) (signedCode, error) {
 	return s.workspace.rewriteCode(file, func(*object.Image) *sliceEdit { return &sliceEdit{signing: signing} })
 }
 
-func (s *signer) record(file signedCode) error {
+func (s *signer) record(file signedCode) {
 	s.signed[file.Path] = file.hashes
-	return replace(s.files, file.File)
+	s.files.Replace(file.File)
 }
 
 // signBundle takes the bundle's files as they were before any signing.
@@ -181,5 +179,6 @@ func (s *signer) signBundle(ctx context.Context, bundle sealable, before []*arti
 	s.signed[bundle.dir] = append(s.signed[bundle.dir], main.hashes...)
 	directory, seal := artifact.NewDirectory(path.Dir(bundle.seal()), 0o755), artifact.NewFile(bundle.seal(), 0o644, resources)
 	directory.ModTime, seal.ModTime = main.ModTime, main.ModTime
-	return cmp.Or(s.files.Add(directory), s.files.Add(seal), s.record(main))
+	s.record(main)
+	return cmp.Or(s.files.Add(directory), s.files.Add(seal))
 }

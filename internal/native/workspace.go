@@ -110,11 +110,6 @@ func hasContent(file *artifact.File) bool {
 	return file != nil && file.Kind == artifact.Regular && file.Source != nil
 }
 
-func replace(files *artifact.Tree, file *artifact.File) error {
-	files.Remove(file.Path)
-	return files.Add(file)
-}
-
 // maxWorkers is enough to keep a disk busy.
 const maxWorkers = 16
 
