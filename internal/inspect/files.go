@@ -47,7 +47,7 @@ func (p *Package) addFiles(read *facts.Artifact, pkg *artifact.Package) {
 		if file.LinkSet == 0 || !counted[file.LinkSet] {
 			p.Size, counted[file.LinkSet] = p.Size+file.Size, true
 		}
-		if service.Installed(file.Path) || generated(bundles, file.Path) {
+		if service.Installed(file.Path) || content.Shebang != "" && generated(bundles, file.Path) {
 			if text := content.Text(); text != nil {
 				p.Scripts = append(p.Scripts, Script{Name: withoutVersion(bundles, file.Path), Text: string(text)})
 			}

@@ -1,0 +1,180 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/pkgtool/pkgtool/fixtures"
+)
+
+// project has one good build in dist, and a source large enough to act during the next.
+type project struct {
+	t      *testing.T
+	dir    string
+	before string
+}
+
+func newProject(t *testing.T) *project {
+	t.Helper()
+	p := &project{t: t, dir: t.TempDir()}
+	writeFile(t, p.path("pkgtool.yaml"), []byte(`
+name: app
+version: "1.0"
+description: ${TEXT:-first}
+contents:
+  - {src: large, dst: /opt/app/large}
+  - {src: small, dst: /opt/app/small}
+`))
+	writeFile(t, p.path("small"), []byte("small"))
+	writeFile(t, p.path("large"), nil)
+	writeFile(t, p.path("tmp/.keep"), nil)
+	expect(t, 0, p.build())
+	noise := make([]byte, 96<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	writeFile(t, p.path("large"), noise)
+	p.before = p.state()
+	return p
+}
+
+func (p *project) path(name string) string { return filepath.Join(p.dir, name) }
+
+func (p *project) build(args ...string) *exec.Cmd {
+	command := pkgtool(p.t, p.dir, append([]string{"build"}, args...)...)
+	command.Env = append(os.Environ(), "TMPDIR="+p.path("tmp"))
+	return command
+}
+
+// state lists every name in the project, and the content of the output.
+func (p *project) state() string {
+	return fixtures.Output(p.t, "sh", "-c", `cd "$0" && find . | sort && cksum dist/*`, p.dir)
+}
+
+func (p *project) assertUntouched() {
+	p.t.Helper()
+	if after := p.state(); after != p.before {
+		p.t.Errorf("the failed build changed\n%s\ninto\n%s", p.before, after)
+	}
+}
+
+// during acts as soon as a build has begun to write, and returns how the build ended.
+func (p *project) during(act func(*os.Process) error) (status int, messages string) {
+	p.t.Helper()
+	command := p.build()
+	pipe, err := command.StderrPipe()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	if err := command.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	stderr := bufio.NewReader(pipe)
+	if line, _ := stderr.ReadString('\n'); !strings.HasPrefix(line, "writing") {
+		p.t.Fatalf("the build began with %q", line)
+	}
+	if err := act(command.Process); err != nil {
+		p.t.Fatal(err)
+	}
+	rest, _ := io.ReadAll(stderr)
+	return statusOfRun(command.Wait()), string(rest)
+}
+
+func TestAStoppedBuildLeavesNothing(t *testing.T) {
+	p := newProject(t)
+	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 2, syscall.SIGTERM: 2, syscall.SIGKILL: -1} {
+		status, messages := p.during(func(build *os.Process) error { return build.Signal(signal) })
+		if status != want || want == 2 && !strings.Contains(messages, "interrupted") {
+			t.Errorf("%s: exit status %d, %q", signal, status, messages)
+		}
+		p.assertUntouched()
+	}
+}
+
+func TestASourceThatChangesWhileItIsRead(t *testing.T) {
+	p := newProject(t)
+	status, messages := p.during(func(*os.Process) error {
+		file, err := os.OpenFile(p.path("large"), os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = file.WriteAt([]byte("same size, other bytes"), 0)
+		return err
+	})
+	if status != 2 || !strings.Contains(messages, "large") || !strings.Contains(messages, "changed") {
+		t.Errorf("exit status %d, %q", status, messages)
+	}
+	p.assertUntouched()
+}
+
+func TestAnUnreadableSource(t *testing.T) {
+	p := newProject(t)
+	if err := os.Chmod(p.path("small"), 0); err != nil {
+		t.Fatal(err)
+	}
+	command := p.build()
+	if os.Geteuid() == 0 {
+		command = wrapped(t, command, "setpriv", "--bounding-set=-dac_override,-dac_read_search")
+	}
+	if output := expect(t, 2, command); !strings.Contains(output, "small: permission denied") {
+		t.Errorf("got %q, want the file and the cause", output)
+	}
+	p.assertUntouched()
+}
+
+// wrapped runs a command through another.
+func wrapped(t *testing.T, inner *exec.Cmd, program string, args ...string) *exec.Cmd {
+	fixtures.Need(t, program)
+	outer := exec.CommandContext(t.Context(), program, append(args, inner.Args...)...)
+	outer.Dir, outer.Env = inner.Dir, inner.Env
+	return outer
+}
+
+func TestAFullDisk(t *testing.T) {
+	fixtures.NeedRoot(t)
+	p := newProject(t)
+	// The first size fails a payload, and the second a package that is being put together.
+	for _, size := range []string{"40m", "250m"} {
+		output := expect(t, 0, wrapped(t, p.build("-o", "tmp/dist"), "unshare", "--mount", "sh", "-ec", `
+			mount -t tmpfs -o size=$0 full tmp
+			cp -r dist tmp/
+			"$@" || echo "status $?"
+			diff -r dist tmp/dist
+			[ "$(ls -A tmp)" = dist ]`, size))
+		if !strings.Contains(output, "no space left on device") || !strings.Contains(output, "status 2") {
+			t.Errorf("with %s: got %q", size, output)
+		}
+	}
+}
+
+func TestBuildsIntoOneDirectoryDoNotMix(t *testing.T) {
+	fixtures.Need(t, "sha256sum")
+	p := newProject(t)
+	writeFile(t, p.path("large"), nil)
+	var builds []*exec.Cmd
+	for i := range 8 {
+		builds = append(builds, p.build("--set", fmt.Sprint("TEXT=build-", i)))
+		if err := builds[i].Start(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, build := range builds {
+		if err := build.Wait(); err != nil {
+			t.Error(err)
+		}
+	}
+	fixtures.Output(t, "sh", "-ec", `cd "$0"; sha256sum -c SHA256SUMS; [ "$(ls -A | wc -l)" = 4 ]
+		while read -r sum _; do grep -q $sum manifest.json; done <SHA256SUMS`, p.path("dist"))
+	if texts := fixtures.Output(t, "sh", "-c", `pkgtool inspect "$0" | grep -o 'build-.$' | uniq -c`, p.path("dist")); !strings.HasPrefix(strings.TrimSpace(texts), "2 ") {
+		t.Errorf("the deb and the rpm are of different builds:\n%s", texts)
+	}
+}
