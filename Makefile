@@ -1,0 +1,73 @@
+export CGO_ENABLED := 0
+
+VERSION ?= 0.1.0
+OUT ?= dist
+GO_BUILD := go build -trimpath
+PKGTOOL := bin/pkgtool
+EXAMPLES := recipes/examples
+
+# Real CPython trees, for tests, examples and benchmarks. `make trees` fetches them.
+PKGTOOL_TREES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/trees
+export PKGTOOL_TREES
+PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
+
+.PHONY: build agent demo test lint trees examples manual package bench survey clean
+
+build:
+	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
+
+# $(call cross,PACKAGE,LDFLAGS,OUTPUT,TARGETS) builds a Go program for each OS-ARCH, which replaces % in OUTPUT.
+cross = $(foreach target,$(4),GOOS=$(word 1,$(subst -, ,$(target))) GOARCH=$(word 2,$(subst -, ,$(target))) \
+	$(GO_BUILD) -ldflags '$(2)' -o $(subst %,$(target),$(3)) $(1) &&) true
+
+agent:
+	@echo "compiling the sample agent"
+	@$(call cross,./fixtures/agent,-X main.version=$(VERSION),$(EXAMPLES)/agent/build/%/bin/agent,linux-amd64 linux-arm64 darwin-arm64)
+
+demo: build agent
+	$(PKGTOOL) build $(EXAMPLES)/agent/pkgtool.yaml --set VERSION=$(VERSION) -o $(OUT)
+	$(PKGTOOL) verify $(OUT) --policy $(OUT)/manifest.json --strict
+
+test:
+	go test -timeout 60m ./...
+
+lint:
+	go vet ./...
+	GOOS=darwin go build ./...
+	GOOS=windows go build ./cmd/...
+	golangci-lint run
+	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+	actionlint
+
+trees: $(addprefix $(PKGTOOL_TREES)/,linux-64-3.10 linux-64-3.11 osx-64-3.11 osx-arm64-3.11)
+
+$(PKGTOOL_TREES)/%:
+	name=$*; micromamba create --quiet --yes --channel conda-forge --prefix $@ --platform $${name%-*} python=$${name##*-} \
+		|| { rm -rf $@; exit 1; }
+
+examples: demo $(PYTHON)
+	@$(call cross,./fixtures/agent,,$(EXAMPLES)/binary/build/%/acme,linux-amd64 linux-arm64)
+	@$(call cross,./fixtures/agent,,$(EXAMPLES)/app/build/%/console,darwin-amd64 darwin-arm64)
+	rm -rf $(EXAMPLES)/python/build
+	mkdir $(EXAMPLES)/python/build
+	cp -Rp $(PYTHON) $(EXAMPLES)/python/build/linux-amd64
+	cp $(EXAMPLES)/python/fleet.py $(EXAMPLES)/python/build/linux-amd64
+	for example in binary app python; do \
+		$(PKGTOOL) build $(EXAMPLES)/$$example/pkgtool.yaml --set VERSION=$(VERSION) --strict -o $(EXAMPLES)/$$example/dist || exit; \
+	done
+
+manual: build
+	$(PKGTOOL) man build/man
+	mkdir -p build/completions
+	for shell in bash zsh fish; do $(PKGTOOL) completion $$shell >build/completions/pkgtool.$$shell || exit; done
+
+package: manual
+	@$(call cross,./cmd/pkgtool,-s -w -X main.version=$(VERSION),build/%/pkgtool,linux-amd64 linux-arm64 darwin-amd64 darwin-arm64)
+	$(PKGTOOL) build recipes/pkgtool.yaml --set VERSION=$(VERSION) --strict -o $(OUT)
+
+bench: build $(PYTHON)
+	GOBIN=$(CURDIR)/bin go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+	go run ./internal/bench -pkgtool $(PKGTOOL) -nfpm bin/nfpm -python $(PYTHON) $(BENCHFLAGS)
+
+clean:
+	rm -rf bin build dist $(EXAMPLES)/*/build $(EXAMPLES)/*/dist
