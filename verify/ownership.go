@@ -41,6 +41,11 @@ func akin(a, b string) bool {
 	return min(len(a), len(b)) > 1 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }
 
+// isNamed reports whether a file's name looks like the package's.
+func (s *subject) isNamed(name string) bool {
+	return akin(name, s.Name) || len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
+}
+
 // owes reports whether a path is the product's own to provide, so that its
 // absence is a fault and not something that another package makes good.
 func (s *subject) owes(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/platform"
 	"github.com/pkgtool/pkgtool/internal/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/service"
 	"github.com/pkgtool/pkgtool/internal/shell"
@@ -26,7 +27,10 @@ func checkRestartMissing(s *subject) {
 // keepsRunning reports whether the service is meant to stay up, and runs the product's own code.
 func (s *subject) keepsRunning(d *daemon) bool {
 	started := slices.ContainsFunc(s.commands(scriptlet.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
-	return started || d.Enableable && !strings.Contains(d.Name, "@")
+	own := len(d.start.Commands) == 0 || slices.ContainsFunc(d.start.Commands, func(command *shell.Command) bool {
+		return command.IsProgram() && !platform.HostProgram(s.view.Format, command.Name())
+	})
+	return own && (started || d.Enableable && !strings.Contains(d.Name, "@"))
 }
 
 func (s *subject) restarts(d *daemon) bool {

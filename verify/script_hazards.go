@@ -20,6 +20,10 @@ func checkUnsafeDelete(s *subject, at site) {
 		finding := Finding{Severity: errorIf(at.Certain), Evidence: []string{at.cite()}}
 		least := at.Abs(change.Operand.Least())
 		dir, isShared := sharedTree(least)
+		// A directory such as /etc/nginx is shared, and also one product's own.
+		if isShared && strings.Count(dir, "/") > 1 && slices.ContainsFunc(strings.Split(dir, "/")[2:], s.isNamed) {
+			continue
+		}
 		hollow := least != change.Path || len(at.Unset) > 0
 		switch {
 		case isShared && !hollow:

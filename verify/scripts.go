@@ -185,7 +185,7 @@ func (at site) cite() string { return cite(at.Reach, at.run) }
 // cite quotes a line, and says how it comes to run.
 func cite(reach shell.Reach, run *scriptlet.Run) string {
 	how := "on " + string(run.Event)
-	if first := run.Args[0]; first.Known() {
+	if first := run.Args[0]; first != "" && first.Known() {
 		how += fmt.Sprintf(", when $1 is %q", first)
 	}
 	if reach.Condition != (shell.Place{}) {

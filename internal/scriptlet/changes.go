@@ -20,7 +20,7 @@ const (
 	// Links makes a symlink whose text is Source.
 	Links
 	Removes
-	// Adjusts changes an owner, a mode or a capability.
+	// Adjusts changes an owner, a mode or a capability. For chown, Source is the new owner.
 	Adjusts
 )
 
@@ -76,7 +76,14 @@ func Changes(command *shell.Command, files shell.Files) []Change {
 		return each(Removes, args.Has('r', "recursive") || args.Has('R'), args.Operands())
 	case "find":
 		return each(Removes, true, emptiedBy(args))
-	case "chown", "chgrp", "chmod", "setcap", "setfacl":
+	case "chown":
+		operands := args.Operands()
+		changes := each(Adjusts, args.Has('R', "recursive"), operands[min(1, len(operands)):])
+		for i := range changes {
+			changes[i].Source = operands[0]
+		}
+		return changes
+	case "chgrp", "chmod", "setcap", "setfacl":
 		return each(Adjusts, args.Has('R', "recursive"), args.Operands())
 	case "dpkg-statoverride":
 		return each(Adjusts, false, args.Operands())

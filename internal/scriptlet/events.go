@@ -11,7 +11,7 @@ import (
 // Event is something that happens to a package.
 type Event string
 
-// Only dpkg has the last two.
+// rpm has neither of the last two.
 const (
 	Install Event = "install"
 	Upgrade Event = "upgrade"
@@ -86,10 +86,13 @@ func (p *Player) steps(scenario Scenario) []Step {
 			Remove: {step(preRemove, Unpacked, "0"), step(postRemove, Removed, "0")},
 		}[scenario.Event]
 	case artifact.Pkg:
-		if scenario.Event == Install || scenario.Event == Upgrade {
-			args := []shell.Word{packagePath, p.installLocation(), "/", "/"}
-			return []Step{step(preInstall, BeforeUnpack, args...), step(postInstall, Unpacked, args...)}
-		}
+		args := []shell.Word{packagePath, p.installLocation(), "/", "/"}
+		install := []Step{step(preInstall, BeforeUnpack, args...), step(postInstall, Unpacked, args...)}
+		return map[Event][]Step{
+			Install: install, Upgrade: install,
+			Remove: {step(preRemove, Unpacked, ""), step(postRemove, Removed, "")},
+			Purge:  {step(postRemove, Removed, "--purge")},
+		}[scenario.Event]
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (h *host) system(step Step) shell.System {
 	h.step = step
 	return shell.System{
 		Dialect: shell.SystemDialect(h.format), Files: shell.Files{Get: h.get, Text: h.text},
-		Test: h.test, Has: h.has, Predict: h.predict, Cache: &h.cache,
+		Test: h.test, Has: h.has, Predict: h.predict, Glob: h.glob, Runs: h.runsHook, Cache: &h.cache,
 	}
 }
 
@@ -71,6 +71,13 @@ func (h *host) test(operator, name string) shell.Truth {
 	if exists := h.systemHas(name); exists != shell.Unknown && strings.Contains("-d -e -f -r -x", operator) {
 		return exists
 	}
+	// A link that no payload holds is one that the scripts make, and make again.
+	if link := h.files.Entry(name); link != nil && link.Kind == artifact.Symlink && h.pkg.Files.Get(name) == nil && !Shared(name) {
+		if h.step.Phase == Unpacked && h.files.Test(operator, name) == shell.Yes {
+			return shell.Likely
+		}
+		return shell.Unknown
+	}
 	changed := func(touched shell.Word) bool { return Covers(touched, name) }
 	if len(h.touched) > maxTouched || slices.ContainsFunc(h.touched, changed) || h.step.Phase == Removed && h.pkg.Files.Get(name) != nil {
 		return shell.Unknown
@@ -78,11 +85,46 @@ func (h *host) test(operator, name string) shell.Truth {
 	if h.Event != Install && h.Made().Leaves(operator, name) {
 		return shell.Likely
 	}
-	// A link that no payload holds is one that the scripts have yet to make.
-	if file := h.files.Entry(name); h.step.Phase != Unpacked || file != nil && file.Kind == artifact.Symlink && h.pkg.Files.Get(name) == nil {
+	if h.step.Phase != Unpacked {
 		return shell.Unknown
 	}
 	return h.files.Test(operator, name)
+}
+
+// glob lists a directory that only this product puts files in.
+func (h *host) glob(dir string) []string {
+	if h.step.Phase != Unpacked || h.pkg.Files.Get(dir) == nil || Shared(dir) {
+		return nil
+	}
+	names, listed := h.children[dir]
+	if !listed {
+		for file := range h.pkg.Files.All() {
+			if name, below := strings.CutPrefix(file.Path, dir+"/"); below && name[0] != '.' && !strings.Contains(name, "/") {
+				names = append(names, file.Path)
+			}
+		}
+		slices.Sort(names)
+		h.children[dir] = names
+	}
+	return names
+}
+
+// runsHook recognises a recipe's hook by the two versions that it is given. The
+// script around it goes by records on disk, which no evaluation can see, but the
+// versions say which event the hook is for.
+func (h *host) runsHook(command *shell.Command) shell.Truth {
+	env := command.Env()
+	before, hasOld := env["OLD_VERSION"]
+	after, hasNew := env["NEW_VERSION"]
+	switch {
+	case !hasOld || !hasNew:
+		return shell.Unknown
+	case after == "":
+		return shell.TruthOf(h.Event == Remove || h.Event == Purge)
+	case before == "":
+		return shell.TruthOf(h.Event == Install)
+	}
+	return shell.TruthOf(h.Event == Upgrade)
 }
 
 func (h *host) systemHas(name string) shell.Truth {

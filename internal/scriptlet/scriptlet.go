@@ -50,11 +50,13 @@ type Player struct {
 	cache  shell.Cache
 	played map[Scenario][]Run
 	made   *Made
+	// children holds the directories that have been listed.
+	children map[string][]string
 }
 
 // NewPlayer takes the files as they are once the package is installed.
 func NewPlayer(format artifact.Format, pkg *artifact.Package, files shell.Files) *Player {
-	return &Player{format: format, pkg: pkg, files: files, played: map[Scenario][]Run{}}
+	return &Player{format: format, pkg: pkg, files: files, played: map[Scenario][]Run{}, children: map[string][]string{}}
 }
 
 // Play gives the runs of a scenario in order. In an upgrade the package plays
@@ -67,7 +69,7 @@ func (p *Player) Play(scenario Scenario) []Run {
 	machine := &host{Player: p, Scenario: scenario}
 	for order, step := range p.steps(scenario) {
 		step.Order = order
-		script, found := p.pkg.Script(step.Kind)
+		script, found := p.script(step.Kind)
 		if !found {
 			continue
 		}
@@ -83,6 +85,21 @@ func (p *Player) Play(scenario Scenario) []Run {
 	}
 	p.played[scenario] = runs
 	return runs
+}
+
+// script finds a maintainer script. Installer removes nothing, so pkgtool ships
+// a pkg's removal scripts in the payload, where "ctl uninstall" runs them.
+func (p *Player) script(kind artifact.ScriptKind) (artifact.Script, bool) {
+	if p.format != artifact.Pkg || kind != artifact.PreRemove && kind != artifact.PostRemove {
+		return p.pkg.Script(kind)
+	}
+	for file := range p.pkg.Files.All() {
+		if path.Base(file.Path) == string(kind) && path.Base(path.Dir(path.Dir(file.Path))) == ".packages" {
+			body, found := p.files.Text(file.Path)
+			return artifact.Script{Kind: kind, Name: file.Path, Mode: file.Mode, Body: body}, found
+		}
+	}
+	return artifact.Script{}, false
 }
 
 // PkgScripts stands for the temporary directory into which Installer unpacks a component's scripts.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -152,7 +153,7 @@ func (m *machine) forClause(st *state, clause *syntax.ForClause) outcome {
 	}
 	x, items := m.expander(st), st.args
 	if iteration.InPos.IsValid() {
-		items = x.fields(iteration.Items)
+		items = m.globbed(x.fields(iteration.Items))
 	}
 	if st = x.state; st == nil {
 		return outcome{}
@@ -171,6 +172,20 @@ func (m *machine) forClause(st *state, clause *syntax.ForClause) outcome {
 		}
 		return succeed(st)
 	}).or(loop.left)
+}
+
+func (m *machine) globbed(items []Word) []Word {
+	var expanded []Word
+	for _, item := range items {
+		matches := []Word{item}
+		if dir, all := item.AllOf(); all && dir.Known() && m.Glob != nil && m.spend(100) {
+			if names := m.Glob(path.Clean(string(dir))); len(names) > 0 {
+				matches = Words(names)
+			}
+		}
+		expanded = append(expanded, matches[:min(len(matches), maxTurns)]...)
+	}
+	return expanded
 }
 
 // turnsFor runs a loop's body for one item, which may stand for any number of them.

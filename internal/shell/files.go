@@ -75,6 +75,11 @@ func (f Files) real(name Word) Word {
 	return "/" + Something
 }
 
+var caseChanges = map[[2]Word]func(string) string{
+	{"[:upper:]", "[:lower:]"}: strings.ToLower, {"A-Z", "a-z"}: strings.ToLower,
+	{"[:lower:]", "[:upper:]"}: strings.ToUpper, {"a-z", "A-Z"}: strings.ToUpper,
+}
+
 // utility predicts the programs whose output scripts build their paths from.
 func (m *machine) utility(command *Command, otherwise Word) (Truth, Word) {
 	flags := Flags(command.Args[1:])
@@ -87,6 +92,10 @@ func (m *machine) utility(command *Command, otherwise Word) (Truth, Word) {
 		return Likely, "/" + Something + Word("/tmp."+strconv.Itoa(command.index)) + Something + "\n"
 	case name == "cat" && len(operands) == 0 && m.input != "":
 		return Yes, m.input
+	case name == "tr" && len(operands) == 2 && m.input != "" && m.input.Known():
+		if change, found := caseChanges[[2]Word(operands)]; found && len(flags) == 2 {
+			return Yes, Word(change(string(m.input)))
+		}
 	case len(operands) == 0:
 	case name == "dirname":
 		return Yes, dirname(operands[0]) + "\n"

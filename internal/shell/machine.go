@@ -75,8 +75,10 @@ type scope struct {
 	left    outcome
 	resumed *state
 	locals  []int
-	// body is set for a function, to notice recursion.
+	// body is the first statement of a function or script, by which recursion is noticed.
 	body *syntax.Stmt
+	// sure marks a script that runs whatever the scopes around it say.
+	sure bool
 }
 
 // source is a parsed text.
@@ -172,6 +174,9 @@ func (m *machine) reach(st *state) Reach {
 		if s.doubt != (Place{}) {
 			reach.Certain, reach.Condition = false, s.doubt
 			reach.CertainInProgram = reach.CertainInProgram && !inProgram
+			break
+		}
+		if s.sure {
 			break
 		}
 		inProgram = inProgram && s.kind != programScope

@@ -17,11 +17,11 @@ type invocation struct {
 	options []Word
 	name    Word
 	args    []Word
+	sure    bool
 }
 
 // child runs body as a process of its own, whose variables the parent never sees.
-func (m *machine) child(kind scopeKind, parent, st *state, body func(*state) outcome) outcome {
-	s := &scope{kind: kind}
+func (m *machine) child(s *scope, parent, st *state, body func(*state) outcome) outcome {
 	result := m.within(s, func() outcome {
 		result := body(m.unset(st, exitTrap))
 		result, s.doubt = result.or(s.left), Place{}
@@ -47,7 +47,7 @@ func (m *machine) runExitTrap(st, other *state) {
 }
 
 func (m *machine) subshell(st *state, body func(*state) outcome) outcome {
-	return m.child(subshellScope, st, st, body)
+	return m.child(&scope{kind: subshellScope}, st, st, body)
 }
 
 // capture runs body in a subshell and returns what it prints.
@@ -70,6 +70,12 @@ func (m *machine) capture(st *state, body func(*state) outcome) (Word, outcome) 
 
 // program starts a new shell, which inherits only the exported variables.
 func (m *machine) program(parent *state, run invocation) outcome {
+	s := &scope{kind: programScope, sure: run.sure}
+	if len(run.source.stmts) > 0 {
+		if s.body = run.source.stmts[0]; m.recurs(s.body) {
+			return decide(m.print(parent, Anything), Unknown)
+		}
+	}
 	st := &state{args: run.args, status: "0", output: parent.output, checked: parent.checked}
 	st.vars = slices.Clone(parent.vars)
 	for slot, v := range st.vars {
@@ -78,9 +84,9 @@ func (m *machine) program(parent *state, run invocation) outcome {
 		}
 	}
 	st, _ = setOptions(m.assign(st, "IFS", " \t\n"), run.options)
-	return m.child(programScope, parent, st, func(st *state) outcome {
+	return m.child(s, parent, st, func(st *state) outcome {
 		m.process = &process{name: run.name, begins: run.source.begins, functions: map[string]function{}}
-		m.tested, m.unlikely = false, m.unlikely || parent.unlikely
+		m.tested, m.unlikely = false, (m.unlikely || parent.unlikely) && !run.sure
 		return m.runSource(st, run.source)
 	})
 }
@@ -133,15 +139,20 @@ func (m *machine) include(st *state, args []Word) outcome {
 	}).or(frame.left)
 }
 
-// call runs a function. A recursive call is not followed again and again.
-func (m *machine) call(st *state, f function, args []Word) outcome {
+// recurs reports whether a function or script has already called itself, so
+// that following it further would show nothing new.
+func (m *machine) recurs(body *syntax.Stmt) bool {
 	active := 0
 	for _, s := range m.scopes {
-		if s.body == f.body {
+		if s.body == body {
 			active++
 		}
 	}
-	if active > 1 {
+	return active > 1
+}
+
+func (m *machine) call(st *state, f function, args []Word) outcome {
+	if m.recurs(f.body) {
 		return decide(m.print(st, Anything), Unknown)
 	}
 	inner := st.copy()
@@ -187,6 +198,12 @@ func (m *machine) shellCommand(st *state, command *Command, dialect Dialect) (ou
 			return outcome{}, false
 		}
 		run.source, run.name, run.args = m.loadWord(begins, text, dialect), operands[0], operands[1:]
+		if _, written := m.writtenAt[writtenPrefix+string(command.Abs(run.name))]; written && m.Runs != nil {
+			runs := m.Runs(command)
+			if run.sure = runs == Yes; runs == No {
+				return succeed(st), true
+			}
+		}
 	}
 	return m.program(st, run), true
 }

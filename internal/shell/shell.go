@@ -49,6 +49,11 @@ type System struct {
 	Has func(name string) Truth
 	// Predict says how a program ends and what it prints. If nil, that is unknown.
 	Predict func(*Command) (Truth, Word)
+	// Glob lists the files that a loop over "dir/*" meets. If it gives none, they are unknown.
+	Glob func(dir string) []string
+	// Runs says whether a script that another has written out is run, overruling
+	// the conditions around the command. If nil, those conditions decide.
+	Runs func(*Command) Truth
 	// Cache, if set, spares parsing a text again in a later evaluation.
 	Cache *Cache
 }

@@ -140,15 +140,15 @@ func equal(a, b Word) Truth {
 	return No
 }
 
-// merge gives a word that covers both, keeping the directories that they start
-// with and the file name that they end in.
+// merge gives a word that covers both, keeping the directories and lines that they
+// start with and the file name that they end in.
 func merge(a, b Word) Word {
 	if a == b {
 		return a
 	}
 	head := 0
 	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
-		if a[i] == '/' {
+		if a[i] == '/' || a[i] == '\n' {
 			head = i + 1
 		}
 	}

@@ -116,7 +116,7 @@ func (m *machine) unwrap(st *state, command *Command) (outcome, bool) {
 		return outcome{}, false
 	}
 	detached := detaches(command, options)
-	result := m.child(subshellScope, st, inner, func(st *state) outcome {
+	result := m.child(&scope{kind: subshellScope}, st, inner, func(st *state) outcome {
 		m.detached, m.fed = m.detached || detached, m.fed || detached
 		if args[0] == "test" || args[0] == "[" {
 			return decide(st, Unknown)
