@@ -40,7 +40,9 @@ type Action struct {
 
 // Names reports whether the action surely concerns a service.
 func (a Action) Names(s *service.Service) bool {
-	a.Targets = slices.DeleteFunc(slices.Clone(a.Targets), func(target shell.Word) bool { return target.Prefix() == "" })
+	a.Targets = slices.DeleteFunc(slices.Clone(a.Targets), func(target shell.Word) bool {
+		return shell.Word(path.Base(string(target))).Prefix() == ""
+	})
 	return a.MayName(s)
 }
 

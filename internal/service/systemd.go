@@ -151,8 +151,8 @@ func (u *unit) setEnv(value string) {
 	if value == "" {
 		clear(u.Env)
 	}
-	words, _ := splitWords(value)
-	for _, word := range words {
+	groups, _ := splitCommands(value)
+	for _, word := range slices.Concat(groups...) {
 		if name, text, found := strings.Cut(word, "="); found {
 			u.Env[name], _ = unescapeSpecifiers(text)
 		}
@@ -164,16 +164,11 @@ func (u *unit) addCommands(file string, s setting) {
 		u.Commands = slices.DeleteFunc(u.Commands, func(c Command) bool { return c.Directive == s.key })
 		return
 	}
-	words, closed := splitWords(s.value)
-	for len(words) > 0 {
-		end := slices.Index(words, ";")
-		if end < 0 {
-			end = len(words)
+	commands, closed := splitCommands(s.value)
+	for _, words := range commands {
+		if len(words) > 0 {
+			u.addCommand(file, s, words, closed)
 		}
-		if end > 0 {
-			u.addCommand(file, s, words[:end], closed)
-		}
-		words = words[min(end+1, len(words)):]
 	}
 }
 

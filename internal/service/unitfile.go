@@ -43,9 +43,11 @@ func parseSettings(text string) []setting {
 	return settings
 }
 
-// splitWords undoes quoting and C escapes, and reports whether every quote was closed.
-func splitWords(text string) (words []string, closed bool) {
+// splitCommands undoes quoting and C escapes, and parts the words at each bare ";".
+// It reports whether every quote was closed.
+func splitCommands(text string) (commands [][]string, closed bool) {
 	var (
+		words   []string
 		word    []byte
 		quote   byte
 		started bool
@@ -53,6 +55,8 @@ func splitWords(text string) (words []string, closed bool) {
 	for text != "" {
 		c, rest := text[0], text[1:]
 		switch {
+		case c == ';' && !started && (rest == "" || rest[0] == ' ' || rest[0] == '\t'):
+			commands, words = append(commands, words), nil
 		case c == '\\' && rest != "":
 			word, rest = appendEscape(word, text)
 			started = true
@@ -73,14 +77,14 @@ func splitWords(text string) (words []string, closed bool) {
 	if started {
 		words = append(words, string(word))
 	}
-	return words, quote == 0
+	return append(commands, words), quote == 0
 }
 
 func appendEscape(word []byte, text string) (extended []byte, rest string) {
 	switch text[1] {
 	case 's':
 		return append(word, ' '), text[2:]
-	case '"', '\'':
+	case '"', '\'', ';':
 		return append(word, text[1]), text[2:]
 	}
 	value, multibyte, rest, err := strconv.UnquoteChar(text, 0)
