@@ -153,13 +153,12 @@ func checkSystemdGuard(s *subject) {
 		inits = inits[:1]
 	}
 	for _, event := range []scriptlet.Event{scriptlet.Install, scriptlet.Upgrade, scriptlet.Remove, scriptlet.Purge} {
-		if !slices.ContainsFunc(s.commands(event), func(at site) bool { return at.Name() == "systemctl" && at.Fatal }) {
+		if len(fatalSystemctls(s.commands(event))) == 0 {
 			continue
 		}
 		for _, init := range inits {
-			probed := false
-			for _, at := range sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init})) {
-				if at.Name() == "systemctl" && at.Status == shell.No && at.Fatal && (at.Certain || !probed) {
+			for _, at := range fatalSystemctls(sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init}))) {
+				if at.Status == shell.No {
 					s.flag(Finding{
 						Severity: Warning,
 						Message:  "A script fails when systemctl does, which it does in a container or image build where systemd is absent or not running.",
@@ -167,10 +166,21 @@ func checkSystemdGuard(s *subject) {
 						Fix:      "Run it only if `[ -d /run/systemd/system ]`, or end it with `|| true`.",
 					})
 				}
-				probed = probed || probesInit(at.Command)
 			}
 		}
 	}
+}
+
+// fatalSystemctls lists the calls whose failure fails a script, apart from those that may be behind a probe.
+func fatalSystemctls(commands []site) (calls []site) {
+	probed := false
+	for _, at := range commands {
+		if at.Fatal && at.Name() == "systemctl" && (at.Certain || !probed) {
+			calls = append(calls, at)
+		}
+		probed = probed || probesInit(at.Command)
+	}
+	return calls
 }
 
 // probesInit reports whether a command may be a script's own way of asking what process 1 is.

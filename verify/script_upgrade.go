@@ -24,6 +24,9 @@ type harm struct {
 }
 
 func checkUpgradeRemoves(s *subject) {
+	if len(s.harms(s.commands(scriptlet.Upgrade))) == 0 {
+		return
+	}
 	// Upgrading from this same version keeps one-time migrations out of sight.
 	upgrade := sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
 	for _, h := range s.harms(upgrade) {

@@ -119,7 +119,8 @@ func TestKnownScriptsDoWhatRealShellsDo(t *testing.T) {
 
 // randomScript nests every kind of control flow around two coins. Each mark has a number of its own.
 func randomScript(t *rapid.T) string {
-	marks, functions := 0, 0
+	marks := 0
+	var functions []string
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 	test := func() string {
 		return pick("coin 0", "coin 1", "! coin 0", "true", "false", `[ "$v" = a ]`, `[ -n "$v" ]`, `[ "$1" = upgrade ]`, `[ $? -ne 0 ]`)
@@ -127,7 +128,7 @@ func randomScript(t *rapid.T) string {
 	var block func(depth int, leaves ...string) string
 	statement := func(depth int, leaves ...string) string {
 		inner := func(more ...string) string { return block(depth-1, slices.Concat(leaves, more)...) }
-		switch kind := rapid.IntRange(0, 3+9*min(depth, 1)).Draw(t, "kind"); kind {
+		switch kind := rapid.IntRange(0, 3+11*min(depth, 1)).Draw(t, "kind"); kind {
 		case 0, 1:
 			marks++
 			return fmt.Sprintf(`mark %d "$v"`, marks)
@@ -148,9 +149,11 @@ func randomScript(t *rapid.T) string {
 		case 10:
 			return fmt.Sprintf("( %s )", block(depth-1, "exit 0", "exit 1"))
 		default:
-			functions++
-			name := fmt.Sprint("f", functions)
-			return fmt.Sprintf("%s() { %s; }; %s%s", name, block(depth-1, "exit 0", "return 0", "return 1"), name, pick("", " || :"))
+			if len(functions) == 0 || kind == 11 {
+				body := block(depth-1, "exit 0", "exit 1", "return 0", "return 1")
+				functions = append(functions, fmt.Sprintf("f%d() { %s%s; }; ", len(functions), pick("", "local v=b; "), body))
+			}
+			return fmt.Sprintf("f%d upgrade%s", rapid.IntRange(0, len(functions)-1).Draw(t, "function"), pick("", " || :"))
 		}
 	}
 	block = func(depth int, leaves ...string) string {
@@ -160,7 +163,9 @@ func randomScript(t *rapid.T) string {
 		}
 		return strings.Join(statements, "; ")
 	}
-	return pick("", "set -e; ") + block(3, "exit 0", "exit 1")
+	main := block(3, "exit 0", "exit 1")
+	// Past exactSteps the evaluator reuses calls, so half of the scripts start there.
+	return pick("", strings.Repeat(":\n", exactSteps)) + pick("", "set -e; ") + strings.Join(functions, "") + main
 }
 
 func TestTraceHoldsEveryRealRunAndCertainMeansAlways(t *testing.T) {

@@ -169,7 +169,7 @@ func (m *machine) trap(st *state, args []Word) *state {
 	case len(args) == 1 || args[0] == "-":
 		return m.unset(st, exitTrap)
 	}
-	return st.with(m.names.slot(exitTrap), variable{value: args[0], set: true})
+	return st.with(m.touch(exitTrap), variable{value: args[0], set: true})
 }
 
 func (m *machine) changeDir(st *state, args []Word) outcome {

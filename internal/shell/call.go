@@ -39,7 +39,7 @@ func (m *machine) simple(st *state, call *syntax.CallExpr) outcome {
 	// Assignments before a command last only as long as it does.
 	return result.each(func(end *state) *state {
 		for _, assignment := range call.Assigns {
-			slot := m.names.slot(assignment.Name.Value)
+			slot := m.touch(assignment.Name.Value)
 			end = end.with(slot, before.at(slot))
 		}
 		return end

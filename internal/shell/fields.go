@@ -25,10 +25,14 @@ func (x *expander) fields(words []*syntax.Word) []Word {
 }
 
 func (x *expander) operands(words []*syntax.Word) []operand {
-	var operands []operand
+	operands := make([]operand, 0, len(words))
 	for _, word := range words {
 		if len(operands) > 0 && declares(operands[0].value) && isAssignment(word) {
 			operands = append(operands, operand{value: x.text(word)})
+			continue
+		}
+		if next, isPlain := x.plain(word); isPlain {
+			operands = append(operands, next)
 			continue
 		}
 		var fields []Word
@@ -50,6 +54,25 @@ func (x *expander) operands(words []*syntax.Word) []operand {
 		}
 	}
 	return operands
+}
+
+// plain expands the commonest words, text and "$name", without building pieces.
+func (x *expander) plain(word *syntax.Word) (operand, bool) {
+	if len(word.Parts) != 1 || x.state == nil {
+		return operand{}, false
+	}
+	switch part := word.Parts[0].(type) {
+	case *syntax.Lit:
+		return operand{value: Word(part.Value), fixed: true}, part.Value == "[" || !strings.ContainsAny(part.Value, `\*?[{~`+gapInSource)
+	case *syntax.DblQuoted:
+		name := soleVariable(word)
+		if name == "" || name == "@" || name == "*" {
+			break
+		}
+		v := x.lookup(x.state, name)
+		return operand{value: v.value, variable: name}, v.set && v.value != AnyWords && !strings.Contains(string(v.value), separator)
+	}
+	return operand{}, false
 }
 
 func declares(command Word) bool {

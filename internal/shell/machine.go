@@ -27,6 +27,11 @@ type machine struct {
 	scopes       []*scope
 	// writtenAt says where the text of each written file stands in the script.
 	writtenAt map[string]Place
+
+	summaries map[callKey][]*summary
+	// summarising counts the calls being summarised, and touched lists the slots that they have used.
+	summarising int
+	touched     []int
 	context
 }
 
@@ -113,6 +118,7 @@ func newMachine(system System) *machine {
 		system.Test = system.Files.Test
 	}
 	m := &machine{System: system, trace: &Trace{}, names: &names{slots: map[string]int{}}, writtenAt: map[string]Place{}}
+	m.summaries = map[callKey][]*summary{}
 	m.source, m.process = &source{}, &process{}
 	return m
 }

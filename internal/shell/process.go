@@ -79,7 +79,9 @@ func (m *machine) program(parent *state, run invocation) outcome {
 	st := &state{args: run.args, status: "0", output: parent.output, checked: parent.checked}
 	st.vars = slices.Clone(parent.vars)
 	for slot, v := range st.vars {
-		if !v.exported && m.names.list[slot] != "PWD" {
+		if name := m.names.list[slot]; v.exported || name == "PWD" {
+			m.touch(name)
+		} else {
 			st.vars[slot] = variable{}
 		}
 	}
@@ -151,13 +153,14 @@ func (m *machine) recurs(body *syntax.Stmt) bool {
 	return active > 1
 }
 
-func (m *machine) call(st *state, f function, args []Word) outcome {
+// enter runs a function's body in a frame.
+func (m *machine) enter(st *state, f function, args []Word, frame *scope) outcome {
 	if m.recurs(f.body) {
 		return decide(m.print(st, Anything), Unknown)
 	}
 	inner := st.copy()
 	inner.args = args
-	frame := &scope{kind: functionScope, body: f.body}
+	frame.kind, frame.body = functionScope, f.body
 	result := m.within(frame, func() outcome {
 		m.source = f.source
 		return m.stmt(inner, f.body)

@@ -58,7 +58,7 @@ const writtenPrefix = "file "
 func (m *machine) script(st *state, name Word) (begins Place, text Word, found bool) {
 	slot := writtenPrefix + string(name)
 	if begins, written := m.writtenAt[slot]; written {
-		text = st.at(m.names.slot(slot)).value
+		text = st.at(m.touch(slot)).value
 		return begins, text, text.Prefix() != ""
 	}
 	file, data, found := m.Files.script(name)

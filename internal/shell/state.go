@@ -15,11 +15,15 @@ type state struct {
 	checked *check
 	causes  *cause
 
+	options
+	// unlikely is set where a Likely command has failed.
+	unlikely bool
+}
+
+type options struct {
 	errexit, nounset, noglob, allexport, pipefail bool
 	// opaque is set once unseen code has run, which may have set any variable.
 	opaque bool
-	// unlikely is set where a Likely command has failed.
-	unlikely bool
 }
 
 type variable struct {

@@ -23,7 +23,7 @@ func (m *machine) lookup(st *state, name string) variable {
 	case "$", "RANDOM":
 		return known(guessable)
 	}
-	if position, err := strconv.Atoi(name); err == nil && position > 0 {
+	if position := positionOf(name); position > 0 {
 		switch {
 		case slices.Contains(st.args[:min(position, len(st.args))], AnyWords):
 			return variable{value: Anything, set: true, doubtful: true}
@@ -32,10 +32,7 @@ func (m *machine) lookup(st *state, name string) variable {
 		}
 		return known(st.args[position-1])
 	}
-	var v variable
-	if slot, found := m.names.slots[name]; found {
-		v = st.at(slot)
-	}
+	v := st.at(m.touch(name))
 	switch {
 	case v.set:
 		return v
@@ -47,6 +44,15 @@ func (m *machine) lookup(st *state, name string) variable {
 	return v
 }
 
+// positionOf is the number in $1, and zero for any other name.
+func positionOf(name string) int {
+	if name == "" || name[0] > '9' {
+		return 0
+	}
+	position, _ := strconv.Atoi(name)
+	return position
+}
+
 // ambient lists the variables that a shell or a login supplies.
 var ambient = []string{
 	"!", "-", "_", "PPID", "UID", "EUID", "USER", "LOGNAME", "HOME", "SHELL", "HOSTNAME", "OLDPWD",
@@ -56,19 +62,19 @@ var ambient = []string{
 func (m *machine) dir(st *state) Word { return m.lookup(st, "PWD").value }
 
 func (m *machine) assign(st *state, name string, value Word) *state {
-	slot := m.names.slot(name)
+	slot := m.touch(name)
 	m.spend(slot / 64)
 	return st.with(slot, variable{value: value, set: true, exported: st.at(slot).exported || st.allexport})
 }
 
 func (m *machine) export(st *state, name string, value Word) *state {
-	slot := m.names.slot(name)
+	slot := m.touch(name)
 	m.spend(slot / 64)
 	return st.with(slot, variable{value: value, set: true, exported: true})
 }
 
 func (m *machine) unset(st *state, name string) *state {
-	return st.with(m.names.slot(name), variable{})
+	return st.with(m.touch(name), variable{})
 }
 
 // update records what a test has shown about a variable or an argument.
@@ -77,13 +83,13 @@ func (m *machine) update(st *state, name string, value Word) *state {
 		return nil
 	}
 	if syntax.ValidName(name) {
-		slot := m.names.slot(name)
+		slot := m.touch(name)
 		v := m.lookup(st, name)
 		v.value, v.set, v.doubtful = value, true, value == "" && (v.doubtful || !v.set)
 		return st.with(slot, v)
 	}
-	position, err := strconv.Atoi(name)
-	if err != nil || position < 1 || position > len(st.args) || slices.Contains(st.args[:position], AnyWords) {
+	position := positionOf(name)
+	if position < 1 || position > len(st.args) || slices.Contains(st.args[:position], AnyWords) {
 		return st
 	}
 	next := st.copy()
@@ -155,7 +161,7 @@ func (m *machine) declare(st *state, builtin string, args []Word) *state {
 		if assigns {
 			st = m.assign(st, name, Word(value))
 		}
-		slot := m.names.slot(name)
+		slot := m.touch(name)
 		if builtin == "export" || flags.Has('x') {
 			v := st.at(slot)
 			v.exported = !flags.Has('n')
