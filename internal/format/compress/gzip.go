@@ -26,12 +26,14 @@ const (
 	gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03"
 )
 
+// deflaters holds idle encoders by level. Setting one up costs more than a small package does.
+var deflaters [flate.BestCompression - flate.HuffmanOnly + 1]sync.Pool
+
 // gzipWriter joins deflate blocks that end on byte boundaries into one member.
 type gzipWriter struct {
 	blockWriter
 	out       io.Writer
 	level     int
-	deflaters sync.Pool
 	crc, size uint32
 }
 
@@ -46,14 +48,14 @@ func newGzipWriter(out io.Writer, level int) (io.WriteCloser, error) {
 }
 
 func (w *gzipWriter) deflate(b *block) (err error) {
-	deflater, pooled := w.deflaters.Get().(*flate.Writer)
-	if !pooled {
-		if deflater, err = flate.NewWriter(nil, w.level); err != nil {
-			return err
-		}
+	idle := &deflaters[w.level-flate.HuffmanOnly]
+	deflater, pooled := idle.Get().(*flate.Writer)
+	if pooled {
+		deflater.ResetDict(&b.packed, b.history)
+	} else if deflater, err = flate.NewWriterDict(&b.packed, w.level, b.history); err != nil {
+		return err
 	}
-	defer w.deflaters.Put(deflater)
-	deflater.ResetDict(&b.packed, b.history)
+	defer idle.Put(deflater)
 	if _, err := deflater.Write(b.plain); err != nil {
 		return err
 	}
