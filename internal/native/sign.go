@@ -171,6 +171,7 @@ func (s *signer) signBundle(ctx context.Context, bundle sealable, before []*arti
 	signing := s.base
 	signing.Identifier = cmp.Or(bundle.facts.Identifier, s.identifier(bundle.main))
 	signing.Info, signing.Resources = bundle.facts.Text, resources
+	signing.Provisioned = s.files.Get(bundle.root+"/embedded.provisionprofile") != nil
 	main, err := s.sign(bundle.main, signing)
 	if err != nil {
 		return err

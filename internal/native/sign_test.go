@@ -164,6 +164,16 @@ func TestSignSealsApps(t *testing.T) {
 	wantError(t, sign(t, files, identity, "<plist><array/></plist>"), "entitlements are not a property list with a dictionary")
 }
 
+func TestRestrictedEntitlementsNeedAProfile(t *testing.T) {
+	const root, restricted = "/Applications/Acme.app/Contents/", "<plist><dict><key>com.apple.developer.endpoint-security.client</key><true/></dict></plist>"
+	identity := devidtest.NewAuthority(t).Identity(devid.Application, "")
+	bare := func() *fixtures.Builder {
+		return fixtures.Pkg().File(root+"Info.plist", info("com.example.acme", "acme")).Code(root+"MacOS/acme", "macho/plain-arm64")
+	}
+	wantError(t, sign(t, treeOf(bare()), identity, restricted), "MacOS/acme", "com.apple.developer.endpoint-security.client", "embedded.provisionprofile")
+	must(0, sign(t, treeOf(bare().File(root+"embedded.provisionprofile", "")), identity, restricted))(t)
+}
+
 func TestSealIsWhatCodesignWrites(t *testing.T) {
 	keep := func(_ *artifact.Package, file *artifact.File, from io.Reader) error {
 		data, err := io.ReadAll(from)

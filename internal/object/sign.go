@@ -29,7 +29,9 @@ type Signing struct {
 	// Info and Resources are the Info.plist and the seal of the bundle whose
 	// main executable this is.
 	Info, Resources []byte
-	Signer          *Signer
+	// Provisioned says that this bundle holds a provisioning profile.
+	Provisioned bool
+	Signer      *Signer
 }
 
 // Signer is a certificate's holder. Its signatures turn on the hardened runtime.
@@ -141,17 +143,25 @@ func (e *editor) configure(image *Image, signing Signing) (*codesign.Config, err
 		config.CertChain = slices.Clone(signer.Chain)
 		slices.Reverse(config.CertChain)
 	}
-	if !config.IsMain {
-		return config, nil
+	if config.IsMain {
+		return config, e.entitle(config, signing)
 	}
-	granted, err := signing.Entitlements, error(nil)
+	return config, nil
+}
+
+func (e *editor) entitle(config *codesign.Config, signing Signing) (err error) {
+	granted := signing.Entitlements
 	if granted == nil {
-		granted, err = e.entitlements()
+		if granted, err = e.entitlements(); granted == nil {
+			return err
+		}
 	}
-	if granted != nil {
-		config.Entitlements, config.EntitlementsDER = granted.XML, granted.DER
+	if granted.Restricted != "" && (signing.Signer == nil || !signing.Provisioned) {
+		return fmt.Errorf("macOS would refuse to start it: the entitlement %s is only for the main executable "+
+			"of a bundle that has a Developer ID signature and an embedded.provisionprofile", granted.Restricted)
 	}
-	return config, err
+	config.Entitlements, config.EntitlementsDER = granted.XML, granted.DER
+	return nil
 }
 
 func (e *editor) bindEmbeddedInfo(config *codesign.Config) (err error) {

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Entitlements is what a code signature grants, in the two forms that it holds.
 type Entitlements struct {
 	XML, DER []byte
+	// Restricted names one of them that only a provisioning profile can grant, or is empty.
+	Restricted string
 }
 
 const (
@@ -40,7 +43,16 @@ func ParseEntitlements(data []byte) (*Entitlements, error) {
 		return nil, err
 	}
 	text, err := Encode(granted)
-	return &Entitlements{XML: text, DER: der}, err
+	return &Entitlements{XML: text, DER: der, Restricted: firstRestricted(granted)}, err
+}
+
+func firstRestricted(granted map[string]any) string {
+	for _, key := range slices.Sorted(maps.Keys(granted)) {
+		if strings.HasPrefix(key, "com.apple.developer.") || key == "keychain-access-groups" || key == "com.apple.vm.networking" {
+			return key
+		}
+	}
+	return ""
 }
 
 func encodeDER(value any) ([]byte, error) {
