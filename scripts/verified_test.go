@@ -1,16 +1,20 @@
 package scripts_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format"
 	"github.com/pkgtool/pkgtool/internal/plan"
+	"github.com/pkgtool/pkgtool/internal/progress"
 	"github.com/pkgtool/pkgtool/internal/release"
 	"github.com/pkgtool/pkgtool/recipes"
 	"github.com/pkgtool/pkgtool/verify"
@@ -62,15 +66,15 @@ func findingsOfBuild(t *testing.T, recipe, hook string, previous ...string) (map
 	}
 	defer planned.Close()
 	result, err := release.Build(t.Context(), planned.Artifacts, release.Options{
-		OutputDir: filepath.Join(dir, "dist"), Verify: verify.Options{ScratchDir: dir, Previous: previous},
+		OutputDir: filepath.Join(dir, "dist"), Verify: verify.Options{ScratchDir: dir, Previous: previous}, Progress: progress.New(io.Discard, false),
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	found := map[string]string{}
 	for _, finding := range result.Report.Findings {
-		format := strings.TrimPrefix(filepath.Ext(finding.Artifact), ".")
-		found[format] = strings.TrimSpace(fmt.Sprint(found[format], " ", finding.Severity, " ", finding.Rule))
+		kind := strings.TrimPrefix(filepath.Ext(finding.Artifact), ".")
+		found[kind] = strings.TrimSpace(fmt.Sprint(found[kind], " ", finding.Severity, " ", finding.Rule))
 	}
 	return found, result.Report
 }
@@ -115,12 +119,31 @@ func TestFaultsInsideGeneratedScriptsAreFound(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := map[string]string{}
-			for format := range slices.Values(strings.Fields(c.formats)) {
-				want[format] = c.want
+			for kind := range strings.FieldsSeq(c.formats) {
+				want[kind] = c.want
 			}
 			if found, report := findingsOfBuild(t, verifiedBundle+c.recipe+"\n", c.hook); !maps.Equal(found, want) {
 				t.Errorf("got %v, want %v\n%+v", found, want, report.Findings)
 			}
 		})
+	}
+}
+
+func TestMigrationKeepsTheOldInterpreter(t *testing.T) {
+	old := fixtures.Deb().Code("/opt/acme/bin/python3.10", "elf/static-amd64").File("/opt/acme/lib/python3.10/os.py", "").
+		File("/usr/lib/systemd/system/acme.service", "[Service]\nExecStart=/opt/acme/bin/python3.10\n").Artifact()
+	out, err := os.Create(filepath.Join(t.TempDir(), "old.deb"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(format.Write(t.Context(), out, old, artifact.WriteOptions{}), out.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if found, report := findingsOfBuild(t, verifiedBundle, "", out.Name()); len(found) > 0 {
+		t.Errorf("with migrate_from: got %+v", report.Findings)
+	}
+	without := strings.Replace(verifiedBundle, "  migrate_from: /opt/acme\n", "", 1)
+	if found, _ := findingsOfBuild(t, without, "", out.Name()); !maps.Equal(found, map[string]string{"deb": "error upgrade-in-place"}) {
+		t.Errorf("without migrate_from: got %v", found)
 	}
 }

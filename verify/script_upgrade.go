@@ -128,7 +128,7 @@ func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) [
 func (s *subject) remade(name string, later []site) bool {
 	for _, at := range later {
 		for _, change := range scriptlet.Changes(at.Command, s.files) {
-			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts && change.Path.Could(name) && change.Path.Prefix() != "" {
+			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts && scriptlet.Covers(change.Path, name) && change.Path.Could(name) {
 				return true
 			}
 		}
