@@ -11,7 +11,7 @@ PKGTOOL_TREES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/trees
 export PKGTOOL_TREES
 PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 
-.PHONY: build agent demo test lint trees examples manual package bench survey clean
+.PHONY: build agent demo test lint trees examples manual package bench survey fuzz docs clean
 
 build:
 	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
@@ -68,6 +68,20 @@ package: manual
 bench: build $(PYTHON)
 	GOBIN=$(CURDIR)/bin go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 	go run ./internal/bench -pkgtool $(PKGTOOL) -nfpm bin/nfpm -python $(PYTHON) $(BENCHFLAGS)
+
+survey:
+	fixtures/survey/fetch.sh build/survey
+	PKGTOOL_SURVEY=$(CURDIR)/build/survey go test ./verify -run Survey -v -timeout 60m
+
+# Each fuzz target in turn, for FUZZTIME.
+FUZZTIME ?= 30s
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | sed 's/:func / /' | while read -r file target; do \
+		go test ./$${file%/*} -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+docs:
+	go test ./verify -run RulesPage -update
 
 clean:
 	rm -rf bin build dist $(EXAMPLES)/*/build $(EXAMPLES)/*/dist

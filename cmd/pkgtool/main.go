@@ -31,14 +31,8 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// softMemoryLimit makes the collector work harder near the readers' limits, where
-// about 400 MB is live and the default would let the heap pass 1 GiB.
-const softMemoryLimit = 640 << 20
-
 func main() {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
+	tuneCollector()
 	os.Exit(int(run()))
 }
 

@@ -9,6 +9,8 @@ import (
 const (
 	jobJoined = "pkgtool-job-joined\n"
 	jobResult = "pkgtool-job-result "
+	// jobPIDs holds the process IDs of the job and of its package manager.
+	jobPIDs = "/run/pkgtool-job"
 )
 
 // jobScript is an agent's job: it joins the cgroup in $1, runs the package
@@ -21,10 +23,19 @@ for hierarchy in /sys/fs/cgroup /sys/fs/cgroup/unified /sys/fs/cgroup/systemd; d
 done
 shift
 printf '` + jobJoined + `'
-"$@"
+"$@" &
+echo $$ $! >` + jobPIDs + `
+wait $!
 status=$?
 sleep 0.3
 echo "` + jobResult + `$status"`
+
+// superviseScript stays in a unit of its own, and so outlives a job that is killed.
+// So may the package manager: rpm holds off signals until its transaction ends.
+const superviseScript = `
+sh -c "$@"
+read -r _ manager <` + jobPIDs + ` || exit
+while [ -e "/proc/$manager/exe" ]; do sleep 0.1; done`
 
 // runJob runs the package manager from inside the first service that is up, or
 // from a plain shell if there is none.
@@ -37,8 +48,7 @@ func (r *rehearsal) runJob(ctx context.Context, step *Step, change *transition, 
 			break
 		}
 	}
-	// The outer shell stays in its own unit, and so outlives a job that is killed.
-	result, err := r.container.Run(ctx, append([]string{"sh", "-c", `sh -c "$@"; true`, "sh", jobScript, "job", cgroup}, argv...)...)
+	result, err := r.container.Run(ctx, append([]string{"sh", "-c", superviseScript, "sh", jobScript, "job", cgroup}, argv...)...)
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,10 @@ package rehearse
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -25,9 +24,8 @@ var unreadAtRunTime = []string{
 type reader struct {
 	container *sandbox.Container
 	paths     []string
-	// oldProcesses and jobEnded tell whether anything still needs the files.
+	// oldProcesses need the files for as long as they live, and so does the job.
 	oldProcesses []unitState
-	jobEnded     atomic.Bool
 
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -98,9 +96,10 @@ func (r *reader) isGone(path string) bool {
 }
 
 func (r *reader) stillNeeded() bool {
-	return !r.jobEnded.Load() || slices.ContainsFunc(r.oldProcesses, func(old unitState) bool {
-		return !r.isGone(fmt.Sprintf("/proc/%d/stat", old.pid))
-	})
+	alive := func(pid string) bool { return !r.isGone("/proc/" + pid + "/stat") }
+	pids, _ := r.container.ReadFile(jobPIDs) // Absent until the job has begun.
+	job, _, begun := strings.Cut(string(pids), " ")
+	return !begun || alive(job) || slices.ContainsFunc(r.oldProcesses, func(old unitState) bool { return alive(strconv.Itoa(old.pid)) })
 }
 
 func (r *reader) stop() *Opens {

@@ -134,7 +134,6 @@ func (r *rehearsal) upgrade(ctx context.Context, step *Step, from, to *release) 
 	if err := r.runJob(ctx, step, change, r.manager.Install(to.copies...)); err != nil {
 		return err
 	}
-	reader.jobEnded.Store(true)
 	if err := r.checkDatabase(ctx, step, to); err != nil {
 		return err
 	}
