@@ -47,7 +47,7 @@ func (v *View) install() (shadowed []*Package) {
 			shadowed = append(shadowed, pkg)
 		}
 	}
-	v.made = map[*Package]*scriptlet.Made{}
+	v.players = map[*Package]*scriptlet.Player{}
 	for _, pkg := range v.Packages {
 		v.runScripts(pkg)
 	}
@@ -154,9 +154,8 @@ func (v *View) runScripts(pkg *Package) {
 	for _, bundle := range pkg.Bundles {
 		v.link(pkg, bundle.Current(), bundle.Dist())
 	}
-	made := scriptlet.Effects(v.Format, pkg.Package, v.Files())
-	v.made[pkg] = &made
-	for _, link := range made.Links {
+	v.players[pkg] = scriptlet.NewPlayer(v.Format, pkg.Package, v.FilesFor(pkg))
+	for _, link := range v.Made(pkg).Links {
 		v.link(pkg, link.Path, link.Target)
 	}
 }

@@ -65,11 +65,25 @@ type View struct {
 
 	commandLines func() []CommandLine
 	byPath       map[string]*Entry
-	made         map[*Package]*scriptlet.Made
+	players      map[*Package]*scriptlet.Player
 }
 
+// Player evaluates the maintainer scripts of one of the view's packages. It is for one goroutine.
+func (v *View) Player(pkg *Package) *scriptlet.Player { return v.players[pkg] }
+
 // Made tells what the install scripts of one of the view's packages add to its payload.
-func (v *View) Made(pkg *Package) *scriptlet.Made { return v.made[pkg] }
+func (v *View) Made(pkg *Package) *scriptlet.Made { return v.players[pkg].Made() }
+
+// FilesFor is Files for a package's own scripts. They are followed only into the
+// scripts of the same release: a dependency's are judged with that dependency.
+func (v *View) FilesFor(pkg *Package) shell.Files {
+	return shell.Files{Get: v.file, Text: func(name string) ([]byte, bool) {
+		if entry := v.Find(name); entry == nil || entry.Package == nil || entry.Package.Version != pkg.Version {
+			return nil, false
+		}
+		return v.text(name)
+	}}
+}
 
 // Files is the view as a shell script meets it.
 func (v *View) Files() shell.Files { return shell.Files{Get: v.file, Text: v.text} }

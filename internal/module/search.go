@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Search is a module that can load a library, names one, and knows where
@@ -25,11 +26,13 @@ var (
 	hostMarkers = []string{"HOMEBREW_PREFIX", "/opt/homebrew", "/usr/local/opt", "/usr/local/Cellar", "/opt/local"}
 	loadAPIs    = []string{"ctypes", "cffi", "Fiddle", "FFI", "dlopen"}
 
-	libraryName = regexp.MustCompile(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`)
+	libraryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`) })
 	// placeholder matches the holes of a format string or of string interpolation.
-	placeholder = regexp.MustCompile(`%[sd]|#?\{[^{}]*\}`)
+	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[sd]|#?\{[^{}]*\}`) })
 	// exempt matches the standard library's own search code, and tests, which no product runs.
-	exempt = regexp.MustCompile(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|tests?/)`)
+	exempt = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|tests?/)`)
+	})
 )
 
 // maxStrings bounds the markers and libraries kept for one module.
@@ -48,7 +51,7 @@ type clues struct {
 }
 
 func (s *scan) search(at place, kind kind, data []byte) {
-	if !suspect(data) || exempt.MatchString(at.name) {
+	if !suspect(data) || exempt().MatchString(at.name) {
 		return
 	}
 	found := clues{Search: Search{Member: at.String()}}
@@ -84,7 +87,7 @@ func (s *clues) seeString(literal []byte) {
 	if len(literal) > longestPath {
 		return
 	}
-	text := placeholder.ReplaceAllString(string(literal), "*")
+	text := placeholder().ReplaceAllString(string(literal), "*")
 	// What has spaces is prose: a docstring, or advice in an error message.
 	if strings.ContainsAny(text, " \t\n") {
 		return
@@ -99,7 +102,7 @@ func (s *clues) seeString(literal []byte) {
 	}
 	name := path.Base(text)
 	system := strings.HasPrefix(text, "/usr/lib/") || strings.HasPrefix(text, "/System/")
-	if !system && libraryName.MatchString(name) && Stem(name) != "lib" {
+	if !system && libraryName().MatchString(name) && Stem(name) != "lib" {
 		s.Libraries = addString(s.Libraries, name)
 	}
 }
