@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/pkgtool/pkgtool/verify"
@@ -79,22 +80,27 @@ func writeJSON[T any](out *bytes.Buffer, document T) error {
 	if err := encoder.Encode(document); err != nil {
 		return err
 	}
-	// The encoder lets through C1 controls and "##[", on which a terminal or a CI
-	// runner would act. They occur only inside strings, where an escape means the same.
-	for _, r := range strings.ReplaceAll(plain.String(), legacyCommand, `##\u005b`) {
-		if r >= unicode.MaxASCII && r <= 0xffff && !unicode.IsGraphic(r) {
-			fmt.Fprintf(out, `\u%04x`, r)
-		} else {
+	// The encoder lets through C1 controls and runners' commands. They occur only
+	// inside strings, where an escape means the same.
+	for _, r := range disarmCommands(`\u005b`).Replace(plain.String()) {
+		if r < unicode.MaxASCII || unicode.IsGraphic(r) {
 			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(out, `\u%04x`, unit)
 		}
 	}
 	return nil
 }
 
-// legacyCommand starts a command to a GitHub or Azure runner, anywhere in a line.
-const legacyCommand = "##["
+// disarmCommands spells otherwise the bracket of what a GitHub or Azure runner
+// takes for a command anywhere in a line.
+func disarmCommands(bracket string) *strings.Replacer {
+	return strings.NewReplacer("##[", "##"+bracket, "##vso[", "##vso"+bracket)
+}
 
-var disarmCommands = strings.NewReplacer(legacyCommand, `##\x5b`, "##vso[", `##vso\x5b`)
+var disarmInText = disarmCommands(`\x5b`)
 
 // Safe makes text from a package fit to print on one line. It spells out what a
 // terminal or a CI runner would act on, and changes nothing else.
@@ -110,7 +116,7 @@ func Safe(text string) string {
 		}
 		text = text[size:]
 	}
-	safe := disarmCommands.Replace(out.String())
+	safe := disarmInText.Replace(out.String())
 	// A runner ignores leading space before a "::" command.
 	if strings.HasPrefix(strings.TrimSpace(safe), "::") {
 		safe = strings.Replace(safe, ":", `\x3a`, 1)
