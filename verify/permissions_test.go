@@ -63,6 +63,8 @@ func TestRootRunsWritable(t *testing.T) {
 	given(t, agent("").Mode(0o775)).want()
 	given(t, agent("").Dir("/opt/acme").Mode(0o775).Owner("root", "acme")).want("error root-runs-writable /opt/acme").says("group acme")
 	given(t, agent("").Dir("/opt/acme/lib").Owner("acme", "root")).want("error root-runs-writable /opt/acme/lib")
+	given(t, agent("", "chown -R acme:acme /opt/acme")).
+		want("error root-runs-writable /opt/acme /opt/acme/bin /opt/acme/bin/agent /opt/acme/lib /opt/acme/lib/libgreet.so.1").says("gives /opt/acme to acme")
 	given(t, agent("", "chown -R acme:acme /opt/acme/data", "chown -R root:acme /opt/acme")).want()
 	given(t, agent("").Dir("/opt/acme/data").Owner("acme", "acme")).want()
 
