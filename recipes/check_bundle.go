@@ -1,22 +1,23 @@
 package recipes
 
 import (
+	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/suggest"
 	"github.com/pkgtool/pkgtool/internal/sysdirs"
 )
 
 var (
-	userName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]{0,30}$`)
-	serviceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
+	userName    = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]{0,30}$`)
+	serviceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
 	// volatile places are emptied at boot, are not on disk, or let anyone make the prefix first.
 	volatile = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/run", "/var/tmp", "/private/tmp", "/private/var/run", "/private/var/tmp"}
 )
@@ -104,19 +105,19 @@ func (b *Bundle) check(d *decoder) {
 }
 
 func (l *Launcher) check(d *decoder) {
-	if !plainName.MatchString(l.Name) || len(l.Name) > maxNameLength {
+	if !plainName().MatchString(l.Name) || len(l.Name) > maxNameLength {
 		d.reject(&l.Name, "use letters, digits and _ + . -", "%.80q is not a valid name for a command", l.Name)
 	}
 }
 
 func (v *Variable) check(d *decoder) {
-	if !variableName.MatchString(v.Name) {
+	if !variableName().MatchString(v.Name) {
 		d.reject(&v.Name, "use letters, digits and _", "%q is not a valid name for a variable", v.Name)
 	}
 }
 
 func (u *User) check(d *decoder) {
-	if !userName.MatchString(u.Name) || u.Name == "root" {
+	if !userName().MatchString(u.Name) || u.Name == "root" {
 		d.reject(&u.Name, "use up to 31 letters, digits and _ . -, starting with a letter", "a new user cannot be named %q", u.Name)
 	}
 	if d.absolute(&u.Home, "home") && (sysdirs.Shared(u.Home) || strings.Contains(u.Home, ":")) {
@@ -127,18 +128,40 @@ func (u *User) check(d *decoder) {
 func (s *Service) check(d *decoder) {
 	if plain, suffixed := strings.CutSuffix(s.Name, ".service"); suffixed {
 		d.reject(&s.Name, "write "+plain, "a service's name has no .service")
-	} else if !serviceName.MatchString(s.Name) {
+	} else if !serviceName().MatchString(s.Name) || len(s.Name) > maxNameLength {
 		d.reject(&s.Name, "use letters, digits and _ . -", "%.80q is not a valid name for a service", s.Name)
 	}
-	if !userName.MatchString(s.User) {
+	if !userName().MatchString(s.User) {
 		d.reject(&s.User, "write the user's name", "user cannot be %q", s.User)
 	}
 	d.absolute(&s.EnvFile, "env_file")
 	if dir := s.WorkingDir; len(dir) > 0 && dir[0].Variable == "" && !path.IsAbs(dir[0].Text) {
 		d.reject(&s.WorkingDir, "start it with / or ${BUNDLE}", "working_dir must be an absolute path, not %q", dir)
 	}
-	if !d.given(&s.Command) && !d.given(&s.Systemd.File) && !d.given(&s.Launchd.File) {
+	own, otherSystem := &s.Systemd.File, artifact.Darwin
+	if d.format == artifact.Pkg {
+		own, otherSystem = &s.Launchd.File, artifact.Linux
+	}
+	if own.Given() {
+		s.checkBesideOwnFile(d, own, otherSystem)
+	} else if !d.given(&s.Command) && !d.failed[d.nodes[own]] {
 		d.lacks(d.nodes[s], "add it, or bring a unit and plist of your own", "command")
+	}
+}
+
+// checkBesideOwnFile sees to the keys that a unit or plist of the recipe's own makes idle.
+func (s *Service) checkBesideOwnFile(d *decoder, own *File, otherSystem artifact.OS) {
+	if s.User != "root" && !bytes.Contains(own.Data, []byte(s.User)) {
+		d.reject(&s.User, "set the user in that file too", "%s does not name the user %s, so the service would not run as it", own.Path, s.User)
+	}
+	idle := []*node{d.nodes[&s.Command], d.nodes[&s.Description]}
+	if s.Health == nil && s.Busy == nil {
+		idle = append(idle, d.nodes[&s.Env], d.nodes[&s.EnvFile], d.nodes[&s.WorkingDir])
+	}
+	for _, n := range idle {
+		if n != nil {
+			d.restricted = append(d.restricted, restriction{n.position, "beside " + own.Path + ", this key", string(otherSystem)})
+		}
 	}
 }
 

@@ -3,17 +3,17 @@ package recipes
 import (
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/suggest"
 )
 
-var ownerName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]{0,31}$`)
+var ownerName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]{0,31}$`)
 
 // decode leaves the entry empty if it is for another format, and so needs none
 // of its variables or files.
@@ -37,12 +37,13 @@ func (c *Content) decode(d *decoder, n *node, k key) {
 	if given := n.get("expand"); given != nil && readBool(given.text, &expand) == "" && expand {
 		for _, value := range []*node{n.get("src"), n.get("dst")} {
 			if value != nil {
-				value.text = bareVariable.ReplaceAllString(value.text, "$${$1}")
+				value.text = bareVariable().ReplaceAllString(value.text, "$${$1}")
 			}
 		}
 	}
 	d.structure(n, reflect.ValueOf(c).Elem(), k)
 	if c.Type.Role == artifact.Ghost && d.format != artifact.RPM {
+		d.noteUnused(n, "a ghost", string(artifact.RPM))
 		*c = Content{}
 	}
 }
@@ -57,7 +58,7 @@ func (c *Content) check(d *decoder) {
 		// As in nfpm, the directory takes only its mode from src.
 		d.locate(&c.Src, false)
 	case !hasContent && c.Src.Path != "":
-		d.reject(&c.Src, "remove it", "a ghost has no content, so it takes no src")
+		d.noteAt(&c.Src, "a ghost has no content, so src is not read")
 	case !hasContent:
 	case !d.given(&c.Src):
 		d.lacks(d.nodes[c], "add it, or write type: dir for an empty directory", "src")
@@ -102,19 +103,21 @@ func (c *Content) checkFileInfo(d *decoder) {
 		if *name == "0" {
 			*name = "root"
 		}
-		if !ownerName.MatchString(*name) {
+		if !ownerName().MatchString(*name) {
 			d.reject(name, withBraces(*name, "write a name: packages do not store numeric IDs"), "%q is not the name of a user or group", *name)
 		}
 	}
 	switch {
 	case c.Type.Shape == Symlink && info.Mode.Given:
-		d.note(d.nodes[&info.Mode].position.String() + ": a symlink has no mode of its own")
+		d.noteAt(&info.Mode, "a symlink has no mode of its own")
 	case c.Type.Shape == Dir && info.Mode.Given && info.DirMode.Given:
 		d.reject(&info.DirMode, "keep mode", "mode and dir_mode are both given for one directory")
 	}
 	if c.Type.Shape == Symlink || c.Type.Role == artifact.Ghost {
 		d.reject(&info.DirMode, "remove it", "this entry has no directory for dir_mode to apply to")
-		d.reject(&c.DisownSubtree, "remove it", "this entry has no directory to disown")
+	}
+	if c.Type.Shape == Symlink || c.Type.Shape == Dir || c.Type.Role == artifact.Ghost {
+		d.noteAt(&c.DisownSubtree, "this entry has no subtree to disown")
 	}
 	if c.Type.Shape == Symlink || c.Type.Shape == Dir || c.Type.Role == artifact.Ghost || c.Type.Role.IsConfig() {
 		d.reject(&info.Capabilities, "set them on the program itself", "only a program can have capabilities")
@@ -124,7 +127,7 @@ func (c *Content) checkFileInfo(d *decoder) {
 	}
 }
 
-var capabilityClause = regexp.MustCompile(`^([a-z_,]*)((?:[=+-][eip]*)+)$`)
+var capabilityClause = lazy.Regexp(`^([a-z_,]*)((?:[=+-][eip]*)+)$`)
 
 // capabilityNames are those of capabilities(7), without "cap_".
 var capabilityNames = strings.Fields(`audit_control audit_read audit_write block_suspend bpf checkpoint_restore chown
@@ -135,7 +138,7 @@ var capabilityNames = strings.Fields(`audit_control audit_read audit_write block
 // checkCapabilities follows cap_from_text(3). A bad text would fail the install.
 func checkCapabilities(text string) (fix string) {
 	for clause := range strings.FieldsSeq(strings.ToLower(text)) {
-		match := capabilityClause.FindStringSubmatch(clause)
+		match := capabilityClause().FindStringSubmatch(clause)
 		if match == nil {
 			return "write names and flags, as in cap_net_raw,cap_net_admin=ep"
 		}

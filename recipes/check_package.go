@@ -3,19 +3,18 @@ package recipes
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/version"
 )
 
 var (
-	debName    = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*$`)
-	plainName  = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
-	identifier = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9][A-Za-z0-9_-]*)+$`)
-	notInName  = regexp.MustCompile(`[^a-z0-9+.-]+`)
+	debName   = lazy.Regexp(`^[a-z0-9][a-z0-9_+.-]*$`)
+	plainName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
+	notInName = lazy.Regexp(`[^a-z0-9+.-]+`)
 )
 
 // maxNameLength leaves room in a file name for the version and a suffix.
@@ -40,15 +39,16 @@ func (r *Recipe) check(d *decoder) {
 }
 
 func (p *Package) check(d *decoder) {
-	valid := plainName.MatchString(p.Name) && len(p.Name) <= maxNameLength
-	if !valid || d.format == artifact.Deb && !debName.MatchString(p.Name) {
+	valid := plainName().MatchString(p.Name) && len(p.Name) <= maxNameLength
+	if !valid || d.format == artifact.Deb && !debName().MatchString(p.Name) {
 		fix := "use lower-case letters, digits and + . -"
-		if near := strings.Trim(notInName.ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" && len(near) <= maxNameLength {
+		if near := strings.Trim(notInName().ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" && len(near) <= maxNameLength {
 			fix += ", as in " + near
 		}
 		d.reject(&p.Name, withBraces(p.Name, fix), "%.80q is not a valid package name", p.Name)
 	}
 	p.Contents = slices.DeleteFunc(p.Contents, func(c Content) bool { return c.Dst == "" })
+	p.adoptRelationFields(d)
 }
 
 // inherit gives a split package what it shares with the top-level one.
@@ -146,72 +146,4 @@ func (r *Recipe) resolveVersion(d *decoder) {
 	}
 	parts.Epoch, parts.Release = cmp.Or(r.Epoch, parts.Epoch), cmp.Or(r.Release, parts.Release, "1")
 	r.Version = parts.Version()
-}
-
-// modelledFields are the control fields that a recipe sets by a key of their own.
-var modelledFields = map[string]string{
-	"package": "name", "version": "version", "architecture": "deb.arch", "architecture-variant": "deb.arch_variant",
-	"maintainer": "maintainer", "description": "description", "section": "section", "priority": "priority", "homepage": "homepage",
-	"depends": "depends", "pre-depends": "deb.predepends", "recommends": "recommends", "suggests": "suggests",
-	"provides": "provides", "conflicts": "conflicts", "breaks": "deb.breaks", "replaces": "replaces",
-}
-
-var (
-	fieldName   = regexp.MustCompile(`^[A-Za-z0-9][!-9;-~]*$`)
-	triggerName = regexp.MustCompile(`^[!-~]+$`)
-	archVariant = regexp.MustCompile(`^v[1-4]$`)
-)
-
-func (deb *Deb) check(d *decoder) {
-	if archVariant.MatchString(deb.ArchVariant) {
-		deb.ArchVariant = "amd64" + deb.ArchVariant
-	}
-	for _, arch := range []*string{&deb.Arch, &deb.ArchVariant} {
-		if *arch != "" && !debName.MatchString(*arch) {
-			d.reject(arch, "write dpkg's name, such as armhf", "%q is not an architecture", *arch)
-		}
-	}
-	if deb.Compression.Codec == artifact.LZMA {
-		d.reject(&deb.Compression, "use gzip, zstd, xz or none", "dpkg has dropped lzma")
-	}
-	seen := map[string]bool{"installed-size": true}
-	for i := range deb.Fields {
-		field := &deb.Fields[i]
-		name := strings.ToLower(field.Name)
-		switch {
-		case !fieldName.MatchString(field.Name):
-			d.reject(&field.Name, "use letters, digits and hyphens", "%q is not the name of a control field", field.Name)
-		case modelledFields[name] != "":
-			d.reject(&field.Name, "set "+modelledFields[name]+" instead", "the field %s has a key of its own", field.Name)
-		case seen[name]:
-			d.reject(&field.Name, "remove it", "the field %s would be written twice", field.Name)
-		}
-		seen[name] = true
-	}
-	t := &deb.Triggers
-	for _, names := range [][]string{t.Interest, t.InterestAwait, t.InterestNoAwait, t.Activate, t.ActivateAwait, t.ActivateNoAwait} {
-		for i, name := range names {
-			if !triggerName.MatchString(name) {
-				d.reject(&names[i], "write a name or an absolute path, in ASCII with no spaces", "%q is not a trigger", name)
-			}
-		}
-	}
-}
-
-func (rpm *RPM) check(d *decoder) {
-	if rpm.Arch != "" && !plainName.MatchString(rpm.Arch) {
-		d.reject(&rpm.Arch, "write rpm's name, such as armv7hl", "%q is not an architecture", rpm.Arch)
-	}
-	if rpm.Compression.Codec == artifact.Uncompressed {
-		d.reject(&rpm.Compression, "use gzip:0", "an rpm's payload must have a compressor")
-	}
-	for i := range rpm.Prefixes {
-		d.absolute(&rpm.Prefixes[i], "a prefix")
-	}
-}
-
-func (m *MacOS) check(d *decoder) {
-	if !identifier.MatchString(m.Identifier) {
-		d.reject(&m.Identifier, "write a reverse domain name, as in com.example.acme", "identifier cannot be %q", m.Identifier)
-	}
 }

@@ -3,7 +3,6 @@ package recipes
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -55,13 +54,9 @@ type loader struct {
 	files    map[string][]byte
 	used     map[string]bool
 	notes    []string
-	// restricted holds the keys that serve only some formats.
+	// expanded counts the bytes that variables have given.
+	expanded   int
 	restricted []restriction
-}
-
-type restriction struct {
-	position   Position
-	name, only string
 }
 
 // Load reads and checks a recipe. If the fault lies in the recipe, the error is
@@ -71,8 +66,9 @@ func Load(path string, options Options) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey, everything := l.surveyAll()
-	document := &Document{Policy: l.policy(), KeyFiles: survey.keyFiles(&everything.Recipe)}
+	// The survey sees the keys of the formats that are not built now as well.
+	keyFiles := l.keyFiles(l.surveyKeys(l.root, false))
+	document := &Document{Policy: l.policy(), KeyFiles: keyFiles}
 
 	var chosen targetKeys
 	d := l.decoder()
@@ -87,7 +83,8 @@ func Load(path string, options Options) (*Document, error) {
 	for i, target := range targets {
 		for _, format := range target.Formats() {
 			if slices.Index(targets, target) == i && (len(options.Formats) == 0 || slices.Contains(options.Formats, format)) {
-				document.Recipes = append(document.Recipes, l.resolveFor(target, format))
+				r := l.resolveFor(target, format)
+				document.Recipes, document.KeyFiles = append(document.Recipes, r), append(document.KeyFiles, l.keyFiles(r)...)
 			}
 		}
 	}
@@ -115,9 +112,7 @@ func LoadPolicy(path string, options Options) (verify.Policy, error) {
 			outline.entries[i].value = &node{tag: "!!null"}
 		}
 	}
-	d := l.decoder()
-	d.survey, d.partial = true, true
-	d.value(outline, reflect.ValueOf(&language{}).Elem(), key{})
+	l.surveyKeys(outline, true)
 	policy := l.policy()
 	return policy, l.mistakes.Err()
 }
@@ -150,11 +145,11 @@ func (l *loader) section(into any) *node {
 	return l.root.filter(func(name string) bool { return slices.Contains(names, name) })
 }
 
-func (l *loader) surveyAll() (*decoder, *language) {
+func (l *loader) surveyKeys(root *node, partial bool) *Recipe {
 	d, everything := l.decoder(), &language{}
-	d.survey = true
-	d.value(l.root, reflect.ValueOf(everything).Elem(), key{})
-	return d, everything
+	d.survey, d.partial = true, partial
+	d.value(root, reflect.ValueOf(everything).Elem(), key{})
+	return &everything.Recipe
 }
 
 func (l *loader) policy() verify.Policy {
@@ -170,39 +165,4 @@ func (l *loader) resolveFor(target artifact.Target, format artifact.Format) *Rec
 	d.target, d.format, d.recipe = target, format, r
 	d.value(l.section(r), reflect.ValueOf(r).Elem(), key{})
 	return r
-}
-
-func (l *loader) note(text string) {
-	if !slices.Contains(l.notes, text) {
-		l.notes = append(l.notes, text)
-	}
-}
-
-func (l *loader) noteForeign(format string) {
-	l.note(fmt.Sprintf("pkgtool does not build %s packages, so the recipe's %s settings are passed over", format, format))
-}
-
-func (d *decoder) noteUnused(n *node, name, only string) {
-	if d.survey && only != "" {
-		d.restricted = append(d.restricted, restriction{n.position, name, only})
-	}
-}
-
-// allNotes adds what serves none of the recipe's targets, and the unused --set variables.
-func (l *loader) allNotes(targets []artifact.Target) []string {
-	var formats []artifact.Format
-	for _, target := range targets {
-		formats = append(formats, target.Formats()...)
-	}
-	for _, r := range l.restricted {
-		if !slices.ContainsFunc(formats, func(format artifact.Format) bool { return serves(r.only, format) }) {
-			l.note(fmt.Sprintf("%s: %s is only for %s packages, and no target gives one", r.position, r.name, r.only))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(l.options.Set)) {
-		if !l.used[name] {
-			l.note(fmt.Sprintf("--set %s has no effect: the recipe has no ${%s}", name, name))
-		}
-	}
-	return l.notes
 }

@@ -142,6 +142,8 @@ func TestRelations(t *testing.T) {
 			equal(t, fmt.Sprint(r.Depends), want)
 		}
 	}
+	deb := first(t, head+"deb: {predepends: [a], fields: {Pre-Depends: 'b (>= 1)', Bugs: x}}\n").Deb
+	equal(t, fmt.Sprint(deb.Predepends, deb.Fields), "[{ [a]} { [b >= 1]}] [{Bugs x}]")
 	rpm := load(t, head+"overrides: {rpm: {depends: ['libc.so.6(GLIBC_2.28)(64bit)', 'perl(A::B) >= 1', '(a if (b or c))', /bin/sh]}}\n", Options{}).Recipes[1]
 	equal(t, fmt.Sprint(rpm.Depends), "[{ [libc.so.6(GLIBC_2.28)(64bit)]} { [perl(A::B) >= 1]} { [(a if (b or c))]} { [/bin/sh]}]")
 }
@@ -224,6 +226,23 @@ func TestSchemaDescribesEveryKey(t *testing.T) {
 			if property.Description == "" {
 				t.Errorf("%s.%s has no description", name, key)
 			}
+		}
+	}
+}
+
+func TestNoKeyIsIgnoredInSilence(t *testing.T) {
+	for keys, want := range map[string]string{
+		"services: [{name: a, command: /bin/a, systemd: {file: ok.sh}}]":       "beside ok.sh, this key is only for darwin",
+		"services: [{name: a, command: /bin/a, launchd: {Nice: 1}}]":           "launchd is only for darwin",
+		"contents: [{src: a, dst: /a, type: symlink, file_info: {mode: 755}}]": "no mode of its own",
+		"contents: [{src: a, dst: /a, type: ghost}]":                           "src is not read",
+		"contents: [{src: a, dst: /a, packager: pkg}]":                         "only for pkg",
+		"overrides: {pkg: {vendor: a}}":                                        "overrides.pkg is only for pkg",
+		"deb: {signature: {key_file: '${KEY:-}'}}":                             "signs nothing",
+		"platform: darwin\nmacos: {identifier: a.b}\ndepends: [a]":             "depends is only for linux",
+	} {
+		if notes := load(t, head+keys+"\n", Options{}).Notes; len(notes) != 1 || !strings.Contains(notes[0], want) {
+			t.Errorf("%s: got %q, want %q", keys, notes, want)
 		}
 	}
 }

@@ -17,6 +17,7 @@ const (
 	maxNodes      = 1_000_000
 	maxTextSize   = 32 << 20
 	maxDepth      = 64
+	maxKeys       = 5000
 )
 
 type nodeKind int
@@ -164,6 +165,8 @@ func (p *parser) convert(from *yaml.Node, depth int) (*node, *Mistake) {
 		return nil, &Mistake{p.at(from), cause, "use fewer aliases"}
 	case depth > maxDepth:
 		return nil, &Mistake{p.at(from), fmt.Sprintf("values nest over %d deep", maxDepth), "check for an alias that holds itself"}
+	case from.Kind == yaml.MappingNode && len(from.Content) > 2*maxKeys:
+		return nil, &Mistake{p.at(from), fmt.Sprintf("this mapping has over %d keys", maxKeys), "check the indentation"}
 	case from.Kind == yaml.AliasNode:
 		return p.convert(from.Alias, depth+1)
 	}

@@ -1,10 +1,10 @@
 package recipes
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/version"
 )
 
@@ -12,10 +12,10 @@ var (
 	// An rpm capability may hold brackets, as perl(Foo::Bar) does, but no operator.
 	capability       = `((?:[^\s()<>=|!]|\([^\s()<>=]*\))+)`
 	bound            = `(<<|<=|==|>=|>>|<|=|>)\s*([^\s()<>=]+)`
-	requirementText  = regexp.MustCompile(`^` + capability + `\s*(?:` + bound + `|\(\s*` + bound + `\s*\))?$`)
-	debRelationName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+._-]*(:[a-z0-9-]+)?$`)
-	rpmRelationName  = regexp.MustCompile(`^[A-Za-z0-9_/]`)
-	rpmBooleanWord   = regexp.MustCompile(`\s(and|or|if|else|with|without|unless)\s`)
+	requirementText  = lazy.Regexp(`^` + capability + `\s*(?:` + bound + `|\(\s*` + bound + `\s*\))?$`)
+	debRelationName  = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9+._-]*(:[a-z0-9-]+)?$`)
+	rpmRelationName  = lazy.Regexp(`^[A-Za-z0-9_/]`)
+	rpmBooleanWord   = lazy.Regexp(`\s(and|or|if|else|with|without|unless)\s`)
 	operatorSynonyms = map[string]string{"<<": "<", ">>": ">", "==": "="}
 )
 
@@ -48,7 +48,7 @@ func readRelation(text, field string, format artifact.Format) (anyOf []artifact.
 		alternatives = strings.Split(text[1:len(text)-1], " or ")
 	}
 	for _, alternative := range alternatives {
-		match := requirementText.FindStringSubmatch(strings.TrimSpace(alternative))
+		match := requirementText().FindStringSubmatch(strings.TrimSpace(alternative))
 		if match == nil {
 			return readBoolean(text, field, format)
 		}
@@ -69,7 +69,7 @@ func readRelation(text, field string, format artifact.Format) (anyOf []artifact.
 
 func readBoolean(text, field string, format artifact.Format) ([]artifact.Requirement, string) {
 	switch {
-	case text[0] != '(' || !rpmBooleanWord.MatchString(text) || strings.Count(text, "(") != strings.Count(text, ")"):
+	case text[0] != '(' || !rpmBooleanWord().MatchString(text) || strings.Count(text, "(") != strings.Count(text, ")"):
 		return nil, `write "name", "name >= 1.0" or "one | other"`
 	case format == artifact.Deb:
 		return nil, "only rpm reads this, so move it to overrides.rpm"
@@ -85,9 +85,9 @@ func allowsAlternatives(field string, format artifact.Format) bool {
 
 func checkRequirement(r artifact.Requirement, field string, format artifact.Format) string {
 	switch {
-	case !rpmRelationName.MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
+	case !rpmRelationName().MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
 		return "a package's name is made of ASCII letters, digits and + . -"
-	case format == artifact.Deb && !debRelationName.MatchString(r.Name):
+	case format == artifact.Deb && !debRelationName().MatchString(r.Name):
 		return "dpkg knows only package names, so move it to overrides.rpm"
 	case format == artifact.RPM && (strings.HasSuffix(r.Name, ":any") || strings.HasSuffix(r.Name, ":native")):
 		return "only dpkg reads that qualifier, so move it to overrides.deb"

@@ -3,13 +3,13 @@ package recipes
 import (
 	"bytes"
 	"errors"
-	"regexp"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
-var mergeMarker = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)`)
+var mergeMarker = lazy.Regexp(`(?m)^(<{7}|>{7})( |\r?$)`)
 
 // decode refuses a script that would fail on the target before its first line has run.
 func (s *Script) decode(d *decoder, n *node, k key) {
@@ -17,7 +17,7 @@ func (s *Script) decode(d *decoder, n *node, k key) {
 		return
 	}
 	firstLine, _, _ := bytes.Cut(s.Data, []byte("\n"))
-	marker := mergeMarker.FindIndex(s.Data)
+	marker := mergeMarker().FindIndex(s.Data)
 	switch {
 	case marker != nil:
 		d.fail(n, "finish the merge", "%s:%d: the script holds a merge conflict marker", s.Path, 1+bytes.Count(s.Data[:marker[0]], []byte("\n")))

@@ -3,21 +3,24 @@ package recipes
 import (
 	"encoding/base64"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/suggest"
 )
 
-var keyID = regexp.MustCompile(`^[0-9A-Fa-f]{8,64}$`)
+var (
+	keyID      = lazy.Regexp(`^[0-9A-Fa-f]{8,}$`)
+	signerRole = lazy.Regexp(`^[a-z0-9]{1,11}$`)
+)
 
 // load reads the key and its password. No message quotes a value, which might
 // be a secret that was put where its variable's name belongs.
 func (k *Key) load(d *decoder, usualPasswords ...string) {
 	for _, name := range []*string{&k.KeyEnv, &k.PasswordEnv} {
-		if n := d.nodes[name]; *name != "" && (!variableName.MatchString(*name) || strings.HasPrefix(n.text, "$")) {
+		if n := d.nodes[name]; *name != "" && (!variableName().MatchString(*name) || strings.HasPrefix(n.text, "$")) {
 			d.fail(n, "write the name alone, with no $", "this key takes the name of a variable, not its value")
 			return
 		}
@@ -35,7 +38,7 @@ func (k *Key) load(d *decoder, usualPasswords ...string) {
 	case k.KeyEnv != "":
 		k.Secret = d.keyFromEnv(&k.KeyEnv)
 	case d.usable(&k.KeyFile):
-		d.note(d.nodes[&k.KeyFile].position.String() + ": key_file is empty, so it signs nothing")
+		d.noteAt(&k.KeyFile, "key_file is empty, so it signs nothing")
 		return
 	case !d.given(&k.KeyFile) && !d.given(&k.KeyEnv):
 		d.mistakes = append(d.mistakes, Mistake{k.Position, "no signing key is named", "add key_file or key_env"})
@@ -74,7 +77,7 @@ func (d *decoder) keyFromEnv(name *string) artifact.Secret {
 func (s *Signature) check(d *decoder) {
 	s.load(d, "NFPM_"+strings.ToUpper(string(d.format))+"_PASSPHRASE", "NFPM_PASSPHRASE")
 	s.KeyID = strings.TrimPrefix(s.KeyID, "0x")
-	if s.KeyID != "" && !keyID.MatchString(s.KeyID) {
+	if s.KeyID != "" && !keyID().MatchString(s.KeyID) {
 		d.reject(&s.KeyID, "write it in hexadecimal, as gpg --keyid-format long shows it", "key_id cannot be %q", s.KeyID)
 	}
 }
@@ -82,7 +85,7 @@ func (s *Signature) check(d *decoder) {
 func (s *DebSignature) check(d *decoder) {
 	s.Signature.check(d)
 	if s.Method == "dpkg-sig" {
-		if s.Type != "" && !regexp.MustCompile(`^[a-z0-9]{1,11}$`).MatchString(s.Type) {
+		if s.Type != "" && !signerRole().MatchString(s.Type) {
 			d.reject(&s.Type, "write a short word, such as builder", "type cannot be %q", s.Type)
 		}
 		return
@@ -90,9 +93,7 @@ func (s *DebSignature) check(d *decoder) {
 	if roles := []string{"origin", "maint", "archive"}; s.Type != "" && !slices.Contains(roles, s.Type) {
 		d.reject(&s.Type, suggest.Choice(s.Type, roles), "type cannot be %q", s.Type)
 	}
-	if s.Signer != "" {
-		d.note(d.nodes[&s.Signer].position.String() + ": only a dpkg-sig signature records the signer")
-	}
+	d.noteAt(&s.Signer, "only a dpkg-sig signature records the signer")
 }
 
 func (s *MacSign) check(d *decoder) {
@@ -110,8 +111,8 @@ func (s *MacSign) check(d *decoder) {
 	}
 }
 
-// keyFiles lists the files that hold a key for any format, built now or not.
-func (d *decoder) keyFiles(r *Recipe) []string {
+// keyFiles lists the files that hold a recipe's keys.
+func (l *loader) keyFiles(r *Recipe) []string {
 	written := []string{r.MacOS.Sign.Application.KeyFile, r.MacOS.Sign.Installer.KeyFile}
 	for _, p := range r.All() {
 		written = append(written, p.Deb.Signature.KeyFile, p.RPM.Signature.KeyFile)
@@ -119,7 +120,7 @@ func (d *decoder) keyFiles(r *Recipe) []string {
 	var files []string
 	for _, name := range written {
 		if name != "" {
-			files = append(files, d.resolve(name))
+			files = append(files, l.resolve(name))
 		}
 	}
 	return files

@@ -116,6 +116,9 @@ func (l *loader) findMissing(written string) string {
 
 func (f *File) decode(d *decoder, n *node, k key) {
 	written, ok := d.text(n, k)
+	if ok && written == "" && n.text != "" && !strings.Contains(n.text, ":-") {
+		d.fail(n, "give it a value, or write ${NAME:-} if there may be no file", "%s is empty, which leaves %s without a file", n.text, k.name)
+	}
 	if !ok || written == "" || d.survey {
 		return
 	}

@@ -3,16 +3,16 @@ package recipes
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/suggest"
 )
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	bareVariable = regexp.MustCompile(`\$([A-Za-z_][A-Za-z0-9_]*)`)
+	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	bareVariable = lazy.Regexp(`\$([A-Za-z_][A-Za-z0-9_]*)`)
 )
 
 // scope says where a value's variables come from.
@@ -26,9 +26,9 @@ type scope struct {
 // expand replaces a scalar's variables. It reports false if one has no value.
 func (d *decoder) expand(n *node, in scope) (Template, bool) {
 	text := n.text
-	if name, bare := strings.CutPrefix(text, "$"); bare && variableName.MatchString(name) {
+	if name, bare := strings.CutPrefix(text, "$"); bare && variableName().MatchString(name) {
 		text = "${" + name + "}"
-	} else if bare && strings.HasPrefix(name, "$") && variableName.MatchString(name[1:]) {
+	} else if bare && strings.HasPrefix(name, "$") && variableName().MatchString(name[1:]) {
 		return Template{{Text: name}}, true
 	}
 	return d.expandText(n, text, in, 0)
@@ -51,7 +51,7 @@ func (d *decoder) expandText(n *node, text string, in scope, depth int) (Templat
 		}
 		reference, rest, closed := cutReference(after)
 		name, fallback, hasFallback := strings.Cut(reference, ":-")
-		if !closed || !variableName.MatchString(name) || depth > maxDepth {
+		if !closed || !variableName().MatchString(name) || depth > maxDepth {
 			d.fail(n, "write ${NAME} or ${NAME:-default}, or $${ for a literal ${", "%.40q is not a variable", "${"+after)
 			return nil, false
 		}
@@ -110,7 +110,10 @@ func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, i
 	if !set && !in.sealed && name != BundleVariable {
 		value, set = d.lookupEnv(name)
 	}
-	switch {
+	switch d.expanded += len(value); {
+	case d.expanded > maxTextSize:
+		d.fail(n, "ship large texts as files", "the recipe's variables expand to over %d MiB", maxTextSize>>20)
+		return nil, false
 	case value == "" && hasFallback:
 		return d.expandText(n, fallback, in, depth+1)
 	case !set && !d.survey:
@@ -151,7 +154,7 @@ func (d *decoder) unset(n *node, name string, in scope) Mistake {
 
 // withBraces extends a fix for a value that has a bare variable inside it.
 func withBraces(text, fix string) string {
-	if match := bareVariable.FindStringSubmatch(text); match != nil {
+	if match := bareVariable().FindStringSubmatch(text); match != nil {
 		return fmt.Sprintf("inside a longer value, write ${%s}", match[1])
 	}
 	return fix

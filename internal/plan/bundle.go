@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/human"
 	"github.com/pkgtool/pkgtool/internal/layout"
 	"github.com/pkgtool/pkgtool/internal/native"
 	"github.com/pkgtool/pkgtool/internal/suggest"
@@ -124,7 +125,28 @@ func (l *layer) relocate(bundle layout.Bundle) error {
 		}
 		roots = slices.Compact([]string{filepath.ToSlash(given), filepath.ToSlash(resolved)})
 	}
+	target := artifact.Target{OS: l.recipe.Target.OS, Arch: l.arch}
+	if count := l.relocateLinks(bundle.Dist(), roots); count > 0 {
+		l.noteFor(target, []string{"made " + human.Count(count, "symlink", "symlinks") + " into the build tree relative"})
+	}
 	notes, err := l.workspace.Relocate(l.ctx, l.tree, native.Relocation{Bundle: bundle, OS: l.recipe.Target.OS, BuildRoots: roots})
-	l.noteFor(artifact.Target{OS: l.recipe.Target.OS, Arch: l.arch}, notes)
+	l.noteFor(target, notes)
 	return err
+}
+
+// relocateLinks makes relative the symlinks that name the build tree, and counts them.
+func (l *layer) relocateLinks(dist string, roots []string) (count int) {
+	for file := range l.tree.All() {
+		if !path.IsAbs(file.LinkTarget) || !artifact.Within(dist, file.Path) {
+			continue
+		}
+		target := path.Clean(file.LinkTarget)
+		if i := slices.IndexFunc(roots, func(root string) bool { return artifact.Within(root, target) }); i >= 0 {
+			// Both paths are absolute, so there is always a way between them.
+			relative, _ := filepath.Rel(path.Dir(file.Path), dist+target[len(roots[i]):])
+			file.LinkTarget = filepath.ToSlash(relative)
+			count++
+		}
+	}
+	return count
 }

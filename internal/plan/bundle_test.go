@@ -3,6 +3,7 @@ package plan
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,6 +60,14 @@ func TestBundleMistakes(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) { refused(t, head+"bundle: "+keys+"\n", want) })
 	}
+}
+
+func TestRelocateMendsLinksIntoTheBuildTree(t *testing.T) {
+	sources(t, "t/lib/app 0755", "t/bin/host -> /usr/bin/env")
+	target, err := filepath.Abs("t/lib/app")
+	must(t, errors.Join(err, os.Symlink(target, "t/bin/app")))
+	built := planned(t, head+"bundle: {src: t, relocate: true, commands: {app: bin/app}}\n", Options{})[0]
+	owns(t, built, dist+"/bin", dist+"/bin/ 0755", dist+"/bin/app -> ../lib/app", dist+"/bin/host -> /usr/bin/env")
 }
 
 func TestUniversalMergesTwoTrees(t *testing.T) {

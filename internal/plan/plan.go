@@ -76,8 +76,8 @@ func Release(ctx context.Context, document *recipes.Document, options Options) (
 			break
 		}
 	}
-	if mistake, inRecipe := errors.AsType[recipes.Mistake](err); inRecipe {
-		p.mistakes, err = append(p.mistakes, mistake), nil
+	if mistakes, inRecipe := errors.AsType[recipes.Mistakes](err); inRecipe {
+		p.mistakes, err = append(p.mistakes, mistakes...), nil
 	}
 	if err == nil {
 		err = p.mistakes.Err()
