@@ -66,6 +66,23 @@ func TestNoChangedByteSilentlyChangesThePackage(t *testing.T) {
 	}
 }
 
+func TestDamageThatOnlyTheInstallerWouldSeeIsRefused(t *testing.T) {
+	const leadVersion, regionTag, lastOffset, minorVersion = 4, 115, 203, 70
+	for _, c := range []struct {
+		format artifact.Format
+		at     int
+		want   string
+	}{
+		{artifact.RPM, leadVersion, "lead is damaged"}, {artifact.RPM, regionTag, "region"}, {artifact.RPM, lastOffset, "not aligned"},
+		{artifact.Deb, minorVersion, "format version"},
+	} {
+		data := smallPackage(t, c.format, artifact.Gzip)
+		data[c.at] ^= 0x11
+		_, err := readBytes(t, c.format, data)
+		wantError(t, err, c.want)
+	}
+}
+
 func defects(read *artifact.Artifact, kind artifact.DefectKind) (paths []string) {
 	for _, defect := range read.Defects {
 		if defect.Kind == kind {

@@ -79,6 +79,12 @@ func NewReader(ctx context.Context, in io.Reader, codec artifact.Codec) *Reader 
 }
 
 func (r *Reader) decode(ctx context.Context, in *bufio.Reader) (err error) {
+	// On this goroutine, no caller could catch a decoder's panic.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
 	var decoder io.Reader
 	switch r.codec {
 	case artifact.Gzip:

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -56,10 +57,8 @@ func (r *reader) read(file io.ReaderAt, size int64) ([]member, error) {
 	if len(main) < 3 || main[0].name != "debian-binary" {
 		return nil, errors.New("it lacks one of debian-binary, control.tar and data.tar")
 	}
-	if version, err := intake.ReadAll(main[0].open(), "debian-binary", 1024); err != nil {
+	if err := checkFormatVersion(main[0]); err != nil {
 		return nil, err
-	} else if !bytes.HasPrefix(version, []byte("2.")) || !bytes.Contains(version, []byte("\n")) {
-		return nil, fmt.Errorf("its format version is %.20q, and only 2.x is known", version)
 	}
 	r.pkg.BuildTime = main[1].modTime
 	if err := r.unpack(main[1], "control.tar", r.readControlFiles); err != nil {
@@ -69,6 +68,19 @@ func (r *reader) read(file io.ReaderAt, size int64) ([]member, error) {
 		return nil, err
 	}
 	return members, r.readData(main[2])
+}
+
+func checkFormatVersion(m member) error {
+	text, err := intake.ReadAll(m.open(), m.name, 1024)
+	if err != nil {
+		return err
+	}
+	line, _, ended := strings.Cut(string(text), "\n")
+	minor, known := strings.CutPrefix(line, "2.")
+	if _, err := strconv.ParseUint(minor, 10, 32); err != nil || !known || !ended {
+		return fmt.Errorf("its format version is %.20q, and only 2.x is known", text)
+	}
+	return nil
 }
 
 // installedMembers picks the three that dpkg reads. It passes over names that start with "_".

@@ -157,6 +157,10 @@ func TestHardLinksSplitWhereOneInodeCannotServe(t *testing.T) {
 		{LinkSet: 1}, {LinkSet: 1}, {LinkSet: 1, Mode: 0o755}, {LinkSet: 1, Owner: "acme"},
 		{LinkSet: 1, Role: artifact.Config}, {LinkSet: 1, Capabilities: "cap_net_raw=ep"}, {LinkSet: 2}, {}, {},
 	}
+	for i, file := range files {
+		file.Path = fmt.Sprintf("/usr/dir%d/file", i)
+	}
+	files = append(files, &artifact.File{Path: "/opt/file", LinkSet: 1}, &artifact.File{Path: "/usr/local/file", LinkSet: 1})
 	links := HardLinks(files)
 	if set := links[files[1]]; len(links) != 2 || len(set) != 2 || set[0] != files[0] {
 		t.Errorf("got %v, want only the first two files linked", links)

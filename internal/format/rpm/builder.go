@@ -18,9 +18,6 @@ type column struct {
 	data        []byte
 }
 
-// numberSizes is the width, and so the alignment, of each type of number.
-var numberSizes = map[int32]int{rpmutils.RPM_INT16_TYPE: 2, rpmutils.RPM_INT32_TYPE: 4, rpmutils.RPM_INT64_TYPE: 8}
-
 // set starts a tag afresh. One that is left with no values is not written.
 func (b builder) set(tag int, kind int32) *column {
 	b[tag] = &column{kind: kind}
@@ -74,8 +71,7 @@ func (b builder) encode(regionTag int32) []byte {
 		index = append(index, indexEntry{int32(tag), b[tag].kind, int32(size), b[tag].count})
 		size += len(b[tag].data)
 	}
-	index[0] = indexEntry{regionTag, rpmutils.RPM_BIN_TYPE, int32(size), indexEntrySize}
-	trailer := indexEntry{regionTag, rpmutils.RPM_BIN_TYPE, int32(-indexEntrySize * len(index)), indexEntrySize}
+	index[0] = regionEntry(regionTag, int32(size))
 
 	// Appending values of a fixed size cannot fail.
 	out := make([]byte, 0, introSize+indexEntrySize*(len(index)+1)+size)
@@ -85,6 +81,6 @@ func (b builder) encode(regionTag int32) []byte {
 	for _, entry := range index[1:] {
 		out = append(out[:dataStart+int(entry.Offset)], b[int(entry.Tag)].data...)
 	}
-	out, _ = binary.Append(out, binary.BigEndian, trailer)
+	out, _ = binary.Append(out, binary.BigEndian, regionTrailer(regionTag, len(index)))
 	return out
 }

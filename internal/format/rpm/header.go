@@ -2,33 +2,12 @@ package rpm
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/sassoftware/go-rpmutils"
-
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 )
-
-const (
-	leadSize       = 96
-	introSize      = 16
-	indexEntrySize = 16
-	headerMagic    = 0x8eade801
-
-	// These two are rpm's own limits.
-	maxHeaderSize = 256 << 20
-	maxTags       = 0xffff
-	// maxStrings bounds all tags together: an empty one takes 16 times its size in memory.
-	maxStrings = 12 * intake.MaxEntries
-)
-
-// intro starts a header, and is followed by its index and then its data.
-type intro struct{ Magic, Reserved, Entries, DataSize uint32 }
-
-type indexEntry struct{ Tag, Type, Offset, Count int32 }
 
 // headers is a package's signature header and main header. A tag that is absent
 // reads as empty; one of the wrong type does too, and sets err.
@@ -41,12 +20,20 @@ type headers struct {
 }
 
 func readHeaders(file io.ReaderAt, size int64) (*headers, error) {
-	_, signatureEnd, err := readIndex(file, leadSize, size)
+	const versionAt, signatureTypeAt, headerStyle = 4, 78, "\x00\x05"
+	lead := make([]byte, leadSize)
+	if _, err := file.ReadAt(lead, 0); err != nil {
+		return nil, fmt.Errorf("it is cut short: %w", err)
+	}
+	if lead[versionAt] != 3 && lead[versionAt] != 4 || string(lead[signatureTypeAt:][:2]) != headerStyle {
+		return nil, errors.New("its lead is damaged, or of a format that rpm no longer reads")
+	}
+	_, signatureEnd, err := readIndex(file, leadSize, size, rpmutils.RPMTAG_HEADERSIGNATURES)
 	if err != nil {
 		return nil, fmt.Errorf("the signature header %w", err)
 	}
 	h := &headers{start: signatureEnd + -signatureEnd&7}
-	if h.index, h.end, err = readIndex(file, h.start, size); err != nil {
+	if h.index, h.end, err = readIndex(file, h.start, size, rpmutils.RPMTAG_HEADERIMMUTABLE); err != nil {
 		return nil, fmt.Errorf("the header %w", err)
 	}
 	if h.parsed, err = parseHeaders(io.NewSectionReader(file, 0, h.end)); err != nil {
@@ -62,52 +49,6 @@ func parseHeaders(raw io.Reader) (parsed *rpmutils.RpmHeader, err error) {
 		}
 	}()
 	return rpmutils.ReadHeader(bufio.NewReader(raw))
-}
-
-// readIndex applies our limits before go-rpmutils allocates what a header claims.
-func readIndex(file io.ReaderAt, start, size int64) (index []indexEntry, end int64, err error) {
-	in := io.NewSectionReader(file, start, max(size-start, 0))
-	var first intro
-	if binary.Read(in, binary.BigEndian, &first) != nil {
-		return nil, 0, errors.New("is cut short")
-	}
-	end = start + introSize + indexEntrySize*int64(first.Entries) + int64(first.DataSize)
-	switch {
-	case first.Magic != headerMagic || first.Reserved != 0:
-		return nil, 0, errors.New("is damaged: it does not start as one")
-	case first.Entries > maxTags || end-start > intake.MaxMetadata:
-		return nil, 0, fmt.Errorf("is larger than the limit of %d MiB and %d tags", intake.MaxMetadata>>20, maxTags)
-	case end > size:
-		return nil, 0, errors.New("is cut short")
-	}
-	index = make([]indexEntry, first.Entries)
-	if err := binary.Read(in, binary.BigEndian, index); err != nil {
-		return nil, 0, fmt.Errorf("cannot be read: %w", err)
-	}
-	return index, end, checkIndex(index)
-}
-
-func checkIndex(index []indexEntry) error {
-	var texts int64
-	for _, entry := range index {
-		if entry.Type < rpmutils.RPM_CHAR_TYPE || entry.Type > rpmutils.RPM_I18NSTRING_TYPE || entry.Count < 0 {
-			return fmt.Errorf("is damaged: tag %d has no known type or length", entry.Tag)
-		}
-		// A list of each file's dependencies can outnumber the files.
-		if entry.Type == rpmutils.RPM_BIN_TYPE || entry.Tag == tagDependsDict {
-			continue
-		}
-		if entry.Count > intake.MaxEntries {
-			return fmt.Errorf("has more than the limit of %d entries in tag %d", intake.MaxEntries, entry.Tag)
-		}
-		if entry.Type >= rpmutils.RPM_STRING_TYPE {
-			texts += int64(entry.Count)
-		}
-	}
-	if texts > maxStrings {
-		return fmt.Errorf("has more than the limit of %d strings", maxStrings)
-	}
-	return nil
 }
 
 func get[T any](h *headers, tag int, read func(int) ([]T, error)) []T {
