@@ -32,6 +32,8 @@ type RPMFields struct {
 	Summary   string
 	Packager  string
 	Prefixes  []string
+	// SignedWithEdDSA is set by a reader. rpm 4.14 and older cannot check such a signature.
+	SignedWithEdDSA bool
 }
 
 // linuxArchs holds the names that dpkg and rpm spell otherwise than Go does.

@@ -83,6 +83,9 @@ func TestSignaturesPassRPMAndGPG(t *testing.T) {
 		if got := fixtures.Output(t, "rpm", "--dbpath", db, "-Kv", rpm); strings.Count(got, "Signature, key ID") != 2 || strings.Count(got, ": OK") != 6 {
 			t.Errorf("%v: rpm says %s", algorithms, got)
 		}
+		if read, _ := readSound(t, rpm); read.Packages[0].RPM.SignedWithEdDSA != (algorithms[0] == "ed25519") {
+			t.Errorf("%v: got %+v", algorithms, read.Packages[0].RPM)
+		}
 		shell(t, db, `ar x "$1"; ar x "$2" _gpgbuilder; cat debian-binary control.tar.gz data.tar >signed`, deb, listed)
 		gpg.run("", "--verify", db+"/_gpgorigin", db+"/signed")
 		gpg.run("", "--verify", db+"/_gpgbuilder")

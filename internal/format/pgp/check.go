@@ -106,6 +106,13 @@ func (k Keyring) checkPacket(signature []byte, message io.Reader) artifact.Signa
 	return verdict(*details.IssuerKeyId, err)
 }
 
+// IsEdDSA reports whether a binary signature was made with an Edwards curve key.
+func IsEdDSA(signature []byte) bool {
+	parsed, _ := packet.Read(bytes.NewReader(signature))
+	details, isSignature := parsed.(*packet.Signature)
+	return isSignature && details.PubKeyAlgo == packet.PubKeyAlgoEdDSA
+}
+
 func verdict(keyID uint64, err error) artifact.Signature {
 	result := artifact.Signature{Status: artifact.Untrusted, Signer: fmt.Sprintf("%016X", keyID)}
 	switch {

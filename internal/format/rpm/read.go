@@ -12,6 +12,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
 	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/pgp"
 )
 
 // Read reads any tool's rpm.
@@ -31,6 +32,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 	if err != nil {
 		return nil, err
 	}
+	pkg.RPM.SignedWithEdDSA = pgp.IsEdDSA(h.bytes(rpmutils.SIG_DSA))
 	packed := io.NewSectionReader(file, h.end, size-h.end)
 	columns, err := readColumns(h)
 	if err != nil {
