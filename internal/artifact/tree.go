@@ -95,6 +95,10 @@ func (t *Tree) Sorted() []*File {
 
 // ComparePaths orders paths bytewise, but with "/" before every other byte.
 func ComparePaths(a, b string) int {
+	// Paths in one tree share long prefixes, which are quicker to skip a word at a time.
+	for len(a) >= 8 && len(b) >= 8 && a[:8] == b[:8] {
+		a, b = a[8:], b[8:]
+	}
 	for i := range min(len(a), len(b)) {
 		switch {
 		case a[i] == b[i]:
