@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/bytecode"
@@ -23,10 +24,12 @@ type shebang struct {
 }
 
 // pipPreamble is what pip writes when the interpreter's path is long or has a space.
-var pipPreamble = regexp.MustCompile(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
+var pipPreamble = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
+})
 
 func (r *relocator) parseShebang(start string) (shebang, bool) {
-	if match := pipPreamble.FindStringSubmatch(start); match != nil {
+	if match := pipPreamble().FindStringSubmatch(start); match != nil {
 		return shebang{match[1] + match[2] + match[3], strings.Fields(match[4]), len(match[0])}, true
 	}
 	line, _, complete := strings.Cut(start, "\n")
