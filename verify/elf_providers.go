@@ -165,7 +165,9 @@ func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 			return false
 		}
 		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional &&
-			!slices.ContainsFunc(s.linked, func(name string) bool { return isNamedFor(dependency.Name, name) || areNamesakes(dependency.Name, name) })
+			!slices.ContainsFunc(s.linked, func(name string) bool {
+				return isNamedFor(dependency.Name, name) || areNamesakes(dependency.Name, name)
+			})
 	})
 }
 
