@@ -91,7 +91,7 @@ func (s *subject) allDaemons() []*daemon {
 
 // namedBy reports whether a command surely does one of the things to the service.
 func (d *daemon) namedBy(at site, verbs ...scriptlet.Verb) bool {
-	return slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool {
+	return slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
 		return slices.Contains(verbs, action.Verb) && action.Names(d.Service)
 	})
 }
@@ -99,7 +99,7 @@ func (d *daemon) namedBy(at site, verbs ...scriptlet.Verb) bool {
 // first finds the earliest command that may do one of the things to the service, or to a unit that it follows.
 func (d *daemon) first(commands []site, verbs ...scriptlet.Verb) (site, bool) {
 	for _, at := range commands {
-		for _, action := range scriptlet.Actions(at.Command) {
+		for _, action := range at.actions {
 			if slices.Contains(verbs, action.Verb) && (action.MayName(d.Service) || action.NamesAny(d.PartOf)) {
 				return at, true
 			}

@@ -38,11 +38,10 @@ func (s *subject) restarts(d *daemon) bool {
 		if peer.Version != s.Version {
 			continue
 		}
-		runs := peer.Play(scriptlet.Scenario{Event: scriptlet.Upgrade})
-		upgrade := sitesOf(runs)
+		runs, upgrade := peer.Play(scriptlet.Scenario{Event: scriptlet.Upgrade}), peer.commands(scriptlet.Upgrade)
 		// A stop that no start follows is another rule's.
 		_, acts := d.first(upgrade, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Reload, scriptlet.Stop)
-		if acts || mayRestart(upgrade) || slices.ContainsFunc(runs, func(run scriptlet.Run) bool { return run.Unseen() }) {
+		if acts || mayRestart(upgrade) || slices.ContainsFunc(runs, scriptlet.Run.Unseen) {
 			return true
 		}
 	}
@@ -102,7 +101,7 @@ func (s *subject) killsCaller(d *daemon, at site, earlier []site) []restartFault
 
 // interrupts reports whether a stop or restart happens at once, whoever is running the upgrade.
 func interrupts(at site, earlier []site) bool {
-	queued := slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool { return action.Queued })
+	queued := slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool { return action.Queued })
 	askedWho := slices.ContainsFunc(earlier, func(other site) bool {
 		return other.Program == at.Program && slices.ContainsFunc(other.Args, func(arg shell.Word) bool {
 			return strings.HasPrefix(string(arg), "/proc/") && path.Base(string(arg)) == "cgroup"
@@ -144,7 +143,7 @@ func (s *subject) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault
 	}
 	reloaded := slices.ContainsFunc(upgrade[:i], func(other site) bool { return reloadsManager(other) && other.run.Phase == scriptlet.Unpacked })
 	for _, next := range later {
-		for _, change := range scriptlet.Changes(next.Command, s.files) {
+		for _, change := range next.changes {
 			if (change.Kind == scriptlet.Links || next.Name() == "mv") && change.Path.Known() && d.runsThrough(string(change.Path)) {
 				return early("The restart comes before the link is swapped, so the old version runs on.", next)
 			}
@@ -158,7 +157,7 @@ func (s *subject) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault
 
 // reloadsManager is also true of enabling a unit, which reloads unless told not to.
 func reloadsManager(at site) bool {
-	return slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool {
+	return slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
 		return action.Verb == scriptlet.ReloadManager ||
 			action.Verb == scriptlet.Enable && at.Name() == "systemctl" && !shell.Flags(at.Args).Long("no-reload")
 	})
@@ -167,7 +166,7 @@ func reloadsManager(at site) bool {
 // revives finds a start that does not ask whether the administrator wants the service running.
 func (s *subject) revives(d *daemon) []restartFault {
 	starts := func(at site) bool {
-		return at.Certain && slices.ContainsFunc(scriptlet.Actions(at.Command), func(action scriptlet.Action) bool {
+		return at.Certain && slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
 			return (action.Verb == scriptlet.Start || action.Verb == scriptlet.Restart) && !action.ByPolicy && action.Names(d.Service)
 		})
 	}
@@ -175,7 +174,7 @@ func (s *subject) revives(d *daemon) []restartFault {
 	if d.Manager == service.Launchd || !slices.ContainsFunc(s.commands(scriptlet.Upgrade), starts) {
 		return nil
 	}
-	stopped := sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Stopped: true}))
+	stopped := s.sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Stopped: true}))
 	i := slices.IndexFunc(stopped, starts)
 	if i < 0 {
 		return nil

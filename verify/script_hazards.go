@@ -13,7 +13,7 @@ import (
 )
 
 func checkUnsafeDelete(s *subject, at site) {
-	for _, change := range scriptlet.Changes(at.Command, s.files) {
+	for _, change := range at.changes {
 		if change.Kind != scriptlet.Removes || !change.Recursive {
 			continue
 		}
@@ -127,7 +127,7 @@ func checkTemporaryNames(s *subject) {
 	// mkdir without -p fails if anything is there, so what it makes is the script's own.
 	var private []string
 	for at := range s.everyCommand() {
-		for _, change := range scriptlet.Changes(at.Command, s.files) {
+		for _, change := range at.changes {
 			name := scriptlet.Public(change.Path.String())
 			switch {
 			case !artifact.Within("/tmp", name) && !artifact.Within("/var/tmp", name):

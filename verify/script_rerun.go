@@ -14,11 +14,11 @@ import (
 // history is what the earlier commands of an event may have removed or rewritten.
 type history map[shell.Word]site
 
-func (h history) note(at site, files shell.Files) {
+func (h history) note(at site) {
 	if at.Name() == "sed" && shell.Flags(at.Args).Has('i', "in-place") {
 		h[at.Abs(at.Args[len(at.Args)-1])] = at
 	}
-	for _, change := range scriptlet.Changes(at.Command, files) {
+	for _, change := range at.changes {
 		if change.Kind == scriptlet.Removes || change.Kind == scriptlet.Fills && !appends(at.Command) && at.Name() != "touch" {
 			h[change.Path] = at
 		}
@@ -51,7 +51,7 @@ func checkRepeatable(s *subject) {
 	earlier := history{}
 	for _, at := range s.commands(scriptlet.Upgrade) {
 		args := shell.Flags(at.Args[1:])
-		for _, change := range scriptlet.Changes(at.Command, s.files) {
+		for _, change := range at.changes {
 			if _, cleared := earlier.cleared(change.Path); cleared || !at.Certain || !change.Path.Known() {
 				continue
 			}
@@ -64,7 +64,7 @@ func checkRepeatable(s *subject) {
 				s.flagRerun(at, "appends the same text to a file once more", "Append only if `grep` does not find the text, or ship a file of your own in a .d directory.")
 			}
 		}
-		earlier.note(at, s.files)
+		earlier.note(at)
 	}
 }
 
@@ -96,7 +96,7 @@ const swapFix = "Make the new link under a temporary name and rename it over the
 func checkSwap(s *subject) {
 	earlier := history{}
 	for _, at := range s.commands(scriptlet.Upgrade) {
-		for _, change := range scriptlet.Changes(at.Command, s.files) {
+		for _, change := range at.changes {
 			if change.Kind != scriptlet.Links || at.Name() != "ln" || !change.Path.Known() || at.Unlikely {
 				continue
 			}
@@ -116,7 +116,7 @@ func checkSwap(s *subject) {
 				})
 			}
 		}
-		earlier.note(at, s.files)
+		earlier.note(at)
 	}
 }
 
@@ -157,7 +157,7 @@ func checkSystemdGuard(s *subject) {
 			continue
 		}
 		for _, init := range inits {
-			for _, at := range fatalSystemctls(sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init}))) {
+			for _, at := range fatalSystemctls(s.sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init}))) {
 				if at.Status == shell.No {
 					s.flag(Finding{
 						Severity: Warning,

@@ -83,7 +83,7 @@ func (s *subject) handedTo(at site) []shell.Word {
 		if _, value, isOption := strings.Cut(string(arg), "="); isOption {
 			arg = shell.Word(value)
 		}
-		if arg = at.Abs(arg); arg.Known() && !s.supplied(string(arg)) && !scriptlet.Shared(string(arg)) {
+		if arg = at.Abs(arg); arg != "" && arg.Known() && s.view.Find(string(arg)) == nil && !scriptlet.Shared(string(arg)) {
 			paths = append(paths, arg)
 		}
 	}

@@ -28,7 +28,7 @@ func checkUpgradeRemoves(s *subject) {
 		return
 	}
 	// Upgrading from this same version keeps one-time migrations out of sight.
-	upgrade := sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
+	upgrade := s.sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
 	for _, h := range s.harms(upgrade) {
 		message := fmt.Sprintf("On an upgrade, %s %s.", h.File, h.does)
 		fix := `Do it only on removal: when "$1" is remove or purge in a deb, and 0 in an rpm.`
@@ -50,13 +50,13 @@ func (s *subject) harms(upgrade []site) []harm {
 			continue
 		}
 		later := upgrade[i+1:]
-		found = append(found, s.serviceHarms(at, later)...)
+		found = append(found, s.serviceHarms(at, upgrade, later)...)
 		for _, account := range scriptlet.Accounts(at.Command) {
 			if name := account.User + account.Group; account.Deletes && name.Known() && (at.run.Outgoing() || s.Made().Names(string(name))) {
 				found = append(found, harm{site: at, does: fmt.Sprintf("deletes the account %s, which leaves its files and its service without an owner", name)})
 			}
 		}
-		for _, change := range scriptlet.Changes(at.Command, s.files) {
+		for _, change := range at.changes {
 			if change.Kind == scriptlet.Removes && at.Name() != "mv" {
 				found = append(found, s.removalHarms(at, change, later)...)
 			}
@@ -65,7 +65,10 @@ func (s *subject) harms(upgrade []site) []harm {
 	return found
 }
 
-func (s *subject) serviceHarms(at site, later []site) []harm {
+func (s *subject) serviceHarms(at site, upgrade, later []site) []harm {
+	if len(at.actions) == 0 {
+		return nil
+	}
 	var found []harm
 	for _, d := range s.allDaemons() {
 		switch {
@@ -82,7 +85,7 @@ func (s *subject) serviceHarms(at site, later []site) []harm {
 			found = append(found, harm{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.Format == artifact.Pkg})
 		case d.namedBy(at, scriptlet.Stop) && d.Resident:
 			// Disabling usually comes with stopping, and is the same mistake.
-			_, disabled := d.first(sitesOf([]scriptlet.Run{*at.run}), scriptlet.Disable)
+			disabled := slices.ContainsFunc(upgrade, func(other site) bool { return other.run == at.run && d.namedBy(other, scriptlet.Disable) })
 			if _, started := d.first(later, scriptlet.Start, scriptlet.Restart); !started && !disabled && !mayRestart(later) {
 				found = append(found, harm{site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped}})
 			}
@@ -127,7 +130,7 @@ func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) [
 
 func (s *subject) remade(name string, later []site) bool {
 	for _, at := range later {
-		for _, change := range scriptlet.Changes(at.Command, s.files) {
+		for _, change := range at.changes {
 			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts && scriptlet.Covers(change.Path, name) && change.Path.Could(name) {
 				return true
 			}
@@ -162,7 +165,7 @@ func holdsData(dir string, inRemovalScript bool) bool {
 // mayRestart reports whether the commands may start a service by means that are not understood here.
 func mayRestart(commands []site) bool {
 	return slices.ContainsFunc(commands, func(at site) bool {
-		if at.Followed || !at.IsProgram() || len(scriptlet.Actions(at.Command)) > 0 {
+		if at.Followed || !at.IsProgram() || len(at.actions) > 0 {
 			return false
 		}
 		if name := at.Name(); slices.Contains([]string{"pkill", "killall", "start-stop-daemon", "needrestart"}, name) || name == "kill" && !slices.Contains(at.Args, "-0") {

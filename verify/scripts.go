@@ -55,6 +55,7 @@ type subject struct {
 	// scriptsShipped are the executable shell scripts in its payload.
 	scriptsShipped []*facts.Entry
 	suppliers      *suppliers
+	sites          map[scriptlet.Event][]site
 	pending        []Finding
 }
 
@@ -72,7 +73,7 @@ func subjectsOf(view *facts.View) []*subject {
 	}
 	all := make([]*subject, len(view.Packages))
 	for i, pkg := range view.Packages {
-		s := &subject{Package: pkg, view: view, peers: all}
+		s := &subject{Package: pkg, view: view, peers: all, sites: map[scriptlet.Event][]site{}}
 		s.files = shell.Files{Get: view.Files().Get, Text: s.text}
 		s.Player = scriptlet.NewPlayer(view.Format, pkg.Package, s.files)
 		all[i] = s
@@ -142,14 +143,21 @@ const maxScriptFindings = 200
 // site is a command as one event reaches it.
 type site struct {
 	*shell.Command
-	run *scriptlet.Run
+	run     *scriptlet.Run
+	changes []scriptlet.Change
+	actions []scriptlet.Action
 }
 
-func sitesOf(runs []scriptlet.Run) []site {
+func (s *subject) sitesOf(runs []scriptlet.Run) []site {
 	var sites []site
 	for i := range runs {
+		seen := map[*shell.Command]bool{}
 		for _, command := range runs[i].Commands {
-			sites = append(sites, site{command, &runs[i]})
+			// Only for what acts on a service does a repetition tell anything new.
+			if actions := scriptlet.Actions(command); len(actions) > 0 || !seen[command] {
+				seen[command] = true
+				sites = append(sites, site{command, &runs[i], scriptlet.Changes(command, s.files), actions})
+			}
 		}
 	}
 	return sites
@@ -157,7 +165,12 @@ func sitesOf(runs []scriptlet.Run) []site {
 
 // commands lists what an event reaches on an ordinary machine.
 func (s *subject) commands(event scriptlet.Event) []site {
-	return sitesOf(s.Play(scriptlet.Scenario{Event: event}))
+	sites, listed := s.sites[event]
+	if !listed {
+		sites = slices.Clip(s.sitesOf(s.Play(scriptlet.Scenario{Event: event})))
+		s.sites[event] = sites
+	}
+	return sites
 }
 
 func (s *subject) everyCommand() iter.Seq[site] {

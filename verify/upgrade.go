@@ -47,7 +47,7 @@ func (s *subject) upgradeFrom(old *subject) []site {
 		slices.DeleteFunc(leaving, func(run scriptlet.Run) bool { return !run.Outgoing() }),
 		slices.DeleteFunc(arriving, scriptlet.Run.Outgoing)...)
 	slices.SortFunc(runs, func(a, b scriptlet.Run) int { return a.Order - b.Order })
-	return sitesOf(runs)
+	return s.sitesOf(runs)
 }
 
 func checkVersionOrder(s, old *subject) {
@@ -122,7 +122,7 @@ func (s *subject) makesWay(name string, upgrade []site) bool {
 		}
 		named := slices.ContainsFunc(at.Args, func(arg shell.Word) bool { return at.Abs(arg) == shell.Word(name) })
 		return named && (at.Name() == "dpkg-maintscript-helper" || at.Name() == "rmdir") ||
-			slices.ContainsFunc(scriptlet.Changes(at.Command, s.files), func(change scriptlet.Change) bool {
+			slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
 				return change.Kind == scriptlet.Removes && scriptlet.Covers(change.Path, name)
 			})
 	})

@@ -118,7 +118,7 @@ func (s *subject) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, boo
 // the new version ships them too, or copies them aside before they go.
 func (s *subject) keepsRuntime(old bundledRuntime, upgrade []site) bool {
 	return s.view.Find(old.home()) != nil || slices.ContainsFunc(upgrade, func(at site) bool {
-		return at.run.Phase == scriptlet.BeforeUnpack && slices.ContainsFunc(scriptlet.Changes(at.Command, s.files), func(change scriptlet.Change) bool {
+		return at.run.Phase == scriptlet.BeforeUnpack && slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
 			// Names that are read from a list are relative to where the script stands.
 			if change.Source != "" && change.Source.Prefix() == "" && at.Dir != "/" {
 				change.Source = at.Dir

@@ -16,6 +16,9 @@ type AccountChange struct {
 
 // Accounts reads a call of useradd, dscl or one of their relatives.
 func Accounts(command *shell.Command) []AccountChange {
+	if !command.IsProgram() {
+		return nil
+	}
 	args := shell.Flags(command.Args[1:])
 	operands := args.Operands(
 		"-b", "-c", "-d", "-e", "-g", "-G", "-h", "-k", "-K", "-p", "-P", "-R", "-s", "-u", "-Z",

@@ -95,7 +95,7 @@ func systemctlVerb(args shell.Flags) (verb shell.Word, units []shell.Word) {
 // Actions reads a call of systemctl, launchctl or one of their relatives.
 func Actions(command *shell.Command) []Action {
 	args := shell.Flags(command.Args[1:])
-	if len(args) == 0 {
+	if len(args) == 0 || !command.IsProgram() {
 		return nil
 	}
 	var action Action

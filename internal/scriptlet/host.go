@@ -166,7 +166,7 @@ var reliable = []string{
 
 func (h *host) predict(command *shell.Command) (shell.Truth, shell.Word) {
 	for _, change := range Changes(command, h.files) {
-		if change.Kind != Adjusts && change.Kind != MakesDir && len(h.touched) <= maxTouched {
+		if change.Kind != Adjusts && change.Kind != MakesDir && len(h.touched) <= maxTouched && !slices.Contains(h.touched, change.Path) {
 			h.touched = append(h.touched, change.Path)
 		}
 	}

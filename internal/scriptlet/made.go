@@ -46,7 +46,12 @@ func (p *Player) Made() *Made {
 	made := &Made{Written: map[string][]byte{}}
 	for _, run := range p.Play(Scenario{Event: Install}) {
 		made.Ldconfig, made.Opaque = made.Ldconfig || run.isLdconfig(), made.Opaque || run.Unseen()
+		seen := map[*shell.Command]bool{}
 		for _, command := range run.Commands {
+			if seen[command] {
+				continue
+			}
+			seen[command] = true
 			made.Ldconfig = made.Ldconfig || command.Name() == "ldconfig"
 			made.addAccounts(Accounts(command), run.Kind)
 			made.addCommand(command, p.files)
@@ -92,7 +97,9 @@ func (m *Made) addCommand(command *shell.Command, files shell.Files) {
 				m.Written[name] = text
 			}
 		}
-		m.Changes = append(m.Changes, change)
+		if len(change.Path.Prefix()) > 1 {
+			m.Changes = append(m.Changes, change)
+		}
 	}
 }
 

@@ -131,13 +131,18 @@ func (m *machine) locate(st *state, name Word) Word {
 	if !name.Known() || name == "" {
 		return ""
 	}
-	for dir := range strings.SplitSeq(string(m.lookup(st, "PATH").value), ":") {
-		candidate := path.Join(dir, string(name))
-		if path.IsAbs(candidate) && m.Files.Test("-f", candidate) == Yes {
-			return Word(candidate)
+	search := [2]Word{m.lookup(st, "PATH").value, name}
+	found, searched := m.located[search]
+	if searched {
+		return found
+	}
+	for dir := range strings.SplitSeq(string(search[0]), ":") {
+		if candidate := path.Join(dir, string(name)); m.spend(1) && found == "" && m.Files.Test("-f", candidate) == Yes {
+			found = Word(candidate)
 		}
 	}
-	return ""
+	m.located[search] = found
+	return found
 }
 
 // findProgram is "command -v", "type", "hash" and "which".

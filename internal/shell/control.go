@@ -122,7 +122,7 @@ func (m *machine) repeat(st *state, body []*syntax.Stmt, test func(*state) outco
 			next := m.turn(loop, answer.ok, body)
 			if next != nil && (loop.left.ok != nil || turn >= maxTurns) {
 				next = join(st, next)
-				if slices.Equal(next.vars, st.vars) && slices.Equal(next.args, st.args) && next.output == st.output {
+				if next.vars.equal(st.vars) && slices.Equal(next.args, st.args) && next.output == st.output {
 					break
 				}
 				merged++
@@ -178,7 +178,7 @@ func (m *machine) globbed(items []Word) []Word {
 	var expanded []Word
 	for _, item := range items {
 		matches := []Word{item}
-		if dir, all := item.AllOf(); all && dir.Known() && m.Glob != nil && m.spend(100) {
+		if dir, all := item.AllOf(); all && dir.Known() && m.Glob != nil && m.spend(10) {
 			if names := m.Glob(path.Clean(string(dir))); len(names) > 0 {
 				matches = Words(names)
 			}
@@ -201,7 +201,7 @@ func (m *machine) turnsFor(loop *scope, st *state, name string, item Word, body 
 		st = join(st, m.branch(st, st, m.here(), func(st *state) outcome {
 			return outcome{ok: m.turn(loop, m.assign(st, name, item), body)}
 		}).ok)
-		if slices.Equal(st.vars, before.vars) {
+		if st.vars.equal(before.vars) {
 			break
 		}
 	}

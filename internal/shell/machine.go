@@ -28,6 +28,9 @@ type machine struct {
 	// writtenAt says where the text of each written file stands in the script.
 	writtenAt map[string]Place
 
+	// located holds the result of searching a PATH for a name.
+	located map[[2]Word]Word
+
 	summaries map[callKey][]*summary
 	// summarising counts the calls being summarised, and touched lists the slots that they have used.
 	summarising int
@@ -118,7 +121,7 @@ func newMachine(system System) *machine {
 		system.Test = system.Files.Test
 	}
 	m := &machine{System: system, trace: &Trace{}, names: &names{slots: map[string]int{}}, writtenAt: map[string]Place{}}
-	m.summaries = map[callKey][]*summary{}
+	m.located, m.summaries = map[[2]Word]Word{}, map[callKey][]*summary{}
 	m.source, m.process = &source{}, &process{}
 	return m
 }

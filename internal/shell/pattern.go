@@ -43,7 +43,7 @@ func compile(text Word) pattern {
 	if len(text) > 1<<10 {
 		return pattern{{kind: gapToken}}
 	}
-	var tokens pattern
+	tokens := make(pattern, 0, len(text))
 	for i := 0; i < len(text); i++ {
 		next := token{set: string(text[i : i+1])}
 		switch c := text[i]; {

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -77,12 +76,10 @@ func (m *machine) program(parent *state, run invocation) outcome {
 		}
 	}
 	st := &state{args: run.args, status: "0", output: parent.output, checked: parent.checked}
-	st.vars = slices.Clone(parent.vars)
-	for slot, v := range st.vars {
+	for slot, v := range parent.vars.all() {
 		if name := m.names.list[slot]; v.exported || name == "PWD" {
-			m.touch(name)
-		} else {
-			st.vars[slot] = variable{}
+			st.vars = st.vars.with(m.touch(name), v)
+			m.spend(1 + slot/bytesPerStep)
 		}
 	}
 	st, _ = setOptions(m.assign(st, "IFS", " \t\n"), run.options)

@@ -142,7 +142,7 @@ func (c *Command) Abs(operand Word) Word { return absolute(c.Dir, operand) }
 // Env lists the variables that the command inherits from the script.
 func (c *Command) Env() map[string]Word {
 	env := map[string]Word{}
-	for slot, v := range c.state.vars {
+	for slot, v := range c.state.vars.all() {
 		if v.exported && v.set && syntax.ValidName(c.names.list[slot]) {
 			env[c.names.list[slot]] = v.value
 		}
@@ -176,6 +176,7 @@ type Refusal struct {
 
 // Trace is what one run of a script can do, in order.
 type Trace struct {
+	// Commands may list one command again, where a call repeats an earlier one.
 	Commands    []*Command
 	Comparisons []Comparison
 	Refusals    []Refusal

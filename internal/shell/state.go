@@ -5,8 +5,7 @@ import "slices"
 // state is what a shell knows at one point of one or more runs. It is never
 // changed once shared, and nil means that no run gets there.
 type state struct {
-	// vars is indexed by the slots that names hands out.
-	vars []variable
+	vars table
 	args []Word
 	// status is $?.
 	status Word
@@ -26,27 +25,6 @@ type options struct {
 	opaque bool
 }
 
-type variable struct {
-	value Word
-	// set is true if the variable may be set, and doubtful if it may also be unset.
-	set, doubtful, exported bool
-}
-
-// names gives each variable a slot, so that copying a state copies one slice.
-type names struct {
-	slots map[string]int
-	list  []string
-}
-
-func (n *names) slot(name string) int {
-	slot, found := n.slots[name]
-	if !found {
-		slot = len(n.list)
-		n.slots[name], n.list = slot, append(n.list, name)
-	}
-	return slot
-}
-
 // check is a file or program that a test has found.
 type check struct {
 	name    string
@@ -59,21 +37,14 @@ func (s *state) copy() *state {
 	return &next
 }
 
-func (s *state) at(slot int) variable {
-	if slot < len(s.vars) {
-		return s.vars[slot]
-	}
-	return variable{}
-}
+func (s *state) at(slot int) variable { return s.vars.at(slot) }
 
 func (s *state) with(slot int, v variable) *state {
 	if s.at(slot) == v {
 		return s
 	}
 	next := s.copy()
-	next.vars = make([]variable, max(len(s.vars), slot+1))
-	copy(next.vars, s.vars)
-	next.vars[slot] = v
+	next.vars = s.vars.with(slot, v)
 	return next
 }
 
@@ -134,7 +105,7 @@ func join(a, b *state) *state {
 		return a.withCauses(either(a.causes, b.causes))
 	}
 	next := a.copy()
-	next.vars, next.args = joinVariables(a, b), joinArgs(a.args, b.args)
+	next.vars, next.args = a.vars.join(b.vars), joinArgs(a.args, b.args)
 	next.output, next.causes = merge(a.output, b.output), either(a.causes, b.causes)
 	if a.status != b.status {
 		next.status = Something
@@ -151,21 +122,6 @@ func join(a, b *state) *state {
 		}
 	}
 	return next
-}
-
-func joinVariables(a, b *state) []variable {
-	if len(a.vars) == len(b.vars) && (len(a.vars) == 0 || &a.vars[0] == &b.vars[0]) {
-		return a.vars
-	}
-	vars := make([]variable, max(len(a.vars), len(b.vars)))
-	for slot := range vars {
-		x, y := a.at(slot), b.at(slot)
-		vars[slot] = variable{
-			value: merge(x.value, y.value), set: x.set || y.set,
-			doubtful: x.doubtful || y.doubtful || x.set != y.set, exported: x.exported || y.exported,
-		}
-	}
-	return vars
 }
 
 func joinArgs(a, b []Word) []Word {

@@ -63,13 +63,13 @@ func (m *machine) dir(st *state) Word { return m.lookup(st, "PWD").value }
 
 func (m *machine) assign(st *state, name string, value Word) *state {
 	slot := m.touch(name)
-	m.spend(slot / 64)
+	m.spend(slot / bytesPerStep)
 	return st.with(slot, variable{value: value, set: true, exported: st.at(slot).exported || st.allexport})
 }
 
 func (m *machine) export(st *state, name string, value Word) *state {
 	slot := m.touch(name)
-	m.spend(slot / 64)
+	m.spend(slot / bytesPerStep)
 	return st.with(slot, variable{value: value, set: true, exported: true})
 }
 
