@@ -73,23 +73,13 @@ func subjectsOf(view *facts.View) []*subject {
 	}
 	all := make([]*subject, len(view.Packages))
 	for i, pkg := range view.Packages {
-		s := &subject{Package: pkg, view: view, peers: all, sites: map[scriptlet.Event][]site{}}
-		s.files = shell.Files{Get: view.Files().Get, Text: s.text}
-		s.Player = scriptlet.NewPlayer(view.Format, pkg.Package, s.files)
-		all[i] = s
+		all[i] = &subject{
+			Package: pkg, Player: view.Player(pkg), view: view, peers: all, files: view.FilesFor(pkg),
+			sites: map[scriptlet.Event][]site{},
+		}
 	}
 	takeInventory(view, all)
 	return all
-}
-
-// text shows only the product's own scripts: a dependency's are judged with that dependency.
-func (s *subject) text(name string) ([]byte, bool) {
-	entry := s.view.Get(name)
-	if entry == nil || entry.Package == nil || entry.Package.Version != s.Version {
-		return nil, false
-	}
-	text := entry.Text()
-	return text, text != nil
 }
 
 // eachSubject makes a rule's check out of one that looks at a single package.

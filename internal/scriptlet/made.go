@@ -33,12 +33,7 @@ type Account struct {
 	Script artifact.ScriptKind
 }
 
-// Effects evaluates the install scripts of a package, and reads its sysusers.d and tmpfiles.d files.
-func Effects(format artifact.Format, pkg *artifact.Package, files shell.Files) Made {
-	return *NewPlayer(format, pkg, files).Made()
-}
-
-// Made is Effects.
+// Made evaluates the install scripts, and reads the sysusers.d and tmpfiles.d files.
 func (p *Player) Made() *Made {
 	if p.made != nil {
 		return p.made

@@ -9,15 +9,15 @@ import (
 	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
-func effectsOf(pkg *fixtures.Builder, texts map[string]string) Made {
+func effectsOf(pkg *fixtures.Builder, texts map[string]string) *Made {
 	for name, text := range texts {
 		pkg.File(name, text)
 	}
 	built := pkg.Artifact()
-	return Effects(built.Format, built.Packages[0], shell.Files{
+	return NewPlayer(built.Format, built.Packages[0], shell.Files{
 		Get:  built.Packages[0].Files.Get,
 		Text: func(name string) ([]byte, bool) { return []byte(texts[name]), texts[name] != "" },
-	})
+	}).Made()
 }
 
 func TestEffectsFindLinksAndFiles(t *testing.T) {

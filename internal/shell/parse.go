@@ -125,7 +125,7 @@ func Check(format artifact.Format, script artifact.Script) error {
 // parse reads a script up to its first error. A shell reads one command at a
 // time, so whatever follows a plain exit, such as an appended archive, is no error.
 func parse(text string, dialect Dialect) ([]*syntax.Stmt, error) {
-	input := shallowReader{strings.NewReader(text[:min(len(text), MaxSize)])}
+	input := &shallowReader{Reader: strings.NewReader(text[:min(len(text), MaxSize)])}
 	variant := syntax.LangBash
 	if dialect == POSIX {
 		variant = syntax.LangPOSIX
@@ -157,10 +157,13 @@ func clean(text string) string {
 
 // shallowReader fails once its caller's stack is too deep. The parser has no
 // limit of its own, but comes back for more text every kilobyte.
-type shallowReader struct{ io.Reader }
+type shallowReader struct {
+	io.Reader
+	reads int
+}
 
-func (r shallowReader) Read(buffer []byte) (int, error) {
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+func (r *shallowReader) Read(buffer []byte) (int, error) {
+	if r.reads++; r.reads%8 == 0 && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
 		return 0, ErrTooLarge
 	}
 	return r.Reader.Read(buffer)
