@@ -17,6 +17,9 @@ func (t *Template) decode(d *decoder, n *node, k key) {
 	if d.inBundle {
 		in.deferred = []string{BundleVariable, k.name}
 	}
+	if n.isNull() && n.text == "" {
+		d.fail(n, `write "" for none; inside { }, put quotes around a value that has a comma`, "%s has no value", k.name)
+	}
 	*t, _ = d.template(n, k, in)
 	d.noteBundleUse(n, *t)
 }

@@ -77,6 +77,7 @@ func TestOtherSavingsGiveTheSameRecipe(t *testing.T) {
 	want := load(t, everyKey, Options{})
 	for name, saved := range map[string]string{
 		"BOM": "\ufeff" + everyKey, "CRLF": strings.ReplaceAll(everyKey, "\n", "\r\n"), "UTF-16": wide,
+		"no-break space":   strings.Replace(everyKey, "[acme, ping]", "[acme,\u00a0ping]", 1),
 		"no final newline": strings.TrimSpace(everyKey), "final marker": everyKey + "---\n",
 	} {
 		if got := load(t, saved, Options{}); !reflect.DeepEqual(got, want) {

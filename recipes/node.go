@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // The limits are far beyond any real recipe, and keep an alias bomb cheap.
@@ -19,6 +21,11 @@ const (
 	maxDepth      = 64
 	maxKeys       = 5000
 )
+
+// noBreakSpace comes with text that is pasted from a web page. To YAML it is a letter.
+const noBreakSpace = "\u00a0"
+
+var curlyQuoted = lazy.Regexp(`^[“„‘][^“”]*[”“’]$`)
 
 type nodeKind int
 
@@ -137,15 +144,18 @@ func syntaxMistake(file string, data []byte, err error) Mistake {
 	if start := load.ContextMark.Line; start > 0 && start != load.Mark.Line {
 		mistake.Cause += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, start)
 	}
-	var line string
-	if lines := strings.Split(string(data), "\n"); mistake.Position.Line <= len(lines) {
-		line = lines[mistake.Position.Line-1]
-	}
+	lines := strings.Split(string(data), "\n")
+	lines = lines[:min(mistake.Position.Line, len(lines))]
+	line := lines[len(lines)-1]
+	// A no-break space after a key is noticed only on the next line.
+	nearby := strings.Join(lines[max(len(lines)-2, 0):], "\n")
 	switch {
+	case strings.HasPrefix(line, "```"):
+		mistake.Fix = "remove the Markdown code fence"
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		mistake.Fix = "indent with spaces, not tabs"
-	case strings.Contains(line, "\u00a0"):
-		mistake.Fix = "replace this line's no-break spaces with plain ones"
+	case strings.Contains(nearby, noBreakSpace):
+		mistake.Fix = "replace the no-break spaces on this line or the one above with plain ones"
 	case strings.Contains(load.ContextMsg, "flow") && strings.Contains(line, "${"):
 		mistake.Fix = "inside [ ] or { }, put quotes around a value that has ${...}"
 	case strings.Contains(load.ContextMsg, "alias") || strings.Contains(load.Message, "anchor"):
@@ -171,6 +181,12 @@ func (p *parser) convert(from *yaml.Node, depth int) (*node, *Mistake) {
 		return p.convert(from.Alias, depth+1)
 	}
 	n := &node{position: p.at(from), text: from.Value, tag: from.ShortTag(), quoted: from.Style != 0}
+	if !n.quoted {
+		n.text = strings.Trim(n.text, noBreakSpace)
+	}
+	if !n.quoted && curlyQuoted().MatchString(n.text) {
+		p.mistakes = append(p.mistakes, Mistake{n.position, "these curly quotes would become part of the value", "use straight ones"})
+	}
 	if !strings.HasPrefix(n.tag, "!!") || n.tag == "!!binary" {
 		p.mistakes = append(p.mistakes, Mistake{n.position, fmt.Sprintf("%q is a YAML tag, which means nothing here", n.tag), "put quotes around a value that starts with !"})
 	}
