@@ -65,10 +65,12 @@ func (d *dataArchive) original(file *artifact.File) *artifact.File {
 }
 
 func (d *dataArchive) write(w *payload.Writer) error {
+	var archive tar.Writer
 	for _, file := range d.files {
 		header := d.header(file)
-		// The content goes around the tar.Writer, so each header needs a new one.
-		if err := tar.NewWriter(w).WriteHeader(&header); err != nil {
+		// The content goes around the tar.Writer, so it starts afresh for each header.
+		archive = *tar.NewWriter(w)
+		if err := archive.WriteHeader(&header); err != nil {
 			return cmp.Or(w.Err(), fmt.Errorf("%s: %w", file.Path, err))
 		}
 		if header.Typeflag == tar.TypeReg {
@@ -115,8 +117,12 @@ func (d *dataArchive) installedSize() (total int64) {
 	return total
 }
 
-func (d *dataArchive) md5sums() (list []byte) {
-	sum := make([]byte, 0, md5.Size)
+func (d *dataArchive) md5sums() []byte {
+	room := 0
+	for _, file := range d.files {
+		room += 2*md5.Size + len(file.Path) + 2
+	}
+	list, sum := make([]byte, 0, room), make([]byte, 0, md5.Size)
 	for _, file := range d.files {
 		if file.Kind == artifact.Regular {
 			list = hex.AppendEncode(list, d.digests[d.original(file)].Sum(sum))

@@ -3,12 +3,11 @@ package deb
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 const maxFields = 1000
@@ -106,9 +105,7 @@ func parseVersion(text string) (version artifact.Version) {
 	return version
 }
 
-var requirementPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|>=|[<=>])?\s*([^\s()<=>]+)\s*\)\s*)?$`)
-})
+var requirementPattern = lazy.Regexp(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|>=|[<=>])?\s*([^\s()<=>]+)\s*\)\s*)?$`)
 
 // operators translates dpkg's. Its old "<" and ">" include equality.
 var operators = map[string]string{"<<": "<", ">>": ">", "<": "<=", ">": ">=", "<=": "<=", ">=": ">=", "=": "=", "": "="}

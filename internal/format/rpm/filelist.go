@@ -35,7 +35,7 @@ type fileList struct {
 
 func newFileList(pkg *artifact.Package) (*fileList, error) {
 	files := slices.DeleteFunc(pkg.Files.Sorted(), func(file *artifact.File) bool { return file.Implicit })
-	// rpm finds a payload's names in the header by bisection.
+	// rpm finds a payload's names in the header by bisection, in this slightly different order.
 	slices.SortFunc(files, func(a, b *artifact.File) int { return strings.Compare(a.Path, b.Path) })
 	list := &fileList{files: files, links: map[int][]int{}, contents: make([]*content, len(files)), buildTime: skeleton.BuildTime(pkg)}
 	links, positions := payload.HardLinks(files), map[*artifact.File][]int{}
