@@ -25,9 +25,12 @@ const (
 
 func judgeAbsence(p *pass, link unmetLink) absence {
 	dependencies, ownDirs := suppliersOf(p, link.entry.Package), ownSearchDirs(p, link)
+	if link.run.EntryPoint {
+		dependencies = dependencies.required()
+	}
 	common, isCommon := platform.CommonLibrary(link.Name)
 	private := len(ownDirs) > 0
-	ownName := private && slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return areNamesakes(link.Name, name) })
+	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return areNamesakes(link.Name, name) })
 	related := dependencies.hasSibling() || dependencies.hasNamesake(append(ownDirs, link.Name)...)
 	// A tree has nowhere to declare the public libraries that its plugins use.
 	undeclarable := !p.Format.Installable() && link.run.Plugin && strings.Contains(link.Name, ".so.")
@@ -36,6 +39,8 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		unseen = privateToDependency
 	}
 	switch {
+	case claims(link.entry.Package, link.Name):
+		return surelyAbsent
 	case related:
 		return unseen
 	case isDangling(p, link):
@@ -44,7 +49,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		return unseen
 	case common.Role == platform.Ubiquitous, !link.run.EntryPoint && (common.Role == platform.Optional || common.Role == platform.Driver):
 		return perhapsInstalled
-	case private && !isCommon && (ownName || !undeclarable):
+	case !isCommon && (ownName || private && !undeclarable):
 		return surelyAbsent
 	case !p.Format.Installable(), dependencies.mayHoldLibraries():
 		return perhapsInstalled

@@ -150,6 +150,9 @@ var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, chec
 
 // unreachableLibrary is the finding for a library that ships where ld.so does not look.
 func unreachableLibrary(p *pass, link unmetLink, shipped []*facts.Entry) Finding {
+	if prefix := assumedPrefix(p, link.Link, shipped); prefix != "" {
+		return onlyAtPrefix(prefix, link.use, link.Link)
+	}
 	finding := Finding{
 		Message:  fmt.Sprintf("%s ships, but not where ld.so looks for it, so this fails to load or takes the system's copy.", link.Name),
 		Evidence: append(searchEvidence(link.use, link.Link), "it ships as "+shipped[0].Shipped),

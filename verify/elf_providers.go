@@ -1,12 +1,12 @@
 package verify
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/linkage"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
@@ -26,8 +26,8 @@ type supplier struct {
 	// sibling means that it is tied to its dependent's version, as the packages
 	// of one source are. Those share private libraries.
 	sibling bool
-	// optional is only recommended or suggested. Add-ons are, so it counts only
-	// where it is named for a library.
+	// optional is recommended, suggested, or an alternative to a given package.
+	// Add-ons are, so it is not taken to hold private libraries.
 	optional bool
 	// direct is clear for a dependency's dependency.
 	direct bool
@@ -73,27 +73,40 @@ func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
 	}
 	s.linked = slices.Compact(slices.Sorted(slices.Values(s.linked)))
 	for queue := []*facts.Package{pkg}; len(queue) > 0; queue = queue[1:] {
-		requirements := related(queue[0], hardRelations...)
-		required := len(requirements)
-		if queue[0] == pkg {
-			requirements = append(requirements, related(pkg, artifact.Recommends, artifact.Suggests)...)
-		}
-		for i, requirement := range requirements {
-			name, _, _ := strings.Cut(requirement.Name, ":")
-			providers := providerIndex(p)[name]
-			if len(providers) == 0 {
-				sibling := queue[0].Version == pkg.Version && isTiedTo(requirement, pkg.Version)
-				s.unseen = append(s.unseen, supplier{requirement, sibling, i >= required, queue[0] == pkg})
+		for _, relation := range queue[0].Relations {
+			optional := relation.Kind == artifact.Recommends || relation.Kind == artifact.Suggests
+			if !slices.Contains(hardRelations, relation.Kind) && (!optional || queue[0] != pkg) {
+				continue
 			}
+			providers := providersOf(p, relation)
 			for _, provider := range providers {
 				if !s.given[provider] {
 					s.given[provider], queue = true, append(queue, provider)
+				}
+			}
+			for _, choice := range relation.AnyOf {
+				if len(providerIndex(p)[unqualified(choice.Name)]) == 0 {
+					sibling := queue[0].Version == pkg.Version && isTiedTo(choice, pkg.Version)
+					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg})
 				}
 			}
 		}
 	}
 	knownSuppliers(p)[pkg] = s
 	return s
+}
+
+func providersOf(p *pass, relation artifact.Relation) (providers []*facts.Package) {
+	for _, choice := range relation.AnyOf {
+		providers = append(providers, providerIndex(p)[unqualified(choice.Name)]...)
+	}
+	return providers
+}
+
+// unqualified drops the architecture from a name such as "python3:any".
+func unqualified(name string) string {
+	name, _, _ = strings.Cut(name, ":")
+	return name
 }
 
 func isTiedTo(requirement artifact.Requirement, version artifact.Version) bool {
@@ -103,7 +116,14 @@ func isTiedTo(requirement artifact.Requirement, version artifact.Version) bool {
 
 // mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
 func (s supplier) mayBePrivateHost() bool {
-	return !s.optional && !holdsNoLibrary.MatchString(s.Name) && !strings.HasSuffix(s.Name, "-common")
+	return !s.optional && !holdsNoLibrary().MatchString(s.Name) && !strings.HasSuffix(s.Name, "-common")
+}
+
+// claims reports whether a package's own metadata says that it holds a library.
+func claims(pkg *facts.Package, soname string) bool {
+	return slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
+		return strings.HasPrefix(provided.Name, soname+"(")
+	})
 }
 
 func withoutEpoch(version string) string { return version[strings.IndexByte(version, ':')+1:] }
@@ -116,7 +136,7 @@ func (s *suppliers) declares(soname string) bool {
 }
 
 // packageSuffix is what a library package adds to its library's stem.
-var packageSuffix = regexp.MustCompile(`^(libs?|compat)?([0-9].*)?$`)
+var packageSuffix = lazy.Regexp(`^(libs?|compat)?([0-9].*)?$`)
 
 func isNamedFor(dependency, soname string) bool {
 	if strings.Contains(dependency, ".so") {
@@ -129,20 +149,25 @@ func isNamedFor(dependency, soname string) bool {
 	common, _ := platform.CommonLibrary(soname)
 	return slices.ContainsFunc(append([]string{platform.Stem(soname), platform.SeriesStem(soname)}, common.Packages...), func(stem string) bool {
 		suffix, found := strings.CutPrefix(platform.Stem(dependency), stem)
-		return found && stem != "" && packageSuffix.MatchString(suffix)
+		return found && stem != "" && packageSuffix().MatchString(suffix)
 	})
 }
 
 var (
 	// holdsNoLibrary matches glibc, whose libraries are known, rpm's
 	// capabilities, and the packages that by convention hold no code.
-	holdsNoLibrary = regexp.MustCompile(`^(libc6|glibc|libgcc.*|/.*|rtld\(.*|rpmlib\(.*|config\(.*|.*\.so.*|.*-(data|docs?|l10n|locales?|filesystem))$`)
-	digitRuns      = regexp.MustCompile(`[0-9]+`)
+	holdsNoLibrary = lazy.Regexp(`^(libc6|glibc|libgcc.*|/.*|rtld\(.*|rpmlib\(.*|config\(.*|.*\.so.*|.*-(data|docs?|l10n|locales?|filesystem))$`)
+	digitRuns      = lazy.Regexp(`[0-9]+`)
 )
 
 // mayHoldLibraries reports whether any unseen dependency could hold a library.
 func (s *suppliers) mayHoldLibraries() bool {
-	return s.any(func(dependency supplier) bool { return !holdsNoLibrary.MatchString(dependency.Name) })
+	return s.any(func(dependency supplier) bool { return !holdsNoLibrary().MatchString(dependency.Name) })
+}
+
+// required leaves out the optional dependencies.
+func (s *suppliers) required() *suppliers {
+	return &suppliers{given: s.given, linked: s.linked, unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional })}
 }
 
 // hasSibling reports whether an unseen package of the same source could.
@@ -157,14 +182,14 @@ func (s *suppliers) hasSibling() bool {
 // needed. The numbers 0 and 1 are too common to say much.
 func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 	_, version, _ := strings.Cut(soname, ".so.")
-	number := digitRuns.FindString(version)
+	number := digitRuns().FindString(version)
 	telling := trustAnyNumber || number != "0" && number != "1"
 	return s.any(func(dependency supplier) bool {
-		numbers := digitRuns.FindAllString(dependency.Name, -1)
-		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary.MatchString(dependency.Name) {
+		numbers := digitRuns().FindAllString(dependency.Name, -1)
+		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary().MatchString(dependency.Name) {
 			return false
 		}
-		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional &&
+		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional && !platform.CommonPackage(dependency.Name) &&
 			!slices.ContainsFunc(s.linked, func(name string) bool {
 				return isNamedFor(dependency.Name, name) || areNamesakes(dependency.Name, name)
 			})
@@ -178,11 +203,11 @@ func (s *suppliers) hasNamesake(words ...string) bool {
 	})
 }
 
-var leadingWord = regexp.MustCompile(`^(?:lib)?([a-z]*)`)
+var leadingWord = lazy.Regexp(`^(?:lib)?([a-z]*)`)
 
 // areNamesakes reports whether the first word of one name begins the other's.
 func areNamesakes(a, b string) bool {
 	const shortest = 3
-	a, b = leadingWord.FindStringSubmatch(strings.ToLower(a))[1], leadingWord.FindStringSubmatch(strings.ToLower(b))[1]
+	a, b = leadingWord().FindStringSubmatch(strings.ToLower(a))[1], leadingWord().FindStringSubmatch(strings.ToLower(b))[1]
 	return min(len(a), len(b)) >= shortest && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }

@@ -36,6 +36,8 @@ func TestSystemLibraryMustBeDeclared(t *testing.T) {
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.1.1()(64bit)", "/bin/sh")).want("error so-missing " + appPath)
 	given(t, debOf("app-no-path").Depends("libsalutations4")).want()
 	given(t, debOf("app-no-path").Depends("salutations")).want("warning so-missing " + appPath)
+	given(t, debOf("app-no-path").Named("greet").Depends("salutations")).want("error so-missing " + appPath)
+	given(t, rpmOf("app-no-path").Depends("salutations").Relate(artifact.Provides, "libgreet.so.1()(64bit)")).want("error so-missing " + appPath)
 	given(t, debOf("needs-zlib")).want("warning so-missing " + appPath)
 	given(t, debOf("needs-zlib").Depends("zlib1g")).want()
 	given(t, fixtures.Tree().Code(appPath, "elf/needs-ssl")).want("warning so-missing " + appPath)
@@ -80,6 +82,7 @@ func TestELFPluginIsOpenedUnderItsHost(t *testing.T) {
 	given(t, debOf("host").Code(pluginPath, "elf/plugin-greet")).want("error so-missing " + pluginPath)
 	given(t, withSO(fixtures.Deb()).Code(pluginPath, "elf/plugin-greet")).want("warning so-missing " + pluginPath)
 	given(t, withSO(debOf("app-amd64")).Code(pluginPath, "elf/plugin-greet")).want()
+	given(t, withSO(fixtures.Deb()).Code(pluginPath, "elf/plugin-greet").File("/opt/acme/lib/base_library.zip", "")).want()
 	given(t, debOf("host").Code(pluginPath, "elf/plugin-gl")).want("warning so-missing " + pluginPath).says("libGL.so.1")
 	given(t, debOf("host").Code(pluginPath, "elf/plugin-musl")).want("error so-missing " + pluginPath).says("built for musl")
 }

@@ -105,6 +105,19 @@ var dylibTrap = Rule{ID: "dylib-trap", Severity: Error, OS: artifact.Darwin, che
 			})
 		}
 	}
+	for _, entry := range p.Entries {
+		if entry.Modules == nil {
+			continue
+		}
+		for _, member := range entry.Modules.Traps {
+			p.reportFile(entry, Finding{
+				Severity: Warning,
+				Message:  "This asks ctypes' find_library for OpenSSL. On macOS the answer is the system's unversioned library, which aborts the program that loads it.",
+				Evidence: []string{strings.TrimSuffix(entry.Shipped+": "+member, ": ")},
+				Fix:      "Ship your own OpenSSL, and load it by its full path.",
+			})
+		}
+	}
 }}
 
 var dylibMissing = Rule{ID: "dylib-missing", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
@@ -145,6 +158,8 @@ func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
 	case reason != "":
 		finding.Message = fmt.Sprintf("This needs %s from the system, but %s, so this fails to load.", link.Name, reason)
 		finding.Fix = "Ship your own copy, and link against that."
+	case assumedPrefix(p, link, elsewhere) != "":
+		return onlyAtPrefix(assumedPrefix(p, link, elsewhere), u, link), true
 	case looksBeyondInput(p, link) && len(elsewhere) == 0:
 		return beyondInput(p, u, link), true
 	case chainDependent && common.Role == platform.Runtime:

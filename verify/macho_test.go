@@ -83,6 +83,10 @@ func TestLoneBinaryIsNotBlamedForItsNeighbours(t *testing.T) {
 func TestSystemCryptoAborts(t *testing.T) {
 	intelPkg(t, intelPkgOf("system-crypto")).want("error dylib-trap[amd64] " + appPath)
 	intelPkg(t, withGreet(intelPkgOf("app-amd64"))).want()
+
+	const module, asking = "/opt/acme/lib/rsa.py", "import ctypes.util\nlib = ctypes.CDLL(ctypes.util.find_library('crypto'))\n"
+	given(t, fixtures.Pkg(artifact.ARM64).File(module, asking)).want("warning dylib-trap " + module)
+	given(t, fixtures.Pkg(artifact.ARM64).File(module, "if sys.platform == 'darwin': raise OSError\n"+asking)).want()
 }
 
 func TestOutsideRPathBeforeTheShippedLibrary(t *testing.T) {

@@ -1,9 +1,8 @@
 package verify
 
 import (
+	"fmt"
 	"iter"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -13,7 +12,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/object"
 )
 
-var nativeRules = []Rule{archMissing, dlopenMissing, symbolMissing}
+var nativeRules = []Rule{archMissing, dlopenMissing, symbolMissing, loadLimit}
 
 var machoRules = []Rule{
 	dylibMissing, dylibHost, dylibArch, dylibTrap, rpathShadow, installNameClash, loadDuplicate, machoRejected,
@@ -26,6 +25,16 @@ var elfRules = []Rule{
 }
 
 var nativeCode = shared(func(p *pass) *linkage.Analysis { return linkage.Analyse(p.View) })
+
+var loadLimit = Rule{ID: "load-limit", Severity: Error, check: func(p *pass) {
+	if nativeCode(p).TooComplex {
+		p.report(p.Artifacts[0], Finding{
+			Message:  "The programs, libraries and search paths combine in too many ways to follow, so no library was checked.",
+			Evidence: []string{fmt.Sprintf("the limit is %d steps for the packages that install together", loader.MaxSteps)},
+			Fix:      "Verify fewer packages at a time, or shorten the search paths.",
+		})
+	}
+}}
 
 // use is one image within one process.
 type use struct {
@@ -81,56 +90,6 @@ func (p *pass) reportCode(entry *facts.Entry, finding Finding) {
 		finding.Arch = p.Arch
 	}
 	p.reportFile(entry, finding)
-}
-
-// searchEvidence says who asked for a library, and where the loader looked
-// other than in the system's directories.
-func searchEvidence(u use, link *loader.Link) []string {
-	const maxShown = 6
-	request := u.entry.Shipped + " needs it"
-	if u.run.Main != nil && u.run.Main != u.image {
-		request += ", in " + u.run.Main.File.Path
-	}
-	evidence := []string{request}
-	for _, attempt := range link.Tried {
-		if path.IsAbs(attempt.Path) {
-			attempt.Path = path.Clean(attempt.Path)
-		}
-		routine := u.run.Format == object.FormatELF && attempt.Owner == nil && attempt.Entry != "" && attempt.File == nil
-		if !routine && len(evidence) <= maxShown {
-			evidence = append(evidence, "tried "+attempt.String())
-		}
-	}
-	return evidence
-}
-
-// loadedEarlier reports whether something else in the payload links one of the
-// libraries, and so may have brought it into a plugin's process.
-func loadedEarlier(p *pass, libraries []*facts.Entry) bool {
-	return slices.ContainsFunc(libraries, func(library *facts.Entry) bool {
-		run := nativeCode(p).LoadedBy(library)
-		return run != nil && run.Plugin && run.Root != library
-	})
-}
-
-// looksBeyondInput reports whether a search leads to the surroundings of a tree
-// or of a binary, which were not given.
-func looksBeyondInput(p *pass, link *loader.Link) bool {
-	anchored := strings.HasPrefix(link.Name, "@") || slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return loader.Anchored(a.Entry) })
-	return p.Format == artifact.Binary && anchored || link.Attempt(loader.Outside) != nil && link.From.Code.Kind != object.Executable
-}
-
-func beyondInput(p *pass, u use, link *loader.Link) Finding {
-	finding := Finding{
-		Severity: Warning,
-		Message:  "This needs libraries from around its own location, beyond what was given, so they were not checked.",
-		Evidence: []string{u.entry.Shipped + " needs " + link.Name},
-		Fix:      "Verify a directory that holds them too.",
-	}
-	if p.Format == artifact.Binary {
-		finding.Severity = Note
-	}
-	return finding
 }
 
 // listed joins words as a sentence does.

@@ -1,10 +1,13 @@
 package verify
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/loader"
 )
 
 // The fixture programs look for their libraries in ../lib.
@@ -130,4 +133,30 @@ func TestImportMustBeDefinedByTheShippedLibrary(t *testing.T) {
 func TestCorruptCodeIsReportedOnce(t *testing.T) {
 	given(t, debOf("app-amd64").Binary(soPath, fixtures.Binary("elf/libgreet-amd64")[:300])).want("error unreadable " + soPath)
 	given(t, pkgOf("app-arm64", artifact.ARM64).Binary(dylibPath, fixtures.Binary("macho/libgreet-fat")[:20000])).want("error unreadable " + dylibPath)
+}
+
+func TestTreeIsAPrefixUnlessItHasUsr(t *testing.T) {
+	tree := func(program string) *fixtures.Builder { return fixtures.Tree().Code("/bin/app", program) }
+	given(t, tree("elf/app-no-path").Code("/lib/libgreet.so.1", "elf/libgreet-amd64")).want("error so-missing /bin/app")
+	given(t, tree("elf/app-no-path").Code("/usr/lib/libgreet.so.1", "elf/libgreet-amd64")).want()
+	given(t, tree("elf/app-amd64").Code("/lib/libgreet.so.1", "elf/libgreet-chained").Code("/lib/libword.so.1", "elf/libword")).
+		want("error runpath-not-inherited /lib/libgreet.so.1")
+	given(t, tree("macho/app-absolute").Code("/lib/libgreet.dylib", "macho/libgreet-amd64")).
+		want("warning dylib-missing[amd64] /bin/app").says("installed at /opt/acme.")
+	given(t, tree("elf/app-absolute").Code("/lib/libgreet.so.1", "elf/libgreet-amd64")).
+		want("warning so-missing /bin/app", "warning rpath-unsafe /bin/app").says("installed at /opt/acme.")
+	given(t, fixtures.Tree().Code("/app", "elf/app-amd64").Code("/lib/libgreet.so.1", "elf/libgreet-amd64")).want("error so-missing /app")
+}
+
+func TestLoadersStopAtTheirLimit(t *testing.T) {
+	cached := func(dirs int) *fixtures.Builder {
+		pkg := fixtures.RPM().File("/etc/ld.so.conf.d/acme.conf", strings.Repeat("/x\n", dirs)).Role(artifact.ConfigNoReplace).
+			Code("/x/libc.so.6", "elf/libc")
+		for i := range 20 {
+			pkg.Code(appPath+strconv.Itoa(i), "elf/plain-amd64")
+		}
+		return pkg
+	}
+	given(t, cached(loader.MaxSteps/19)).want("error load-limit")
+	given(t, cached(100)).want()
 }

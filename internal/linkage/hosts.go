@@ -2,6 +2,7 @@ package linkage
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,9 +19,9 @@ const (
 
 // openPlugin loads a library under the program that most plausibly opens it.
 func (a *Analysis) openPlugin(entry *facts.Entry, programs []*Run) *Run {
-	best := &Run{Process: a.payload.Start(entry.File, a.view.Arch, loader.Launch{}), Root: entry, Plugin: true}
+	best := &Run{Process: a.payload.Start(entry.File, a.view.Arch, a.frozenLaunch(entry)), Root: entry, Plugin: true}
 	unbound, unreached := unboundImports(best.Process), a.unreached(best.Process)
-	if len(unbound) == 0 && unreached == 0 {
+	if len(unbound) == 0 && unreached == 0 || a.payload.Exhausted() {
 		return best
 	}
 	under := func(host *Run) *Run {
@@ -43,6 +44,17 @@ func (a *Analysis) openPlugin(entry *facts.Entry, programs []*Run) *Run {
 		}
 	}
 	return best
+}
+
+// frozenLaunch covers a frozen Python directory, which its base_library.zip
+// marks: the program puts that directory in LD_LIBRARY_PATH and starts again.
+func (a *Analysis) frozenLaunch(entry *facts.Entry) loader.Launch {
+	for dir := entry.Path; dir != "/"; {
+		if dir = path.Dir(dir); a.view.Get(path.Join(dir, "base_library.zip")) != nil {
+			return loader.Launch{LibraryPath: []string{dir}}
+		}
+	}
+	return loader.Launch{}
 }
 
 // unboundImports samples the symbols that a plugin leaves to its host.

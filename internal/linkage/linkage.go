@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
@@ -23,6 +22,8 @@ type Analysis struct {
 	Misfits []Misfit
 	// Native can, and is not test data.
 	Native []*facts.Entry
+	// TooComplex means that the loaders reached loader.MaxSteps. Runs is then empty.
+	TooComplex bool
 
 	view    *facts.View
 	code    []*facts.Entry
@@ -49,7 +50,7 @@ type Run struct {
 
 // Analyse simulates every process of a view.
 func Analyse(view *facts.View) *Analysis {
-	a := &Analysis{view: view, loaders: map[*object.Image]*Run{}}
+	a := &Analysis{view: view, payload: newPayload(view), loaders: map[*object.Image]*Run{}}
 	for _, entry := range view.Entries {
 		if entry.Object != nil && len(entry.Object.Archs()) > 0 {
 			a.code = append(a.code, entry)
@@ -58,7 +59,7 @@ func Analyse(view *facts.View) *Analysis {
 	if len(a.code) == 0 {
 		return a
 	}
-	a.starts, a.payload = findStarts(view), newPayload(view)
+	a.starts = findStarts(view)
 	a.classify()
 	var libraries []*facts.Entry
 	for _, entry := range a.Native {
@@ -73,6 +74,9 @@ func Analyse(view *facts.View) *Analysis {
 		if a.LoadedBy(entry) == nil {
 			a.add(a.openPlugin(entry, programs))
 		}
+	}
+	if a.TooComplex = a.payload.Exhausted(); a.TooComplex {
+		a.Runs = nil
 	}
 	return a
 }
@@ -192,46 +196,4 @@ func Needs(image *object.Image) []string {
 		names[i] = dylib.Name
 	}
 	return names
-}
-
-func newPayload(view *facts.View) *loader.Payload {
-	get := view.Files().Get
-	payload := &loader.Payload{
-		Get: get, Format: view.Format,
-		Code: func(file *artifact.File) *object.File {
-			if entry := view.Get(file.Path); entry != nil {
-				return entry.Object
-			}
-			return nil
-		},
-	}
-	var folded map[string]*artifact.File
-	payload.GetFolded = func(name string) *artifact.File {
-		if folded == nil {
-			folded = make(map[string]*artifact.File, len(view.Entries))
-			for _, entry := range view.Entries {
-				folded[strings.ToLower(entry.Path)] = entry.File
-			}
-		}
-		return cmp.Or(get(name), folded[strings.ToLower(name)])
-	}
-	for _, entry := range view.Entries {
-		if strings.HasPrefix(entry.Path, "/etc/ld.so.conf.d/") && path.Ext(entry.Path) == ".conf" {
-			payload.Cached = append(payload.Cached, configuredDirs(view.Find(entry.Path))...)
-		}
-	}
-	return payload
-}
-
-func configuredDirs(conf *facts.Entry) (dirs []string) {
-	if conf == nil {
-		return nil
-	}
-	for line := range strings.Lines(string(conf.Text())) {
-		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); path.IsAbs(line) {
-			dirs = append(dirs, path.Clean(line))
-		}
-	}
-	return dirs
 }

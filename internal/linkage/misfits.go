@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/object"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
@@ -45,7 +45,7 @@ func (a *Analysis) classify() {
 	}
 	for _, entry := range a.code {
 		system, fits := a.fit(entry)
-		spare := !a.starts.certain[entry] && (a.isData(entry) || (!fits || system != "") && builds[buildKey(entry.Path)])
+		spare := !a.starts.certain[entry] && (a.isData(entry) || isFirmware(entry) || (!fits || system != "") && builds[buildKey(entry.Path)])
 		switch {
 		case spare && !fits:
 			a.Misfits = append(a.Misfits, Misfit{entry, system, Spare})
@@ -63,7 +63,7 @@ func (a *Analysis) fit(entry *facts.Entry) (system string, fits bool) {
 	image := entry.Object.Image(a.view.Arch)
 	fits = image != nil
 	if !fits {
-		image = entry.Object.Image(entry.Object.Archs()[0])
+		image = firstImage(entry)
 	}
 	switch {
 	case image.ELF != nil && image.ELF.System != "":
@@ -80,23 +80,27 @@ func (a *Analysis) fit(entry *facts.Entry) (system string, fits bool) {
 	return "", fits
 }
 
-var (
+const (
 	systemWords = `linux|darwin|macosx?|osx|mac|apple|android|(?:free|net|open)bsd|sunos|solaris|ios|simulator|alpine|musl|glibc|gnu`
 	archWords   = `x86|amd64|x64|x32|i[3-6]86|ia32|aarch64|arm(?:64e?|v\d+l?|hf|el)?|(?:ppc|powerpc)(?:64)?(?:le|el)?|s390x?|riscv|loong(?:arch)?|mips(?:64)?(?:el|le)?|sparc(?:v9)?`
+)
 
-	platformWords = regexp.MustCompile(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
-	namesSystem   = regexp.MustCompile(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
+var (
+	platformWords = lazy.Regexp(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
+	namesSystem   = lazy.Regexp(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
 	// crossDirs are where cross-compilers keep the libraries of their targets.
-	crossDirs   = regexp.MustCompile(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
-	libraryName = regexp.MustCompile(`\.(?:so(?:\.[^/]*)?|node)$`)
-	imageName   = regexp.MustCompile(`^/boot/|\.(?:elf|img|fw|rom|efi)$`)
+	crossDirs   = lazy.Regexp(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
+	libraryName = lazy.Regexp(`\.(?:so(?:\.[^/]*)?|node)$`)
+	imageName   = lazy.Regexp(`^/boot/|\.(?:elf|img|fw|rom|efi)$`)
 	dataDirs    = []string{
 		"test", "tests", "testdata", "test-data", "test_data", "testsuite", "__tests__", "fixtures", "examples", "samples", "doc", "firmware",
 	}
 )
 
+func firstImage(entry *facts.Entry) *object.Image { return entry.Object.Image(entry.Object.Archs()[0]) }
+
 // buildKey is the same for the paths of one file's builds for different platforms.
-func buildKey(name string) string { return platformWords.ReplaceAllString(strings.ToLower(name), "") }
+func buildKey(name string) string { return platformWords().ReplaceAllString(strings.ToLower(name), "") }
 
 // isData reports whether a file lies where code is kept but not run.
 func (a *Analysis) isData(entry *facts.Entry) bool {
@@ -105,19 +109,17 @@ func (a *Analysis) isData(entry *facts.Entry) bool {
 	if a.view.Format.Installable() {
 		dirs = dirs[min(2, len(dirs)):]
 	}
-	return crossDirs.MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
+	return crossDirs().MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
 }
 
 // need judges the only build of a file. hasNative says whether any code in the view fits.
 func (a *Analysis) need(entry *facts.Entry, system string, hasNative bool) Need {
-	image := entry.Object.Image(entry.Object.Archs()[0])
+	image := firstImage(entry)
 	inside := strings.ToLower(entry.Path)
 	switch {
 	case a.starts.certain[entry]:
 		return Needed
-	case isFirmware(entry, image):
-		return Spare
-	case system != "" && hasNative && namesSystem.MatchString(strings.Replace(path.Dir(inside), "-linux-gnu", "", 1)):
+	case system != "" && hasNative && namesSystem().MatchString(strings.Replace(path.Dir(inside), "-linux-gnu", "", 1)):
 		return Spare
 	case system != "" && (image.Kind != object.Executable || hasNative && !a.isCommand(entry)):
 		return Doubtful
@@ -131,11 +133,12 @@ func (a *Analysis) need(entry *facts.Entry, system string, hasNative bool) Need 
 
 // isFirmware recognises an image that a boot loader, emulator or device is
 // handed: it uses no Linux library, and is not there to be executed.
-func isFirmware(entry *facts.Entry, image *object.Image) bool {
-	if image.ELF == nil || libraryName.MatchString(entry.Path) || slices.ContainsFunc(image.ELF.Needed, libraryName.MatchString) {
+func isFirmware(entry *facts.Entry) bool {
+	image := firstImage(entry)
+	if image.ELF == nil || libraryName().MatchString(entry.Path) || slices.ContainsFunc(image.ELF.Needed, libraryName().MatchString) {
 		return false
 	}
-	return imageName.MatchString(entry.Path) || !entry.Mode.Executable() && artifact.Within("/usr", entry.Path)
+	return imageName().MatchString(entry.Path) || !entry.Mode.Executable() && artifact.Within("/usr", entry.Path)
 }
 
 // InNeutralPackages judges the code in packages that claim to suit every
@@ -150,8 +153,8 @@ func (a *Analysis) InNeutralPackages() iter.Seq2[*facts.Entry, Need] {
 			several[key] = several[key] || first[key] != arch
 		}
 		for _, entry := range neutral {
-			image, need := entry.Object.Image(entry.Object.Archs()[0]), Needed
-			unused := a.isData(entry) || isFirmware(entry, image) || several[buildKey(entry.Path)] || image.ELF == nil || image.ELF.System != ""
+			image, need := firstImage(entry), Needed
+			unused := a.isData(entry) || isFirmware(entry) || several[buildKey(entry.Path)] || image.ELF == nil || image.ELF.System != ""
 			if unused && !a.starts.certain[entry] {
 				need = Spare
 			}

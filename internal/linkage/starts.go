@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/shell"
 )
@@ -28,60 +29,57 @@ type starts struct {
 	mentionsPath, hasProgram map[*facts.Package]bool
 }
 
-var commandDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/games", "/usr/local/bin", "/usr/local/sbin"}
-
 func findStarts(view *facts.View) starts {
 	s := starts{
 		certain: map[*facts.Entry]bool{}, paths: map[*facts.Entry][][]string{}, packagePaths: map[*facts.Package][][]string{},
 		mentionsPath: map[*facts.Package]bool{}, hasProgram: map[*facts.Package]bool{},
 	}
-	dirs := slices.Clone(commandDirs)
-	for _, bundle := range view.Bundles {
-		dirs = append(dirs, bundle.Stubs())
+	followed := map[*facts.Entry]bool{}
+	for _, line := range view.CommandLines() {
+		program := view.Find(line.Argv[0])
+		followed[program] = true
+		// Being on PATH says nothing against a wrapper that is there too.
+		if line.Command != nil && program != nil && program.Object != nil {
+			s.certain[program], s.hasProgram[program.Package] = true, true
+		} else {
+			s.follow(view, line.Trace)
+		}
 	}
 	for _, entry := range view.Entries {
 		isScript := entry.Shebang != ""
-		setsPath := (isScript || strings.HasPrefix(entry.Path, "/etc/")) && bytes.Contains(entry.Text(), []byte(libraryPathVariable))
-		s.mentionsPath[entry.Package] = s.mentionsPath[entry.Package] || setsPath
-		if slices.Contains(dirs, path.Dir(entry.Path)) || setsPath && isScript {
-			s.command(view, entry)
-		}
-	}
-	for _, unit := range view.Services {
-		for _, command := range unit.Commands {
-			if !command.Dynamic {
-				s.follow(view, append([]string{command.Program}, command.Args...), unit.Env)
+		if view.OS == artifact.Linux && (isScript || artifact.Within("/etc", entry.Path)) && bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
+			s.mentionsPath[entry.Package] = true
+			if isScript && !followed[entry] {
+				s.follow(view, shell.Follow(view.Format, view.Files(), []string{entry.Path}, nil))
 			}
 		}
 	}
 	return s
 }
 
-func (s *starts) command(view *facts.View, entry *facts.Entry) {
-	switch target := view.Find(entry.Path); {
-	case target == nil:
-	case target.Object != nil:
-		s.certain[target], s.hasProgram[target.Package] = true, true
-	case target.Shebang != "":
-		s.follow(view, []string{entry.Path}, nil)
-	}
-}
-
-func (s *starts) follow(view *facts.View, argv []string, env map[string]string) {
-	for _, launch := range shell.Launches(view.Format, view.Files(), argv, env) {
-		program := view.Find(launch.Program)
-		if !path.IsAbs(launch.Program) || program == nil || program.Object == nil {
+// follow records the shipped programs that a command line runs.
+func (s *starts) follow(view *facts.View, trace *shell.Trace) {
+	for _, command := range trace.Commands {
+		if !command.IsProgram() || !command.Path.Known() || !path.IsAbs(string(command.Path)) {
 			continue
 		}
-		if launch.Certain {
+		program := view.Find(string(command.Path))
+		if program == nil || program.Object == nil {
+			continue
+		}
+		if command.Certain {
 			s.certain[program], s.hasProgram[program.Package] = true, true
 		}
 		var libraryPath []string
-		if value := launch.Env[libraryPathVariable]; value != "" {
-			libraryPath = strings.Split(value, ":")
+		for dir := range strings.SplitSeq(string(command.Env()[libraryPathVariable]), ":") {
+			if dir != "" && shell.Word(dir).Known() {
+				libraryPath = append(libraryPath, dir)
+			}
+		}
+		if libraryPath != nil {
 			s.packagePaths[program.Package] = withPath(s.packagePaths[program.Package], libraryPath)
 		}
-		if launch.Certain || libraryPath != nil {
+		if command.Certain || libraryPath != nil {
 			s.paths[program] = withPath(s.paths[program], libraryPath)
 		}
 	}

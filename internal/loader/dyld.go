@@ -15,6 +15,9 @@ import (
 func (p *Process) dyldLoad(image *Image, entered map[*Image]bool) {
 	entered[image] = true
 	for _, dylib := range image.Code.MachO.Dylibs {
+		if !p.afford(dylib.Name) {
+			return
+		}
 		link := &Link{Name: dylib.Name, From: image, Weak: dylib.Weak}
 		image.Links = append(image.Links, link)
 		p.dyldLink(link, p.dyldCandidates(link.Name, image), object.Library)
@@ -78,6 +81,9 @@ func (p *Process) dyldCandidates(name string, requester *Image) []Attempt {
 		candidates = nil
 		for _, image := range p.chain(requester) {
 			for _, entry := range image.Code.MachO.RPaths {
+				if !p.afford(entry, name) {
+					return nil
+				}
 				candidates = append(candidates, Attempt{Path: strings.TrimSuffix(entry, "/") + "/" + rest, Entry: entry, Owner: image})
 			}
 		}
@@ -101,7 +107,7 @@ func isAnchored(name string) bool {
 
 // Anchored reports whether a search path entry or library name of either
 // format is relative to an image's own location.
-func Anchored(name string) bool { return isAnchored(name) || leadingOrigin.MatchString(name) }
+func Anchored(name string) bool { return isAnchored(name) || leadingOrigin().MatchString(name) }
 
 func (p *Process) dyldTry(attempt Attempt, requester *Image, kinds []object.Kind) Attempt {
 	anchor := attempt.Owner

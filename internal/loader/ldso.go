@@ -2,11 +2,11 @@ package loader
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/object"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
@@ -16,9 +16,12 @@ func (p *Process) ldsoLoad() {
 	for i := 0; i < len(p.Images); i++ {
 		image := p.Images[i]
 		for _, name := range image.Code.ELF.Needed {
+			if !p.afford(name) {
+				return
+			}
 			link := &Link{Name: name, From: image}
 			image.Links = append(image.Links, link)
-			if !p.launch.Secure || !ldsoToken.MatchString(name) {
+			if !p.launch.Secure || !ldsoToken().MatchString(name) {
 				p.ldsoLink(link)
 				continue
 			}
@@ -35,6 +38,9 @@ func (p *Process) ldsoLink(link *Link) {
 		return
 	}
 	for _, candidate := range p.ldsoCandidates(link) {
+		if !candidate.system && !p.afford(name) {
+			return
+		}
 		attempt := p.ldsoTry(candidate, link)
 		link.Tried = append(link.Tried, attempt)
 		if attempt.Outcome == Found {
@@ -44,6 +50,9 @@ func (p *Process) ldsoLink(link *Link) {
 		if attempt.Outcome == Found || attempt.Outcome == NotLibrary {
 			break
 		}
+	}
+	if link.To != nil || platform.BaseLibrary(name) {
+		link.Tried = slices.Clone(slices.DeleteFunc(link.Tried, func(a Attempt) bool { return a.system && a.Outcome == Absent }))
 	}
 	// If the payload has no such library, the program either stops here or goes
 	// on with the system's, which then serves every later request too.
@@ -61,24 +70,24 @@ func (p *Process) ldsoCandidates(link *Link) []Attempt {
 	requester := link.From.Code.ELF
 	var candidates []Attempt
 	if p.usesMusl() {
-		candidates = entries(nil, p.launch.LibraryPath)
+		candidates = p.entries(nil, p.launch.LibraryPath)
 		for _, image := range p.chain(link.From) {
-			candidates = append(candidates, entries(image, SearchPath(image.Code))...)
+			candidates = append(candidates, p.entries(image, SearchPath(image.Code))...)
 		}
-		return append(candidates, entries(nil, p.systemDirs())...)
+		return append(candidates, p.systemEntries()...)
 	}
 	for _, image := range p.chain(link.From) {
 		if requester.RunPath == nil && image.Code.ELF.RunPath == nil {
-			candidates = append(candidates, entries(image, image.Code.ELF.RPath)...)
+			candidates = append(candidates, p.entries(image, image.Code.ELF.RPath)...)
 		}
 	}
 	if !p.launch.Secure {
-		candidates = append(candidates, entries(nil, p.launch.LibraryPath)...)
+		candidates = append(candidates, p.entries(nil, p.launch.LibraryPath)...)
 	}
-	candidates = append(candidates, entries(link.From, requester.RunPath)...)
-	candidates = append(candidates, entries(nil, p.payload.Cached)...)
+	candidates = append(candidates, p.entries(link.From, requester.RunPath)...)
+	candidates = append(candidates, p.entries(nil, p.payload.Cached)...)
 	if !requester.NoDefaultLibs {
-		candidates = append(candidates, entries(nil, p.systemDirs())...)
+		candidates = append(candidates, p.systemEntries()...)
 	}
 	return candidates
 }
@@ -98,7 +107,7 @@ func SearchPath(code *object.Image) []string {
 // chain lists an image, those that loaded it, and last the program.
 func (p *Process) chain(image *Image) []*Image {
 	var chain []*Image
-	for ; image != nil && image != p.Main; image = image.Parent {
+	for ; image != nil && image != p.Main && p.afford(); image = image.Parent {
 		chain = append(chain, image)
 	}
 	if p.Main != nil {
@@ -107,10 +116,19 @@ func (p *Process) chain(image *Image) []*Image {
 	return chain
 }
 
-func entries(owner *Image, dirs []string) []Attempt {
-	attempts := make([]Attempt, len(dirs))
-	for i, dir := range dirs {
-		attempts[i] = Attempt{Entry: dir, Owner: owner}
+func (p *Process) entries(owner *Image, dirs []string) (attempts []Attempt) {
+	for _, dir := range dirs {
+		if !p.afford(dir) {
+			break
+		}
+		attempts = append(attempts, Attempt{Entry: dir, Owner: owner})
+	}
+	return attempts
+}
+
+func (p *Process) systemEntries() (attempts []Attempt) {
+	for _, dir := range p.systemDirs() {
+		attempts = append(attempts, Attempt{Entry: dir, system: true})
 	}
 	return attempts
 }
@@ -122,6 +140,10 @@ func (p *Process) usesMusl() bool {
 // systemDirs includes the directory of an ld.so that the payload brings along,
 // since that one was built to search there.
 func (p *Process) systemDirs() []string {
+	// A tree without /usr is some prefix, so its lib is not the system's.
+	if !p.payload.Format.Installable() && p.payload.Get("/usr") == nil {
+		return nil
+	}
 	dirs := platform.LibraryDirs(p.payload.Format, p.Arch)
 	if p.Main == nil || p.Main.Code.ELF.Interpreter == "" {
 		return dirs
@@ -155,8 +177,8 @@ func (p *Process) ldsoTry(attempt Attempt, link *Link) Attempt {
 }
 
 var (
-	ldsoToken     = regexp.MustCompile(`\$(?:(?:ORIGIN|LIB|PLATFORM)\b|\{(?:ORIGIN|LIB|PLATFORM)\})`)
-	leadingOrigin = regexp.MustCompile(`^\$(?:ORIGIN|\{ORIGIN\})(?:/|$)`)
+	ldsoToken     = lazy.Regexp(`\$(?:(?:ORIGIN|LIB|PLATFORM)\b|\{(?:ORIGIN|LIB|PLATFORM)\})`)
+	leadingOrigin = lazy.Regexp(`^\$(?:ORIGIN|\{ORIGIN\})(?:/|$)`)
 )
 
 // expand replaces ld.so's tokens, and reports whether $ORIGIN was among them.
@@ -164,7 +186,7 @@ func (p *Process) expand(text string, owner *Image) (expanded string, anchored b
 	if !strings.Contains(text, "$") || owner == nil {
 		return text, false
 	}
-	expanded = ldsoToken.ReplaceAllStringFunc(text, func(token string) string {
+	expanded = ldsoToken().ReplaceAllStringFunc(text, func(token string) string {
 		switch strings.Trim(token, "${}") {
 		case "LIB":
 			return platform.LibraryDirs(p.payload.Format, p.Arch)[0][1:]
@@ -181,7 +203,7 @@ func (p *Process) expand(text string, owner *Image) (expanded string, anchored b
 // trusts applies secure mode's limits on $ORIGIN: it must lead the entry and,
 // for the program, end up in a system directory.
 func (p *Process) trusts(spelled, expanded string, owner *Image) bool {
-	if !leadingOrigin.MatchString(spelled) {
+	if !leadingOrigin().MatchString(spelled) {
 		return false
 	}
 	return owner != p.Main || slices.ContainsFunc(platform.LibraryDirs(p.payload.Format, p.Arch), func(dir string) bool {
@@ -191,8 +213,11 @@ func (p *Process) trusts(spelled, expanded string, owner *Image) bool {
 
 // uninherited looks where the link's author may have expected ld.so to look.
 func (p *Process) uninherited(link *Link) *Attempt {
-	for _, image := range p.chain(link.From)[1:] {
-		for _, candidate := range entries(image, SearchPath(image.Code)) {
+	for _, image := range p.chain(link.From) {
+		for _, candidate := range p.entries(image, SearchPath(image.Code)) {
+			if image == link.From {
+				break
+			}
 			if attempt := p.ldsoTry(candidate, link); attempt.Outcome == Found {
 				return &attempt
 			}

@@ -24,6 +24,26 @@ type Payload struct {
 	Format artifact.Format
 	// Cached lists the directories that the payload adds to ld.so.cache.
 	Cached []string
+
+	steps int
+}
+
+// MaxSteps bounds the links and paths that all of a payload's processes
+// consider. Their number is a product of programs, libraries and search paths,
+// so a small package could otherwise ask for any amount of time and memory.
+// The 4,000 binaries of 800 Debian packages take a quarter of it.
+const MaxSteps = 2_000_000
+
+// Exhausted reports that MaxSteps was reached, which leaves processes incomplete.
+func (p *Payload) Exhausted() bool { return p.steps > MaxSteps }
+
+// afford charges one step, and more for long text.
+func (p *Process) afford(texts ...string) bool {
+	p.payload.steps++
+	for _, text := range texts {
+		p.payload.steps += len(text) / 128
+	}
+	return !p.payload.Exhausted()
 }
 
 // Launch is how a program is started. dyld ignores it.
@@ -62,71 +82,6 @@ type Image struct {
 	// Parent is the image whose search paths it inherits, or nil.
 	Parent *Image
 	Links  []*Link
-}
-
-// Link is one dependency of one image.
-type Link struct {
-	Name string
-	From *Image
-	Weak bool
-	// To is nil unless the payload supplies the library.
-	To *Image
-	// System is set when macOS does. What a Linux system holds depends on the
-	// packages installed, so ld.so leaves that to the caller.
-	System bool
-	// Reused means that an earlier request for the name settled it.
-	Reused bool
-	Tried  []Attempt
-	// Overlooked is a library that the search did not use: for dyld, what it
-	// would have found had the name not been loaded; for ld.so, one in an
-	// ancestor's search path that the requester does not inherit.
-	Overlooked *Attempt
-}
-
-// Attempt is one path that a loader considered.
-type Attempt struct {
-	Path    string
-	Outcome Outcome
-	// File is what the payload has at the path, if anything.
-	File *artifact.File
-	// Entry is the search path element that led here, as Owner spells it. Owner
-	// is nil for the name itself, the environment and the system's directories.
-	Entry string
-	Owner *Image
-	// Folded means that the path matches only if case is ignored.
-	Folded bool
-
-	code *object.Image
-}
-
-// Outcome is what became of an Attempt.
-type Outcome string
-
-// The outcomes. Only Found and InSystem satisfy a link.
-const (
-	Found         Outcome = "found"
-	InSystem      Outcome = "part of the system"
-	Absent        Outcome = "not in the payload"
-	Outside       Outcome = "outside the tree"
-	WrongArch     Outcome = "wrong architecture"
-	WrongPlatform Outcome = "built for another platform"
-	NotLibrary    Outcome = "not a loadable library"
-	Relative      Outcome = "depends on the working directory"
-	NeedsHost     Outcome = "depends on the program that loads it"
-	Refused       Outcome = "ignored for a privileged program"
-)
-
-func (a Attempt) String() string { return a.Path + ": " + string(a.Outcome) }
-
-// Missing reports that neither the payload nor macOS satisfies the link.
-func (l *Link) Missing() bool { return l.To == nil && !l.System }
-
-// Attempt returns the first attempt with an outcome, or nil.
-func (l *Link) Attempt(outcome Outcome) *Attempt {
-	if i := slices.IndexFunc(l.Tried, func(a Attempt) bool { return a.Outcome == outcome }); i >= 0 {
-		return &l.Tried[i]
-	}
-	return nil
 }
 
 // Start loads a program or, as an unknown host would open it, a library. It

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/binary"
-	"encoding/xml"
 	"fmt"
 	"hash"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"slices"
 
 	cstypes "github.com/blacktop/go-macho/pkg/codesign/types"
+
+	"github.com/pkgtool/pkgtool/internal/plist"
 )
 
 // Signature is a slice's code signature. The hashes are checked; the signer's
@@ -210,24 +211,18 @@ func (d *codeDirectory) checkPages(slice region, signatureOffset uint64) (fault 
 	return fault, nil
 }
 
-// grantedEntitlements lists the top-level keys of a property list that are true.
-func grantedEntitlements(plist []byte) []string {
-	var document struct {
-		Dict struct {
-			Items []struct {
-				XMLName xml.Name
-				Text    string `xml:",chardata"`
-			} `xml:",any"`
-		} `xml:"dict"`
-	}
-	if len(plist) > maxHeaderBytes || xml.Unmarshal(plist, &document) != nil {
+// grantedEntitlements lists the keys of a property list that are true. macOS
+// grants nothing from one that it cannot read.
+func grantedEntitlements(data []byte) (granted []string) {
+	if len(data) > maxHeaderBytes {
 		return nil
 	}
-	var granted []string
-	for pair := range slices.Chunk(document.Dict.Items, 2) {
-		if len(pair) == 2 && pair[1].XMLName.Local == "true" {
-			granted = append(granted, pair[0].Text)
+	values, _ := plist.Decode[map[string]any](data)
+	for key, value := range values {
+		if value == true {
+			granted = append(granted, key)
 		}
 	}
+	slices.Sort(granted)
 	return granted
 }

@@ -1,8 +1,10 @@
 package platform
 
 import (
-	"regexp"
 	"strings"
+	"sync"
+
+	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // Library is what distributions do with a common shared library.
@@ -41,7 +43,7 @@ var commonLibraries = map[LibraryRole]string{
 		krb5 k5crypto=krb5 gssapikrb5=krb5 comerr sasl2=cyrussasl ldap=openldap lber=ldap,openldap pcap elf=elfutilslibelf
 		gmp gdbm db yaml icuuc=icu icui18n=icu icudata=icu gomp atomic gfortran usb uv event nghttp2 ssh2 perl
 		glib gobject=glib gio=glib gmodule=glib gthread=glib nss3=nss nssutil3=nss smime3=nss ssl3=nss nspr4=nspr plc4=nspr plds4=nspr
-		blas=openblas lapack=openblas jpeg=jpegturbo png16=png fontconfig freetype`,
+		blas=openblas lapack=openblas jpeg=jpegturbo png16=png gif lcms2 harfbuzz fontconfig freetype pcsclite`,
 	Optional: `
 		x11 x11xcb xext xrender xi xtst xft xss=xscrnsaver xrandr xfixes xcursor xdamage xcomposite xinerama xt xau sm ice xcb
 		xkbcommon waylandclient=wayland gtk gdk=gtk gdkpixbuf cairo pango pangocairo=pango atk atkbridge=atspi2atk atspi cups
@@ -51,7 +53,7 @@ var commonLibraries = map[LibraryRole]string{
 	Runtime: `jvm jawt`,
 }
 
-var libraries = func() map[string]Library {
+var libraries = sync.OnceValue(func() map[string]Library {
 	byStem := map[string]Library{}
 	for role, words := range commonLibraries {
 		for _, word := range strings.Fields(words) {
@@ -60,27 +62,37 @@ var libraries = func() map[string]Library {
 		}
 	}
 	return byStem
-}()
+})
 
 var (
-	librarySuffix = regexp.MustCompile(`\.(so|dylib)(\..*)?$`)
-	seriesSuffix  = regexp.MustCompile(`(-x11)?-[0-9.]+$|[0-9]\.[0-9.]+$`)
+	librarySuffix = lazy.Regexp(`\.(so|dylib)(\..*)?$`)
+	seriesSuffix  = lazy.Regexp(`(-x11)?-[0-9.]+$|[0-9]\.[0-9.]+$`)
 	punctuation   = strings.NewReplacer("-", "", "_", "", ".", "")
 )
 
 // Stem reduces the name of a library or package to what the two share:
 // libgssapi_krb5.so.2 gives gssapikrb5, and libgssapi-krb5-2 gives gssapikrb52.
 func Stem(name string) string {
-	return punctuation.Replace(strings.TrimPrefix(strings.ToLower(librarySuffix.ReplaceAllString(name, "")), "lib"))
+	return punctuation.Replace(strings.TrimPrefix(strings.ToLower(librarySuffix().ReplaceAllString(name, "")), "lib"))
 }
 
 // SeriesStem is Stem without a library's release series: libgtk-3.so.0 gives gtk.
 func SeriesStem(soname string) string {
-	return Stem(seriesSuffix.ReplaceAllString(librarySuffix.ReplaceAllString(soname, ""), ""))
+	return Stem(seriesSuffix().ReplaceAllString(librarySuffix().ReplaceAllString(soname, ""), ""))
 }
 
 // CommonLibrary looks up a library that distributions package.
 func CommonLibrary(soname string) (Library, bool) {
-	library, common := libraries[SeriesStem(soname)]
+	library, common := libraries()[SeriesStem(soname)]
 	return library, common
+}
+
+// CommonPackage reports whether a deb is named for a common library, as libssl3 is.
+func CommonPackage(name string) bool {
+	stem := Stem(name)
+	if digit := strings.IndexAny(stem, "0123456789"); digit > 0 {
+		stem = stem[:digit]
+	}
+	_, common := libraries()[stem]
+	return common
 }
