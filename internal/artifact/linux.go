@@ -8,6 +8,8 @@ type DebFields struct {
 	// Fields are the control fields that the model has no other place for.
 	Fields   []ControlField
 	Triggers []Trigger
+	// Shlibs names the libraries that a read package says it provides, each as "NAME VERSION".
+	Shlibs []string
 }
 
 // ControlField is one field of a deb's control file.

@@ -74,6 +74,7 @@ func TestReadsDebsFromDpkg(t *testing.T) {
 		printf 'Depends: a:any(>>1)|b,\n c (<= 2)\nDescription: short\n long\n .\n  indented\n' >>control
 		printf '/etc/x.conf\nremove-on-upgrade /etc/old\n' >conffiles
 		printf '# why\ninterest-noawait /usr/lib # more\n' >triggers
+		printf 'libx 1 x (>= 2)\nudeb: libx 1 x-udeb\n' >shlibs
 		echo '#!/bin/sh' >postinst; chmod 755 postinst; ln postinst postrm`)
 	for _, codec := range []artifact.Codec{artifact.Gzip, artifact.XZ, artifact.Zstd, artifact.Uncompressed} {
 		fixtures.Output(t, "dpkg-deb", "-Z"+string(codec), "--build", dir, path)
@@ -82,7 +83,8 @@ func TestReadsDebsFromDpkg(t *testing.T) {
 		if pkg.Version != (artifact.Version{Epoch: "1", Upstream: "2-3", Release: "4"}) || pkg.Arch != "ppc64le" || pkg.Compression.Codec != codec ||
 			pkg.Description != "short\nlong\n\n indented" || !pkg.Files.Get("/etc/x.conf").Role.IsConfig() ||
 			spell(pkg.Relations) != "depends a:any > 1|b, depends c <= 2" || string(removal.Body) != "#!/bin/sh\n" || removal.Mode != 0o755 ||
-			pkg.Deb.Fields[0].Name != "Multi-Arch" || !slices.Equal(pkg.Deb.Triggers, []artifact.Trigger{{Directive: "interest-noawait", Name: "/usr/lib"}}) {
+			pkg.Deb.Fields[0].Name != "Multi-Arch" || !slices.Equal(pkg.Deb.Shlibs, []string{"libx 1"}) ||
+			!slices.Equal(pkg.Deb.Triggers, []artifact.Trigger{{Directive: "interest-noawait", Name: "/usr/lib"}}) {
 			t.Errorf("%s: got %+v", codec, pkg)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,14 +114,29 @@ func (r *reader) applyControlFiles() error {
 			r.pkg.Scripts = append(r.pkg.Scripts, artifact.Script{Kind: kind, Name: file.name, Mode: file.mode, Body: file.body})
 		}
 	}
-	triggers, _ := r.controlFile("triggers")
-	for line := range strings.Lines(string(triggers.body)) {
-		line, _, _ = strings.Cut(line, "#")
-		if words := strings.Fields(line); len(words) == 2 {
-			r.pkg.Deb.Triggers = append(r.pkg.Deb.Triggers, artifact.Trigger{Directive: words[0], Name: words[1]})
+	for directive, name := range r.wordPairs("triggers") {
+		r.pkg.Deb.Triggers = append(r.pkg.Deb.Triggers, artifact.Trigger{Directive: directive, Name: name})
+	}
+	for library, version := range r.wordPairs("shlibs") {
+		// A line that starts like "udeb:" is for another type of package.
+		if !strings.HasSuffix(library, ":") {
+			r.pkg.Deb.Shlibs = append(r.pkg.Deb.Shlibs, library+" "+version)
 		}
 	}
 	return nil
+}
+
+// wordPairs yields the first two words of each line of a control file, less its comments.
+func (r *reader) wordPairs(name string) iter.Seq2[string, string] {
+	file, _ := r.controlFile(name)
+	return func(yield func(string, string) bool) {
+		for line := range strings.Lines(string(file.body)) {
+			line, _, _ = strings.Cut(line, "#")
+			if words := strings.Fields(line); len(words) >= 2 && !yield(words[0], words[1]) {
+				return
+			}
+		}
+	}
 }
 
 func (r *reader) readData(data member) error {
