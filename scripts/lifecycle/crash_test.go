@@ -1,0 +1,92 @@
+package lifecycle
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+)
+
+// bare gives the command with which dpkg or rpm itself installs files, or does so again.
+func (m *machine) bare(files []string) string {
+	return m.pick("dpkg -i ", "rpm -U --force ") + words(files)
+}
+
+// works checks that the command and the service both start, from some version.
+func (m *machine) works() {
+	m.Helper()
+	m.run("acme version")
+	m.await("acme ping")
+}
+
+func TestKilledDuringUnpack(t *testing.T) {
+	withEach(t, func(m *machine) {
+		m.install(product{version: "1.0.0"})
+		stop := m.reading(launchingReader)
+		next := m.offer(product{version: "2.0.0", files: map[string]string{"tree/lib/large": strings.Repeat("x", 24<<20)}})
+		// The kernel kills it partway through the large file.
+		m.fails("prlimit --core=0 --fsize=20000000 " + m.bare(next))
+		m.says(m.run("ls /opt/acme/dist/2.0.0-1/lib"), "large")
+		m.want("acme version; acme ping", "1.0.0", "1.0.0")
+
+		m.quietly(m.pick("dpkg --configure -a || true; ", "") + words(m.manager.Install(next...)))
+		m.settled("2.0.0")
+		stop()
+		m.sound("2.0.0")
+		m.want("ls /opt/acme/current/lib", "2.0.0", "large", "version")
+	})
+}
+
+// Every change that ctl makes goes through one of the tools that trip.sh stands
+// before. The upgrade is killed at each call in turn.
+func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
+	withEach(t, func(m *machine) {
+		const service = "health: {command: [acme-health, wait], timeout: 60s}"
+		versions := []string{"1.0.0", "2.0.0"}
+		files := [][]string{m.offer(product{version: versions[0], service: service}), m.offer(product{version: versions[1], service: service})}
+		m.quietly(m.bare(files[0]))
+		for _, tool := range []string{"cp", "ln", "mv", "systemctl"} {
+			m.write("/usr/sbin/"+tool, testdata(m, "trip.sh"))
+		}
+		var steps []string
+		for step := 1; ; step++ {
+			next := step % 2
+			m.try(fmt.Sprintf("echo %d >/tmp/fuse; rm -f /tmp/tripped; systemd-run --quiet --scope --unit=upgrade-%[1]d %s", step, m.bare(files[next])))
+			tripped := m.run("rm -f /tmp/fuse; cat /tmp/tripped 2>/dev/null || true")
+			if tripped == "" {
+				break
+			}
+			steps = append(steps, tripped)
+			m.Logf("killed at %s", tripped)
+			m.works()
+			m.quietly(m.pick("dpkg --configure -a", m.bare(files[next])))
+			m.want("acme ping; /opt/acme/ctl status >/dev/null && ls -A /opt/acme/versions | wc -l", versions[next], "2")
+			m.sound(versions[next])
+		}
+		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", "systemctl restart", "/good/")
+	})
+}
+
+// The versions are on a file system of their own, so each clone is a copy.
+func TestTheDiskFillsDuringTheClone(t *testing.T) {
+	withEach(t, func(m *machine) {
+		m.run("mkdir -p /opt/acme/versions; mount -t tmpfs -o size=12m,mode=755 versions /opt/acme/versions")
+		m.install(product{version: "1.0.0"})
+		m.installFails(product{version: "2.0.0", files: map[string]string{"tree/lib/large": strings.Repeat("x", 12<<20)}},
+			"No space left", "2.0.0-1 was not activated")
+		m.want("acme version; acme ping", "1.0.0", "1.0.0")
+		m.keeps("1.0.0")
+		m.fails("/opt/acme/ctl status", "was not activated")
+
+		m.run("mount -o remount,size=64m /opt/acme/versions")
+		m.quietly(m.pick("apt-get -yq install", "/opt/acme/ctl activate"))
+		m.settled("2.0.0")
+		m.sound("2.0.0")
+		generation := m.run("readlink /opt/acme/current")
+		if m.format == artifact.Deb {
+			m.quietly("dpkg-reconfigure acme")
+		}
+		m.want("/opt/acme/ctl activate; readlink /opt/acme/current", generation)
+	})
+}

@@ -1,0 +1,265 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/sandbox"
+	"github.com/pkgtool/pkgtool/internal/sandbox/sandboxtest"
+	"github.com/pkgtool/pkgtool/internal/shell"
+)
+
+// patience bounds every wait. It is generous because it is met only by a failure.
+const patience = 2 * time.Minute
+
+// machine is a container, and the package manager under test.
+type machine struct {
+	testing.TB
+	box     *sandbox.Container
+	target  artifact.Target
+	format  artifact.Format
+	manager sandbox.Manager
+	builds  int
+}
+
+func boot(t testing.TB, format artifact.Format) *machine {
+	t.Helper()
+	fixtures.Need(t, "apt-get", "dnf", "setcap")
+	m := &machine{TB: t, box: sandboxtest.Start(t, ""), target: thisMachine, format: format}
+	if format != artifact.Pkg {
+		var err error
+		m.manager, err = m.box.Manager(t.Context(), format)
+		check(t, err)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
+			defer cancel()
+			result, _ := m.box.Run(ctx, "sh", "-c", `/opt/acme/ctl status; grep -r "" /opt/acme/.state --exclude=ctl
+				journalctl -q -o short-precise -n 40 -t acme-ctl -t acme + UNIT=acme.service`)
+			t.Log(result.Output)
+		}
+	})
+	return m
+}
+
+// withEach runs a test with apt and with dnf, each in a container of its own.
+func withEach(t *testing.T, test func(m *machine)) {
+	t.Parallel()
+	for name, format := range map[string]artifact.Format{"apt": artifact.Deb, "dnf": artifact.RPM} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(boot(t, format))
+		})
+	}
+}
+
+// pick chooses between what is true of dpkg and of rpm.
+func (m *machine) pick(deb, rpm string) string {
+	if m.format == artifact.Deb {
+		return deb
+	}
+	return rpm
+}
+
+// offer builds a product, and returns its packages' paths in the container.
+func (m *machine) offer(p product) []string {
+	m.Helper()
+	m.builds++
+	var paths []string
+	for _, file := range p.build(m, m.target, m.format) {
+		paths = append(paths, fmt.Sprintf("/srv/%d/%s", m.builds, filepath.Base(file)))
+		check(m, m.box.CopyIn(m.Context(), file, paths[len(paths)-1]))
+	}
+	return paths
+}
+
+func words(argv []string) string {
+	quoted := make([]string, len(argv))
+	for i, word := range argv {
+		quoted[i] = shell.Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// installing gives the shell command that installs a product.
+func (m *machine) installing(p product) string {
+	m.Helper()
+	return words(m.manager.Install(m.offer(p)...))
+}
+
+func (m *machine) install(p product) string {
+	m.Helper()
+	return m.quietly(m.installing(p))
+}
+
+func (m *machine) reinstalling(files []string) string {
+	return m.pick("apt-get -yq install --reinstall ", "dnf -yq --releasever=1 --disablerepo='*' reinstall ") + words(files)
+}
+
+func (m *machine) removing(names ...string) string { return words(m.manager.Remove(names...)) }
+
+func (m *machine) purging(names ...string) string {
+	return m.pick("apt-get -yq purge "+words(names), m.removing(names...))
+}
+
+func (m *machine) try(script string) sandbox.Result {
+	m.Helper()
+	ctx, cancel := context.WithTimeout(m.Context(), 2*patience)
+	defer cancel()
+	result, err := m.box.Run(ctx, "sh", "-ec", script)
+	if err != nil {
+		m.Fatalf("%s: %v\n%s", script, err, result.Output)
+	}
+	result.Output = strings.TrimSpace(result.Output)
+	return result
+}
+
+// run runs shell commands that must succeed.
+func (m *machine) run(script string) string {
+	m.Helper()
+	result := m.try(script)
+	if result.Status != 0 {
+		m.Fatalf("%s: exit %d\n%s", script, result.Status, result.Output)
+	}
+	return result.Output
+}
+
+// quietly is run for a package manager, which may exit 0 although a script failed.
+func (m *machine) quietly(script string) string {
+	m.Helper()
+	output := m.run(script)
+	for _, noise := range []string{"scriptlet failed", "not found", "No such file", "parameter not set", "unbound variable", "Failed to", "cannot "} {
+		if strings.Contains(output, noise) {
+			m.Fatalf("%s printed %q:\n%s", script, noise, output)
+		}
+	}
+	return output
+}
+
+// fails runs commands that must fail, and print each phrase.
+func (m *machine) fails(script string, phrases ...string) {
+	m.Helper()
+	result := m.try(script)
+	if result.Status == 0 {
+		m.Fatalf("%s succeeded:\n%s", script, result.Output)
+	}
+	m.says(result.Output, phrases...)
+}
+
+func (m *machine) says(output string, phrases ...string) {
+	m.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(output, phrase) {
+			m.Fatalf("want %q in:\n%s", phrase, output)
+		}
+	}
+}
+
+// want checks what commands print, whatever their status.
+func (m *machine) want(script string, lines ...string) {
+	m.Helper()
+	if got, want := m.try(script).Output, strings.Join(lines, "\n"); got != want {
+		m.Fatalf("%s printed:\n%s\nwant:\n%s", script, got, want)
+	}
+}
+
+// await repeats commands until they succeed.
+func (m *machine) await(script string) {
+	m.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(150 * time.Millisecond) {
+		result := m.try(script)
+		if result.Status == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			m.Fatalf("gave up on %s:\n%s", script, result.Output)
+		}
+	}
+}
+
+func (m *machine) write(name, content string) {
+	m.Helper()
+	check(m, m.box.WriteFile(m.Context(), name, 0o755, strings.NewReader(content)))
+}
+
+// serves waits until the service answers with a version.
+func (m *machine) serves(version string) {
+	m.Helper()
+	m.await(`[ "$(acme ping)" = ` + version + ` ]`)
+}
+
+// settled waits until the service runs a version, and ctl has nothing left to do.
+func (m *machine) settled(version string) {
+	m.Helper()
+	m.serves(version)
+	m.await("/opt/acme/ctl status")
+	m.idle()
+}
+
+// idle waits until no waiter is left.
+func (m *machine) idle() {
+	m.Helper()
+	m.await(`! pgrep -f '^/bin/sh .*ctl (wait|resume)$'`)
+}
+
+// sound checks the package database, and the files against it.
+func (m *machine) sound(version string) {
+	m.Helper()
+	m.want(m.pick(
+		`dpkg --audit; ls /var/lib/dpkg/updates; dpkg --verify acme; dpkg-query -W -f '${Status} ${Version}' acme`,
+		`rpm --verifydb; rpm -V acme; rpm -q --qf 'install ok installed %{EVR}' acme`,
+	), "install ok installed "+version+"-1")
+}
+
+// keeps checks the versions on disk.
+func (m *machine) keeps(versions ...string) {
+	m.Helper()
+	slices.Sort(versions)
+	m.want(`ls -A /opt/acme/versions | sed 's/-1\.[0-9]*$//'`, versions...)
+}
+
+// spawn starts commands in the background. The result waits for them, and returns what they printed.
+func (m *machine) spawn(script string) func() string {
+	m.Helper()
+	var output strings.Builder
+	command := m.box.Command(m.Context(), "sh", "-ec", script)
+	command.Stdout, command.Stderr = &output, &output
+	check(m, command.Start())
+	return func() string {
+		m.Helper()
+		if err := command.Wait(); err != nil {
+			m.Fatalf("%s: %v\n%s", script, err, &output)
+		}
+		return output.String()
+	}
+}
+
+// reading starts a program that keeps opening the active version's files. The
+// result stops it, and checks that no open failed.
+func (m *machine) reading(command string) func() {
+	m.Helper()
+	m.run("rm -f /tmp/reader*")
+	wait := m.spawn(command)
+	m.await("[ -e /tmp/reader.started ]")
+	return func() {
+		m.Helper()
+		m.run("touch /tmp/reader.stop")
+		wait()
+		m.want("head /tmp/reader", "done")
+	}
+}
+
+const (
+	reader = "acme-reader /tmp/reader"
+	// launchingReader also keeps starting the product's command.
+	launchingReader = reader + " acme"
+	mainPID         = "systemctl show --value -p MainPID acme"
+)
