@@ -21,7 +21,7 @@ func (p phases) add(phase string, commands ...string) {
 var (
 	markerPattern    = regexp.MustCompile(`(?m)^(\t*)# @(\w+)\n`)
 	emptyArmPattern  = regexp.MustCompile(`(?m)^[^\t\n]+\)\n\t;;\n`)
-	emptyCasePattern = regexp.MustCompile(`(?m)^case \$1 in\nesac\n`)
+	emptyCasePattern = regexp.MustCompile(`(?m)^case \$\w+ in\nesac\n`)
 	upgradingPattern = regexp.MustCompile(`(?ms)^upgrading=no\n.*?^fi\n\n`)
 	quotedPattern    = regexp.MustCompile(`'[^']*'|\\.`)
 )

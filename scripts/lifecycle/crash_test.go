@@ -24,10 +24,13 @@ func TestKilledDuringUnpack(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.install(product{version: "1.0.0"})
 		stop := m.reading(launchingReader)
-		next := m.offer(product{version: "2.0.0", files: map[string]string{"tree/lib/large": strings.Repeat("x", 24<<20)}})
-		// The kernel kills it partway through the large file.
-		m.fails("prlimit --core=0 --fsize=20000000 " + m.bare(next))
-		m.says(m.run("ls /opt/acme/dist/2.0.0-1/lib"), "large")
+		next := m.offer(product{version: "2.0.0", files: map[string]string{"tree/lib/large": strings.Repeat("x", 96<<20)}})
+		m.run("systemd-run --quiet --scope --unit=upgrade nice " + m.bare(next) + ` &
+			until set -- /opt/acme/dist/2.0.0-1/lib/large?*; [ -e "$1" ]; do sleep 0.005; done
+			kill -KILL $!
+			systemctl kill --signal=KILL upgrade.scope || true
+			wait
+			[ -e "$1" ]`)
 		m.want("acme version; acme ping", "1.0.0", "1.0.0")
 
 		m.quietly(m.pick("dpkg --configure -a || true; ", "") + words(m.manager.Install(next...)))

@@ -42,8 +42,8 @@ func boot(t testing.TB, format artifact.Format) *machine {
 		if t.Failed() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
 			defer cancel()
-			result, _ := m.box.Run(ctx, "sh", "-c", `/opt/acme/ctl status; grep -r "" /opt/acme/.state --exclude=ctl
-				journalctl -q -o short-precise -n 40 -t acme-ctl -t acme + UNIT=acme.service`)
+			result, _ := m.box.Run(ctx, "sh", "-c", `/opt/acme/ctl status; cd /opt/acme/.state && grep -r "" --exclude=ctl --exclude-dir=migration
+				journalctl -q -o short-precise -n 40 SYSLOG_IDENTIFIER=acme-ctl + _SYSTEMD_UNIT=acme.service + UNIT=acme.service`)
 			t.Log(result.Output)
 		}
 	})

@@ -19,7 +19,7 @@ func (m *machine) installFails(p product, phrases ...string) {
 func TestAnUnhealthyVersionIsRolledBack(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.install(product{version: "1.0.0"})
-		stop := m.reading(launchingReader)
+		stop := m.reading(reader)
 		m.installFails(sick("2.0.0"), "2.0.0-1 failed: acme did not become healthy; rolled back to 1.0.0-1")
 		m.serves("1.0.0")
 		m.fails("/opt/acme/ctl status", "installed: 2.0.0-1", "active:    1.0.0-1", "acme is running 1.0.0-1", "rolled back to 1.0.0-1")

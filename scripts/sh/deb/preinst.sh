@@ -4,18 +4,24 @@
 set -e
 # @library
 
+# dpkg-reconfigure also says "upgrade", but it unpacks nothing.
+action=$1
+if [ "${DEBCONF_RECONFIGURE:-}" = 1 ]; then
+	action=reconfigure
+fi
+
 upgrading=no
 if [ "$1" = upgrade ]; then
 	upgrading=yes
 fi
 
-case $1 in
+case $action in
 install | upgrade)
 	# @before_change
 	;;
 esac
 # @raw
-case $1 in
+case $action in
 install | upgrade)
 	# @before_unpack
 	;;

@@ -1,0 +1,45 @@
+package lifecycle
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
+)
+
+// BenchmarkUpgradeScripts times all the maintainer scripts of one upgrade of a
+// CPython bundle with a running service: clone, swap, restart, check, and the
+// sweep of an old version. The health command passes at once.
+func BenchmarkUpgradeScripts(b *testing.B) {
+	for _, format := range []artifact.Format{artifact.Deb, artifact.RPM} {
+		b.Run(string(format), func(b *testing.B) {
+			m := boot(b, format)
+			p := python(b, "3.11.0", "3.11")
+			p.recipe = strings.Replace(p.recipe, "  relocate:", "  keep: 1\n  relocate:", 1) + "    health: {command: [/bin/true]}\n"
+			files := m.offer(p)
+			m.quietly(m.bare(files))
+			// Each script's own shell logs when it starts and ends.
+			m.write("/bin/sh.new", `#!/bin/bash
+case $1 in /var/lib/dpkg/* | /var/tmp/rpm-tmp.*) ;; *) exec dash "$@" ;; esac
+started=${EPOCHREALTIME/./}
+dash "$@" || exit
+echo $((${EPOCHREALTIME/./} - started)) >>/tmp/microseconds
+`)
+			m.run("mv /bin/sh.new /bin/sh")
+			var spent time.Duration
+			for b.Loop() {
+				for field := range strings.FieldsSeq(m.run("rm -f /tmp/microseconds; nice -n -20 " + m.bare(files) + " >/dev/null; cat /tmp/microseconds")) {
+					microseconds, err := strconv.Atoi(field)
+					check(b, err)
+					spent += time.Duration(microseconds) * time.Microsecond
+				}
+			}
+			entries, err := strconv.Atoi(m.run("wc -l </opt/acme/current/.pkgtool/manifest"))
+			check(b, err)
+			b.ReportMetric(float64(entries), "entries")
+			b.ReportMetric(spent.Seconds()/float64(b.N), "script-s/op")
+		})
+	}
+}
