@@ -5,6 +5,7 @@ package scripts
 import (
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/layout"
@@ -101,14 +102,9 @@ func (p *product) account(name string) string {
 }
 
 func (p *product) createsUser(name string) bool {
-	for _, spec := range p.recipe.All() {
-		for _, user := range spec.Users {
-			if user.Name == name {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.members, func(m *member) bool {
+		return slices.ContainsFunc(m.spec.Users, func(user recipes.User) bool { return user.Name == name })
+	})
 }
 
 // directory holds the member's own unversioned files.
@@ -131,6 +127,22 @@ func (m *member) add(file *artifact.File) {
 			m.pkg.Files.Replace(artifact.NewDirectory(dir, 0o755))
 		}
 	}
+}
+
+// filesWhere lists in order the few files that match, which is cheaper than sorting all.
+func (m *member) filesWhere(match func(*artifact.File) bool) []*artifact.File {
+	var files []*artifact.File
+	for file := range m.pkg.Files.All() {
+		if match(file) {
+			files = append(files, file)
+		}
+	}
+	slices.SortFunc(files, func(a, b *artifact.File) int { return artifact.ComparePaths(a.Path, b.Path) })
+	return files
+}
+
+func isSetID(file *artifact.File) bool {
+	return file.Kind == artifact.Regular && file.Mode&(artifact.Setuid|artifact.Setgid) != 0
 }
 
 func (p *product) refuse(position recipes.Position, cause, fix string) {

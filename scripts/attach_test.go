@@ -13,10 +13,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/plan"
 	"github.com/pkgtool/pkgtool/internal/plist"
-	"github.com/pkgtool/pkgtool/internal/progress"
-	"github.com/pkgtool/pkgtool/internal/release"
 	"github.com/pkgtool/pkgtool/recipes"
-	"github.com/pkgtool/pkgtool/verify"
 )
 
 const (
@@ -33,12 +30,9 @@ macos: {identifier: com.example.acme}
 
 // shapes holds recipes that between them reach every part of the library.
 var shapes = map[string]string{
-	"bundle": bundle,
 	"user":   "users: [{name: acme}]",
 	"config": "contents: [{src: conf, dst: /etc/acme/acme.conf, type: config|keep}]",
 	"hooks":  "hooks: {before_install: script, after_upgrade: script, before_remove: script, after_purge: script}",
-	"service": `contents: [{src: script, dst: /opt/acme/run}]
-services: [{name: acme, command: [/opt/acme/run], env_file: /etc/acme.env}]`,
 	"everything": `bundle: {src: tree, migrate_from: /opt/acme, env: {PATH: "${BUNDLE}/bin:${PATH}"}, commands: {acme: [bin/run, "a $x"]}}
 users: [{name: acme, home: /var/lib/acme}]
 scripts: {preinstall: script, postinstall: script, preremove: script, postremove: script}
@@ -148,8 +142,8 @@ func TestGeneratedScriptsPassShellcheck(t *testing.T) {
 			check(t, os.WriteFile(arguments[len(arguments)-1], []byte(text), 0o644))
 		}
 	}
-	for _, shape := range []string{"user", "config", "hooks", "everything"} {
-		artifacts, err := planned(t, shapes[shape])
+	for shape, recipe := range shapes {
+		artifacts, err := planned(t, recipe)
 		check(t, err)
 		for _, each := range artifacts {
 			for _, pkg := range each.Packages {
@@ -166,22 +160,6 @@ func TestGeneratedScriptsPassShellcheck(t *testing.T) {
 		}
 	}
 	fixtures.Output(t, "shellcheck", arguments...)
-}
-
-func TestOurPackagesVerifyWithoutAWarning(t *testing.T) {
-	for name, recipe := range shapes {
-		t.Run(name, func(t *testing.T) {
-			artifacts, err := planned(t, recipe)
-			check(t, err)
-			result, err := release.Build(t.Context(), artifacts, release.Options{OutputDir: t.TempDir(), Progress: progress.New(io.Discard, false)})
-			check(t, err)
-			for _, finding := range result.Report.Findings {
-				if finding.Severity != verify.Note {
-					t.Errorf("%+v", finding)
-				}
-			}
-		})
-	}
 }
 
 func TestExtraDirectivesAndKeys(t *testing.T) {

@@ -3,7 +3,7 @@ package scripts
 import (
 	"embed"
 	"io/fs"
-	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -30,18 +30,36 @@ type function struct {
 	words []string
 }
 
-var (
-	functionPattern = regexp.MustCompile(`(?m)(?:^#.*\n)*^(\w+)\(\) [{(]\n(?s:.*?)^[})]\n`)
-	commentPattern  = regexp.MustCompile(`(?m)^\s*#.*$`)
-	wordPattern     = regexp.MustCompile(`(\$\{?|[/.-])?[A-Za-z_]\w*`)
-)
-
+// wordsOf lists what code may refer to. It passes over comment lines, options
+// and paths, and over what is in single quotes, which is the recipe's text.
 func wordsOf(code string) []string {
-	words := wordPattern.FindAllString(commentPattern.ReplaceAllString(code, ""), -1)
-	for i, word := range words {
-		words[i] = strings.Replace(word, "{", "", 1)
+	var words []string
+	for rest := "\n" + code; rest != ""; {
+		switch length := wordLength(rest); {
+		case strings.HasPrefix(rest, "${"):
+			length = wordLength(rest[2:])
+			words, rest = append(words, "$"+rest[2:2+length]), rest[2+length:]
+		case rest[0] == '$' || rest[0] == '/' || rest[0] == '-' || rest[0] == '.':
+			length = 1 + wordLength(rest[1:])
+			words, rest = append(words, rest[:length]), rest[length:]
+		case length > 0:
+			words, rest = append(words, rest[:length]), rest[length:]
+		case rest[0] == '\n' && strings.HasPrefix(strings.TrimLeft(rest[1:], "\t"), "#"):
+			_, after, _ := strings.Cut(rest[1:], "\n")
+			rest = "\n" + after
+		case rest[0] == '\'':
+			_, rest, _ = strings.Cut(rest[1:], "'")
+		case rest[0] == '\\':
+			rest = rest[min(2, len(rest)):]
+		default:
+			rest = rest[1:]
+		}
 	}
 	return words
+}
+
+func wordLength(text string) int {
+	return len(text) - len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
 }
 
 // libraries holds each directory's functions. A file that starts with "#!" is
@@ -60,14 +78,20 @@ func load(dir string) func() []function {
 			if strings.HasPrefix(text, "#!") {
 				continue
 			}
-			heading, _, _ := strings.Cut(text, "\n\n")
-			for _, match := range functionPattern.FindAllStringSubmatch(text, -1) {
-				functions = append(functions, function{name: match[1], text: match[0], heading: heading, words: wordsOf(match[0])})
+			// Empty lines come between functions, and never within one.
+			blocks := strings.Split(strings.TrimSpace(text), "\n\n")
+			for _, block := range blocks[1:] {
+				before, _, _ := strings.Cut(block, "() ")
+				name := before[strings.LastIndexByte(before, '\n')+1:]
+				functions = append(functions, function{name: name, text: block + "\n", heading: blocks[0], words: wordsOf(block)})
 			}
 		}
 		return functions
 	})
 }
+
+// rule separates the parts of a script.
+const rule = "\n#-------------------------------------------------------------------------------\n"
 
 // fact is a variable that the build sets for the library. The value is shell text.
 type fact struct{ name, value string }
@@ -80,9 +104,7 @@ func link(code string, facts []fact, functions []function) string {
 		needs[f.name] = f.words
 	}
 	for _, f := range facts {
-		// The user's text is in single quotes, after any variable.
-		expression, _, _ := strings.Cut(f.value, "'")
-		needs["$"+f.name] = wordsOf(expression)
+		needs["$"+f.name] = slices.DeleteFunc(wordsOf(f.value), func(word string) bool { return word[0] != '$' })
 	}
 	used := map[string]bool{}
 	for queue := wordsOf(code); len(queue) > 0; queue = queue[1:] {
@@ -105,7 +127,7 @@ func link(code string, facts []fact, functions []function) string {
 		}
 		if f.heading != heading {
 			heading = f.heading
-			text.WriteString("\n#" + strings.Repeat("-", 79) + "\n" + heading + "\n")
+			text.WriteString(rule + heading + "\n")
 		}
 		text.WriteString("\n" + f.text)
 	}

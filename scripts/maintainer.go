@@ -43,7 +43,7 @@ func (m *member) addScripts() {
 		if slot.file != "" && steps.generates(slot.file) {
 			body = m.merge(slot, steps, hooks)
 			// A deb may take these for granted.
-			m.require(artifact.RPM, artifact.PreDepends, "coreutils", "findutils", "grep")
+			m.require(artifact.RPM, artifact.PreDepends, "coreutils", "findutils", "grep", "sed")
 		} else if !slot.raw.Given() {
 			continue
 		}

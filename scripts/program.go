@@ -2,7 +2,6 @@ package scripts
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,51 +17,48 @@ func (p phases) add(phase string, commands ...string) {
 	p[phase] = append(p[phase], commands...)
 }
 
-var (
-	markerPattern    = regexp.MustCompile(`(?m)^(\t*)# @(\w+)\n`)
-	emptyArmPattern  = regexp.MustCompile(`(?m)^[^\t\n]+\)\n\t;;\n`)
-	emptyCasePattern = regexp.MustCompile(`(?m)^case \$\w+ in\nesac\n`)
-	upgradingPattern = regexp.MustCompile(`(?ms)^upgrading=no\n.*?^fi\n\n`)
-	quotedPattern    = regexp.MustCompile(`'[^']*'|\\.`)
-)
+// marker reads a line such as "\t# @name".
+func marker(line string) (indent, phase string, found bool) {
+	return strings.Cut(strings.TrimSuffix(line, "\n"), "# @")
+}
 
 // generates reports whether any of a script's phases has work to do.
 func (p phases) generates(name string) bool {
-	return slices.ContainsFunc(markerPattern.FindAllStringSubmatch(source(name), -1), func(marker []string) bool {
-		return marker[2] != "raw" && len(p[marker[2]]) > 0
-	})
+	for line := range strings.Lines(source(name)) {
+		if _, phase, found := marker(line); found && len(p[phase]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// fill puts in the commands, and drops each arm and case that is left empty.
+func (p phases) fill(body string) string {
+	lines := []string{""}
+	for line := range strings.Lines(body) {
+		last := lines[len(lines)-1]
+		indent, phase, found := marker(line)
+		switch {
+		case found:
+			for _, command := range p[phase] {
+				lines = append(lines, indent+command+"\n")
+			}
+		case line == "\t;;\n" && !strings.HasPrefix(last, "\t"), line == "esac\n" && strings.HasPrefix(last, "case "):
+			lines = lines[:len(lines)-1]
+		default:
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "")
 }
 
 // render fills in a script's phases, and links it. Own holds the functions that
 // are particular to it, such as hooks.
 func (m *member) render(name string, steps phases, own []function) []byte {
 	head, body, _ := strings.Cut(source(name), "# @library\n")
-	body = markerPattern.ReplaceAllStringFunc(body, func(line string) string {
-		if len(steps[markerPattern.FindStringSubmatch(line)[2]]) == 0 {
-			return ""
-		}
-		return line
-	})
-	body = emptyCasePattern.ReplaceAllString(emptyArmPattern.ReplaceAllString(body, ""), "")
-	preamble := upgradingPattern.FindString(body)
-	body = markerPattern.ReplaceAllStringFunc(strings.Replace(body, preamble, "", 1), func(line string) string {
-		marker := markerPattern.FindStringSubmatch(line)
-		return marker[1] + strings.Join(steps[marker[2]], "\n"+marker[1]) + "\n"
-	})
-
-	system := "linux"
-	if m.darwin() {
-		system = "darwin"
-	}
-	functions := slices.Concat(own, libraries["lib"](), libraries[system](), libraries[string(m.recipe.Format)]())
-	// What is quoted is the recipe's text, which names no function.
-	code := quotedPattern.ReplaceAllString(commentPattern.ReplaceAllString(body, ""), "")
-	linked := link(code, m.facts(), functions)
-	if strings.Contains(linked, `"$upgrading"`) {
-		body = "\n" + preamble + strings.TrimPrefix(body, "\n")
-		linked = link(preamble+code, m.facts(), functions)
-	}
-	return []byte(directed(head) + "\n" + linked + "\n#" + strings.Repeat("-", 79) + "\n" + body)
+	body = steps.fill(body)
+	functions := slices.Concat(own, libraries["lib"](), libraries[string(m.recipe.Target.OS)](), libraries[string(m.recipe.Format)]())
+	return []byte(directed(head) + "\n" + link(body, m.facts(), functions) + rule + body)
 }
 
 // directed adds to a script's opening what is true of every generated one.
@@ -92,6 +88,7 @@ func (m *member) facts() []fact {
 		{"identifier", quote(m.identifier())},
 		{"has_bundle", yesNo(m.recipe.Bundle != nil)},
 		{"keep", strconv.Itoa(keep)},
+		{"first_argument", "$1"},
 		{"root", root[m.recipe.Format]},
 		{"prefix", rooted(m.bundle.Prefix)},
 		{"staging", rooted(m.staging)},

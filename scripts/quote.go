@@ -1,18 +1,22 @@
 package scripts
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/shell"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-][A-Za-z0-9_@%+=:,./-]*$`)
+// isPlainWord reports whether neither a shell nor systemd would split or expand text.
+func isPlainWord(text string) bool {
+	return text != "" && text[0] != '=' && !strings.ContainsFunc(text, func(r rune) bool {
+		return wordLength(string(r)) == 0 && !strings.ContainsRune("@%+=:,./-", r)
+	})
+}
 
 // quote makes text one shell word that nothing expands.
 func quote(text string) string {
-	if plainWord.MatchString(text) {
+	if isPlainWord(text) {
 		return text
 	}
 	return shell.Quote(text)

@@ -74,7 +74,7 @@ func (m *member) adoptDefinition(d *daemon, file string, text []byte) string {
 }
 
 func isName(text string) bool {
-	return plainWord.MatchString(text) && !strings.ContainsAny(text, "%/")
+	return isPlainWord(text) && !strings.ContainsAny(text, "%/")
 }
 
 // planLaunch decides what the unit starts. Whatever the manager cannot express,

@@ -6,35 +6,40 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/layout"
 )
 
 // stage ships ctl, and the lists from which it clones the staged version.
 func (p *product) stage() {
 	top := p.top()
+	for _, m := range p.members {
+		if m.pkg.Files.Get(p.bundle.Prefix+"/.state") != nil {
+			p.refuse(m.spec.Position, "ctl keeps its state in "+p.bundle.Prefix+"/.state, so no package can ship that", "choose another dst")
+		}
+	}
 	top.add(artifact.NewFile(p.bundle.Control(), 0o755, top.render("ctl/ctl", nil, libraries["ctl"]())))
 
-	manifest := artifact.NewFile(p.meta()+"/manifest", 0o644, nil)
-	top.add(manifest)
-	paths := []string{"."}
 	var privileged []byte
-	for _, file := range top.pkg.Files.Sorted() {
-		rest, staged := strings.CutPrefix(file.Path, p.staging+"/")
-		if !staged {
-			continue
-		}
-		paths = append(paths, "./"+rest)
-		if file.Kind == artifact.Regular && (file.Mode&(artifact.Setuid|artifact.Setgid) != 0 || file.Capabilities != "") {
-			privileged = fmt.Appendf(privileged, "%s\n%s %s\n", p.clonedPath(file.Path), file.Mode, file.Capabilities)
-		}
+	for _, file := range top.filesWhere(func(file *artifact.File) bool {
+		return (isSetID(file) || file.Capabilities != "") && artifact.Within(p.staging, file.Path)
+	}) {
+		privileged = fmt.Appendf(privileged, "%s\n%s %s\n", p.clonedPath(file.Path), file.Mode, file.Capabilities)
 	}
 	if privileged != nil {
 		top.add(artifact.NewFile(p.meta()+"/privileged", 0o644, privileged))
-		paths = append(paths, "./"+layout.MetaDir+"/privileged")
 	}
-	// In the order of "LC_ALL=C sort", for comm.
+
+	// The manifest lists itself, and the directories that adding it makes.
+	manifest := p.meta() + "/manifest"
+	top.add(artifact.NewFile(manifest, 0o644, nil))
+	var paths []string
+	for file := range top.pkg.Files.All() {
+		if artifact.Within(p.staging, file.Path) {
+			paths = append(paths, file.Path[len(p.staging):])
+		}
+	}
+	// In the order of "find . | LC_ALL=C sort", for comm.
 	slices.Sort(paths)
-	top.pkg.Files.Replace(artifact.NewFile(manifest.Path, 0o644, []byte(strings.Join(paths, "\n")+"\n")))
+	top.pkg.Files.Replace(artifact.NewFile(manifest, 0o644, []byte("."+strings.Join(paths, "\n.")+"\n")))
 }
 
 // clonedPath says where in a clone a staged file is.
@@ -67,9 +72,10 @@ func (m *member) describe() {
 // the package's own directory: files first, then directories from the deepest.
 func (m *member) listPayload() {
 	var files, directories []string
-	for _, file := range m.pkg.Files.Sorted() {
+	for _, file := range m.filesWhere(func(file *artifact.File) bool {
+		return !artifact.Within(m.staging, file.Path) && !artifact.Within(m.directory(), file.Path)
+	}) {
 		switch {
-		case artifact.Within(m.staging, file.Path) || artifact.Within(m.directory(), file.Path):
 		case file.Kind != artifact.Directory:
 			files = append(files, file.Path+"\n")
 		case !file.Implicit:
@@ -85,11 +91,9 @@ func (m *member) defaults() string { return m.directory() + "/defaults" }
 
 // takeConfigs moves the files that the scripts manage out of the package manager's way.
 func (m *member) takeConfigs() {
-	for _, file := range m.pkg.Files.Sorted() {
-		managed := file.Role == artifact.ConfigKeep || m.darwin() && file.Role.IsConfig()
-		if !managed {
-			continue
-		}
+	for _, file := range m.filesWhere(func(file *artifact.File) bool {
+		return file.Role == artifact.ConfigKeep || m.darwin() && file.Role.IsConfig()
+	}) {
 		if file.Kind != artifact.Regular {
 			plain := *file
 			plain.Role = artifact.Plain

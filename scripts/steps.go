@@ -14,11 +14,16 @@ import (
 // the order on the target.
 func (m *member) steps() (phases, []function) {
 	steps := phases{}
-	if m.controlled && m.recipe.Bundle != nil && m.recipe.Bundle.MigrateFrom != "" && m == m.top() {
+	if m.recipe.Bundle != nil && m.recipe.Bundle.MigrateFrom != "" && m == m.top() {
 		steps.add("before_unpack", call("save_old_tree", m.recipe.Bundle.MigrateFrom))
 	}
 	m.userSteps(steps)
-	m.permissionSteps(steps)
+	switch m.recipe.Format {
+	case artifact.Deb:
+		m.capabilitySteps(steps)
+	case artifact.Pkg:
+		m.ownerSteps(steps)
+	}
 	m.configSteps(steps)
 	if m.controlled {
 		m.controlSteps(steps)
@@ -43,24 +48,27 @@ func (m *member) userSteps(steps phases) {
 	}
 }
 
-// permissionSteps sets what the format cannot carry: capabilities in a deb, and
-// in a pkg the owners that have no number until they are created.
-func (m *member) permissionSteps(steps phases) {
+// capabilitySteps sets what a deb cannot carry.
+func (m *member) capabilitySteps(steps phases) {
+	for _, file := range m.filesWhere(func(file *artifact.File) bool { return file.Capabilities != "" }) {
+		m.require(artifact.Deb, artifact.Depends, "libcap2-bin")
+		steps.add("after_unpack", call("grant_capabilities", file.Capabilities, file.Path))
+	}
+}
+
+// ownerSteps gives a pkg's files to the users that have no number until they
+// are created. A setuid program must never be root's, even briefly, so it is
+// left for the writer to refuse.
+func (m *member) ownerSteps(steps phases) {
 	owned := map[string][]string{}
-	for _, file := range m.pkg.Files.Sorted() {
-		if file.Capabilities != "" && m.recipe.Format == artifact.Deb {
-			m.require(artifact.Deb, artifact.Depends, "libcap2-bin")
-			steps.add("after_unpack", call("grant_capabilities", file.Capabilities, file.Path))
-		}
-		// A setuid program must never be root's, even briefly. The writer refuses it.
-		setID := file.Kind == artifact.Regular && file.Mode&(artifact.Setuid|artifact.Setgid) != 0
-		if m.darwin() && !setID && (m.createsUser(file.Owner) || m.createsUser(file.Group)) {
-			command := call("assign_owner", m.account(file.Owner), m.group(file.Group), path.Dir(file.Path))
-			owned[command] = append(owned[command], "./"+path.Base(file.Path))
-			shipped := *file
-			shipped.Owner, shipped.Group = "root", "root"
-			m.pkg.Files.Replace(&shipped)
-		}
+	for _, file := range m.filesWhere(func(file *artifact.File) bool {
+		return (m.createsUser(file.Owner) || m.createsUser(file.Group)) && !isSetID(file)
+	}) {
+		command := call("assign_owner", m.account(file.Owner), m.group(file.Group), path.Dir(file.Path))
+		owned[command] = append(owned[command], "./"+path.Base(file.Path))
+		shipped := *file
+		shipped.Owner, shipped.Group = "root", "root"
+		m.pkg.Files.Replace(&shipped)
 	}
 	for _, command := range slices.Sorted(maps.Keys(owned)) {
 		steps.add("after_unpack", call(command, owned[command]...))
@@ -103,8 +111,13 @@ func (m *member) controlSteps(steps phases) {
 	}
 	steps.add("after_unpack", `"$prefix/ctl" add-package "$package"`)
 	steps.add("finally", `"$prefix/ctl" settle`)
-	steps.add("stop", `run_saved_ctl stop-package`)
-	steps.add("after_remove", `run_saved_ctl drop-package`)
+	steps.add("reprieved", `"$prefix/ctl" add-package "$package" || true`, `"$prefix/ctl" settle || true`)
+	steps.add("stop", "run_saved_ctl stop-package")
+	steps.add("after_remove", "run_saved_ctl drop-package")
+	if !m.darwin() {
+		// A reboot may have ended the waiter that was left to sweep.
+		steps.add("after_purge", "run_saved_ctl drop-package")
+	}
 }
 
 // hookSteps returns the functions that hold the hooks.
@@ -138,18 +151,15 @@ func (m *member) hookSteps(steps phases) []function {
 		steps.add("after_remove", "forget_event")
 		steps.add("abandoned", "forget_event")
 	}
-	for phase, script := range map[string]recipes.Script{"before_remove": hooks.BeforeRemove, "after_remove": hooks.AfterRemove, "after_purge": hooks.AfterPurge} {
-		if !script.Given() {
-			continue
+	removal := func(phase string, script recipes.Script, onFailure string) {
+		if script.Given() {
+			steps.add(phase, "run_hook "+hook(phase, script)+` "$version" ""`+onFailure)
 		}
-		command := "run_hook " + hook(phase, script) + ` "$version" ""`
-		if phase != "before_remove" {
-			// The files are gone, so there is nothing left to abort.
-			command += " || true"
-		}
-		steps.add(phase, command)
 	}
-	slices.SortFunc(functions, func(a, b function) int { return cmp.Compare(a.name, b.name) })
+	removal("before_remove", hooks.BeforeRemove, "")
+	// The files are gone, so there is nothing left to abort.
+	removal("after_remove", hooks.AfterRemove, " || true")
+	removal("after_purge", hooks.AfterPurge, " || true")
 	return functions
 }
 

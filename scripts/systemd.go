@@ -74,7 +74,7 @@ func unitText(text string) string {
 
 // unitWord escapes one word of a value that systemd splits.
 func unitWord(word string) string {
-	if !plainWord.MatchString(word) {
+	if !isPlainWord(word) {
 		word = `"` + wordEscaper.Replace(word) + `"`
 	}
 	return strings.ReplaceAll(word, "%", "%%")

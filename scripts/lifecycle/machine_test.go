@@ -43,7 +43,7 @@ func boot(t testing.TB, format artifact.Format) *machine {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
 			defer cancel()
 			result, _ := m.box.Run(ctx, "sh", "-c", `/opt/acme/ctl status; cd /opt/acme/.state && grep -r "" --exclude=ctl --exclude-dir=migration
-				journalctl -q -o short-precise -n 40 SYSLOG_IDENTIFIER=acme-ctl + _SYSTEMD_UNIT=acme.service + UNIT=acme.service`)
+				journalctl -q -o short-precise -n 40 -u '*acme*'`)
 			t.Log(result.Output)
 		}
 	})

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,7 +24,7 @@ func bootMac(t *testing.T) mac {
 	m := mac{boot(t, artifact.Pkg)}
 	m.target = artifact.Target{OS: artifact.Darwin, Arch: artifact.ARM64}
 	for _, name := range []string{"tool", "launchctl", "installer", "pkgutil", "dscl", "setup"} {
-		m.write("/mac/bin/"+name, testdata(t, filepath.Join("macos", name+".sh")))
+		m.write("/mac/bin/"+name, testdata(t, "macos/"+name+".sh"))
 	}
 	m.run("/mac/bin/setup")
 	return m

@@ -5,6 +5,7 @@ package lifecycle
 import (
 	"bytes"
 	"cmp"
+	"embed"
 	"io"
 	"maps"
 	"os"
@@ -156,9 +157,12 @@ func (p product) build(t testing.TB, target artifact.Target, format artifact.For
 
 var thisMachine = artifact.Target{OS: artifact.Linux, Arch: artifact.Arch(runtime.GOARCH)}
 
+//go:embed testdata
+var standIns embed.FS
+
 func testdata(t testing.TB, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", name))
+	data, err := standIns.ReadFile("testdata/" + name)
 	check(t, err)
 	return string(data)
 }

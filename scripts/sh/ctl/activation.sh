@@ -116,6 +116,10 @@ roll_back_by_hand() {
 
 activate_by_hand() {
 	local name staged
+	# rpm never runs a script again if it was cut short.
+	for name in $(unpacked_packages); do
+		package_ready "$name" || package_manager_running || register_package "$name"
+	done
 	all_packages_ready || die "the packages are not all configured at $id; finish installing them first"
 	staged=$(read_value "$state/staged")
 	if [ -e "$state/failed/${staged:-none}" ]; then

@@ -39,26 +39,15 @@ clone_staged() {
 fill_clone() (
 	rm -rf "${versions:?}/.new"
 	link_tree "$staging" "$1" && cd "$1" || return
-	find . | LC_ALL=C sort | LC_ALL=C comm -3 .pkgtool/manifest - >"$state/differences" || return
-	if [ -s "$state/differences" ]; then
-		match_manifest || return
-	fi
-	rm -f "$state/differences"
+	match_manifest || return
 	lay_own_side || return
 	for_privileged "$1" copy_privileged || return
 	flush_to_disk "$1"
 )
 
-# A killed package manager leaves temporary files among the staged ones. In
-# comm's output they are indented, and the missing files are not.
-match_manifest() {
-	local missing
-	missing=$(LC_ALL=C grep -m 1 '^\.' "$state/differences")
-	if [ -n "$missing" ]; then
-		warn "$staging/${missing#./} is missing; reinstall the package"
-		return 1
-	fi
-	LC_ALL=C cut -f 2- "$state/differences" | for_listed rm -rf
+staged_file_missing() {
+	warn "$staging/${1#./} is missing; reinstall the package"
+	return 1
 }
 
 # Runs "$2 FILE MODE CAPABILITIES" on each setuid, setgid or capability file in tree $1.

@@ -14,6 +14,7 @@ read_settings() {
 	record=$state/services/$1
 	service=$1 unit=
 	if [ -f "$record/settings" ]; then
+		# shellcheck disable=SC2034 # only launchd needs to be told of stop_timeout
 		read -r service unit user start restart rollback health_timeout busy_timeout stop_timeout _ <"$record/settings"
 	fi
 }

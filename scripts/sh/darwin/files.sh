@@ -25,6 +25,15 @@ link_listed() {
 	pax -rwdk -pe "$2" <"$1"
 }
 
+# Holds the clone in this directory to its manifest. The file system may list a
+# name in another Unicode form, so the names are looked up and not compared.
+match_manifest() {
+	local path
+	while IFS= read -r path; do
+		path_exists "$path" || staged_file_missing "$path" || return
+	done <.pkgtool/manifest
+}
+
 # In a clone of a universal bundle, adds the files for this machine's processor.
 # Under Rosetta uname names the wrong one.
 lay_own_side() {

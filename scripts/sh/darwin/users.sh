@@ -29,7 +29,7 @@ free_account_id() {
 # that an interrupted attempt is finished by the next.
 create_user() {
 	local number
-	[ -z "$root" ] || die "the user $1 can only be created on the running system's volume"
+	[ -z "$root" ] || die "the user $1 can only be created on the startup volume"
 	if [ -z "$(account_attribute "/Groups/$1" PrimaryGroupID)" ]; then
 		number=$(free_account_id /Groups PrimaryGroupID) || return
 		dscl . -create "/Groups/$1" Password '*' || return

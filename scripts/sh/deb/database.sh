@@ -1,5 +1,10 @@
 # dpkg's database.
 
+# For preinst only.
+is_upgrade() {
+	[ "$first_argument" = upgrade ]
+}
+
 installed_version() {
 	dpkg-query --show --showformat='${Version}' "$package" 2>/dev/null || true
 }

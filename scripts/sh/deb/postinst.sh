@@ -1,7 +1,8 @@
 #!/bin/sh
 # dpkg runs this with $1 "configure" once the package is unpacked and the old
 # version's files are gone. Any other $1 ("abort-upgrade", "abort-remove",
-# "triggered") leaves the running version alone.
+# "triggered") leaves the running version alone, except that a package which was
+# stopped in favour of another is started again if that one fails to install.
 set -e
 # @library
 
@@ -12,8 +13,11 @@ configure)
 	;;
 esac
 # @raw
-case $1 in
-configure)
+case $1/${2:-} in
+configure/*)
 	# @finally
+	;;
+abort-remove/in-favour)
+	# @reprieved
 	;;
 esac

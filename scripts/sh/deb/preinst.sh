@@ -10,11 +10,6 @@ if [ "${DEBCONF_RECONFIGURE:-}" = 1 ]; then
 	action=reconfigure
 fi
 
-upgrading=no
-if [ "$1" = upgrade ]; then
-	upgrading=yes
-fi
-
 case $action in
 install | upgrade)
 	# @before_change

@@ -8,7 +8,7 @@ begin_event() {
 	unfinished=$(read_value "$records/event")
 	if [ -n "$unfinished" ]; then
 		old_version=${unfinished#* }
-	elif [ "$upgrading" = yes ]; then
+	elif is_upgrade; then
 		old_version=$(installed_version)
 		old_version=${old_version:-unknown}
 	else

@@ -28,8 +28,9 @@ enter_directory() {
 only_root_controls() {
 	local path="$1"
 	[ -f "$path" ] && [ ! -L "$path" ] || return
+	only_root_writes "$path" || return
 	while [ -n "$path" ]; do
-		[ -L "$path" ] || only_root_writes "$path" || return
 		path=${path%/*}
+		only_root_writes "$path/." || return
 	done
 }

@@ -8,7 +8,7 @@ expect_new_files() {
 # A service $1 that an ordinary package installed, and that the administrator
 # then disabled, must not be enabled as if it were new. $2 is its unit.
 adopt_service() {
-	if [ "$upgrading" = yes ] && [ ! -d "$prefix/.packages/$package" ] && unit_disabled "$2"; then
+	if [ ! -d "$prefix/.packages/$package" ] && is_upgrade && unit_disabled "$2"; then
 		write_value "$state/services/$1/introduced" ""
 	fi
 }

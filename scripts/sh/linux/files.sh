@@ -19,6 +19,18 @@ link_listed() {
 		for_listed cp -Ppn --parents -t "$2" <"$1"
 }
 
+# Holds the clone in this directory to its manifest. A killed package manager
+# leaves temporary files among the staged ones. In comm's output they are
+# indented, and the missing files are not.
+match_manifest() {
+	local differences missing
+	differences=$(find . | LC_ALL=C sort | LC_ALL=C comm -3 .pkgtool/manifest -) || return
+	[ -n "$differences" ] || return 0
+	missing=$(printf '%s\n' "$differences" | LC_ALL=C grep '^\.' | head -n 1)
+	[ -z "$missing" ] || staged_file_missing "$missing" || return
+	printf '%s\n' "$differences" | LC_ALL=C cut -f 2- | for_listed rm -rf
+}
+
 # A Linux package serves one architecture.
 lay_own_side() {
 	true

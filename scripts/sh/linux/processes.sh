@@ -51,10 +51,11 @@ runs_product() {
 		grep -qsF "$(cd -P "$versions" 2>/dev/null && pwd || echo "$versions")/" "/proc/$1/maps" "/proc/$1/cmdline"
 }
 
+# Only a process of root counts, so that no user can hold up a restart.
 holds_package_lock() {
 	# shellcheck disable=SC2010 # only the links' targets are read
-	grep -q " $1 " /proc/locks && QUOTING_STYLE=literal ls -l "/proc/$1/fd/" 2>/dev/null |
-		grep -qE '/(dpkg/lock|dpkg/lock-frontend|\.rpm\.lock)$'
+	grep -q " $1 " /proc/locks && QUOTING_STYLE=literal ls -ln "/proc/$1/fd/" 2>/dev/null |
+		grep -qE '^[^ ]+ +1 +0 .*/(dpkg/lock|dpkg/lock-frontend|\.rpm\.lock)$'
 }
 
 package_manager_running() {
@@ -93,7 +94,7 @@ run_as() {
 		set -- runuser -u "$name" -- "$@"
 	fi
 	env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME="$home" USER="$name" LOGNAME="$name" \
-		setsid -w timeout -s KILL "$limit" "$@"
+		setsid timeout -s KILL "$limit" "$@"
 }
 
 uninstall() {

@@ -104,9 +104,10 @@ unit_disabled() {
 	[ "$(systemctl --root="$root/" is-enabled "$1" 2>/dev/null)" = disabled ]
 }
 
+# systemd would expand a dollar sign in the path.
 start_waiter() {
-	systemd-run --quiet --description="Finish changing $package" \
-		--property=SyslogIdentifier="$package-ctl" --property=WorkingDirectory="$state" /bin/sh ctl wait
+	systemd-run --quiet --unit="$package-ctl-$$" --description="Finish changing $package" \
+		/bin/sh "$(printf '%s\n' "$state/ctl" | sed 's/\$/$$/g')" wait
 }
 
 # ctl status reports a failure. A failed unit would only be left lying about.

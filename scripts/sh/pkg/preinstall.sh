@@ -5,11 +5,6 @@ set -e
 export PKGTOOL_VOLUME="${3%/}"
 # @library
 
-upgrading=no
-if is_upgrade; then
-	upgrading=yes
-fi
-
 # @before_change
 # @raw
 # @before_unpack

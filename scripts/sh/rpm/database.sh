@@ -1,5 +1,10 @@
 # rpm's database. While an image is being built, rpm itself may not be in it.
 
+# For %pre only.
+is_upgrade() {
+	[ "$first_argument" -gt 1 ]
+}
+
 installed_version() {
 	rpm --query --queryformat '%{EVR}\n' "$package" 2>/dev/null | grep -v ' ' | head -n 1
 }

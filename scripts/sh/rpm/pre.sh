@@ -4,11 +4,6 @@
 set -e
 # @library
 
-upgrading=no
-if [ "$1" -gt 1 ]; then
-	upgrading=yes
-fi
-
 # @before_change
 # @raw
 # @before_unpack
