@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/sysdirs"
 )
 
 // stage ships ctl, and the lists from which it clones the staged version.
@@ -78,7 +79,7 @@ func (m *member) listPayload() {
 		switch {
 		case file.Kind != artifact.Directory:
 			files = append(files, file.Path+"\n")
-		case !file.Implicit:
+		case !file.Implicit || !sysdirs.Shared(file.Path):
 			directories = append(directories, file.Path+"/\n")
 		}
 	}

@@ -106,17 +106,17 @@ func TestRawScriptsKeepTheirInterpreterAndArguments(t *testing.T) {
 		raw := func(version string) product {
 			return product{version: version, more: `depends: [bash]
 scripts: {preinstall: pre, postinstall: post, preremove: preun, postremove: postun}`, files: map[string]string{
-				"pre":    "#!/bin/bash\nwords=(pre \"$@\")\necho \"${words[*]}\" >>/tmp/raw\nexit 0",
-				"post":   "#!/bin/sh -e\ncat >>/tmp/raw <<END_OF_SCRIPT\npost $1 $(acme version)\nEND_OF_SCRIPT\n",
-				"preun":  "#!/usr/bin/env bash\necho \"preun $1\" >>/tmp/raw\n",
-				"postun": "#!/bin/sh\nfalse\necho \"postun $1\" >>/tmp/raw\n",
+				"pre":    "#!/bin/bash\nwords=(pre \"$@\")\necho \"${words[*]}\" >>/srv/raw\nexit 0",
+				"post":   "#!/bin/sh -e\ncat >>/srv/raw <<END_OF_SCRIPT\npost $1 $(acme version)\nEND_OF_SCRIPT\n",
+				"preun":  "#!/usr/bin/env bash\necho \"preun $1\" >>/srv/raw\n",
+				"postun": "#!/bin/sh\nfalse\necho \"postun $1\" >>/srv/raw\n",
 			}}
 		}
 		m.install(raw("1.0.0"))
 		m.install(raw("2.0.0"))
 		m.settled("2.0.0")
 		m.quietly(m.removing("acme"))
-		m.want("paste -sd, /tmp/raw", m.pick(
+		m.want("paste -sd, /srv/raw", m.pick(
 			"pre install,post configure 1.0.0,preun upgrade,pre upgrade 1.0.0-1 2.0.0-1,postun upgrade,post configure 2.0.0,preun remove,postun remove",
 			"pre 1,post 1 1.0.0,pre 2,post 2 2.0.0,preun 1,postun 1,preun 0,postun 0"))
 	})

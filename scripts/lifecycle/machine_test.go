@@ -42,8 +42,8 @@ func boot(t testing.TB, format artifact.Format) *machine {
 		if t.Failed() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
 			defer cancel()
-			result, _ := m.box.Run(ctx, "sh", "-c", `/opt/acme/ctl status; cd /opt/acme/.state && grep -r "" --exclude=ctl --exclude-dir=migration
-				journalctl -q -o short-precise -n 40 -u '*acme*'`)
+			result, _ := m.box.Run(ctx, "sh", "-c", `exec 2>/dev/null; /opt/acme/ctl status; cd /opt/acme/.state && grep -r "" --exclude=ctl --exclude-dir=migration
+				journalctl -q -o short-precise -n 20 -u '*acme*'`)
 			t.Log(result.Output)
 		}
 	})

@@ -87,7 +87,7 @@ contents:
 
 	m.quietly(macCtl + "uninstall --purge")
 	m.finished()
-	m.want("ls -d /opt/acme /etc/acme /usr/local/bin/acme* /Library/LaunchDaemons/* /Library/Acme/* /var/db/pkgtool /var/db/receipts/* /run/launchd/* 2>/dev/null")
+	m.want("ls -d /opt/acme /etc/acme /usr/local/bin/acme* /Library/LaunchDaemons/* /Library/Acme /var/db/pkgtool /var/db/receipts/* /run/launchd/* 2>/dev/null")
 	m.want("paste -sd ' ' /tmp/hooks; id -un _acme", ":1.0.0 1.0.0:2.0.0 2.0.0:3.0.0 3.0.0: 3.0.0:", "_acme")
 }
 

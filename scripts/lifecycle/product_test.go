@@ -38,6 +38,8 @@ type product struct {
 	modes map[string]os.FileMode
 	// unverified is for a package that is meant to be faulty.
 	unverified bool
+	// foreign is for a tree made by others, whose warnings are not ours.
+	foreign bool
 }
 
 const recipeHead = `name: acme
@@ -141,7 +143,7 @@ func (p product) build(t testing.TB, target artifact.Target, format artifact.For
 	})
 	check(t, err)
 	for _, finding := range result.Report.Findings {
-		if finding.Severity != verify.Note {
+		if finding.Severity == verify.Error || finding.Severity == verify.Warning && !p.foreign {
 			t.Errorf("verifying %s: %+v", p.version, finding)
 		}
 	}

@@ -13,7 +13,7 @@ func python(t testing.TB, version, tree string) product {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the CPython trees are for amd64")
 	}
-	return product{version: version, recipe: fmt.Sprintf(`bundle:
+	return product{version: version, foreign: true, recipe: fmt.Sprintf(`bundle:
   src: %q
   relocate: true
   commands: {acme: [bin/python3, -I]}

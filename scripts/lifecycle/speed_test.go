@@ -43,3 +43,30 @@ echo $((${EPOCHREALTIME/./} - started)) >>/tmp/microseconds
 		})
 	}
 }
+
+// BenchmarkRestartAfterJob times how long after the end of the job that upgraded
+// it the service answers with the new version.
+func BenchmarkRestartAfterJob(b *testing.B) {
+	for _, format := range []artifact.Format{artifact.Deb, artifact.RPM} {
+		for _, starter := range []string{"fork", "fork systemd-run --quiet --scope", "run"} {
+			b.Run(string(format)+"/"+starter, func(b *testing.B) {
+				m := boot(b, format)
+				versions := []string{"1.0.0", "2.0.0"}
+				upgrades := []string{
+					m.installing(product{version: versions[0], service: busyProbe}),
+					m.installing(product{version: versions[1], service: busyProbe}),
+				}
+				m.quietly(upgrades[0])
+				next, slowest := 1, 0
+				for b.Loop() {
+					milliseconds, err := strconv.Atoi(m.run("acme " + starter + " " + upgrades[next] + ` >/dev/null; ended=$(date +%s%3N)
+						until [ "$(acme ping 2>&1)" = ` + versions[next] + ` ]; do sleep 0.05; done; echo $(($(date +%s%3N) - ended))`))
+					check(b, err)
+					m.settled(versions[next])
+					next, slowest = 1-next, max(slowest, milliseconds)
+				}
+				b.ReportMetric(float64(slowest)/1000, "slowest-s")
+			})
+		}
+	}
+}

@@ -42,9 +42,11 @@ func TestAnyoneCanStartTheUpgrade(t *testing.T) {
 // The job goes on for longer than the waiter's grace, and nothing says that it is busy.
 func TestRestartWaitsForTheJobButNotItsWorker(t *testing.T) {
 	withEach(t, func(m *machine) {
-		m.install(product{version: "1.0.0"})
+		m.install(product{version: "1.0.0", more: "commands: {acme-worker: bin/worker}", files: map[string]string{
+			"tree/bin/worker": "#!/bin/sh\n\"$@\"\nsleep infinity\n",
+		}})
 		m.write("/tmp/job", m.installing(product{version: "2.0.0"})+"\ntouch /tmp/upgraded\nuntil [ -e /tmp/go ]; do sleep 0.1; done\n")
-		m.run(`acme fork sh -c 'acme exec sh /tmp/job >/tmp/result; exec sleep infinity' >/dev/null 2>&1 &`)
+		m.run(`acme fork acme-worker sh -c 'acme exec sh /tmp/job >/tmp/result' >/dev/null 2>&1 &`)
 		m.await("[ -e /tmp/upgraded ]")
 		m.run("sleep 4")
 		m.want("acme ping; acme version", "1.0.0", "2.0.0")

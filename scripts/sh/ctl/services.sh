@@ -49,7 +49,7 @@ note_running() {
 }
 
 # Sets "dropped" to the services that no package has any more, and "stale" to
-# those that need a restart.
+# those that need a restart, or a check that could end in one.
 survey_services() {
 	local name declared
 	declared=$(all_described service)
@@ -61,10 +61,16 @@ survey_services() {
 			continue
 		elif ! among "$name" $declared; then
 			dropped="$dropped $name"
-		elif runs_old_generation && [ "$restart" != never ] && policy_allows restart; then
+		elif [ "$unit_state" != running ] || [ "$restart" = never ]; then
+			continue
+		elif { runs_old_generation || unchecked_here; } && policy_allows restart; then
 			stale="$stale $name"
 		fi
 	done
+}
+
+unchecked_here() {
+	[ -e "$record/proven" ] && [ "$(read_value "$record/checked")" != "$(current_generation)" ]
 }
 
 # Enables, stops, starts and restarts whatever needs it, or hands that over to

@@ -14,18 +14,21 @@ uninstall() {
 }
 
 uninstall_package() {
-	local directory="$prefix/.packages/$1" afterwards receipt
+	local directory="$prefix/.packages/$1" afterwards receipt payload
 	afterwards=$(cat "$directory/postremove") || return
 	receipt=$(described receipt "$directory/description")
+	payload=$(cat "$directory/files") || return
 	/bin/sh "$directory/preremove" || return
-	delete_listed_payload "$(cat "$directory/files")"
+	delete_listed_payload "$payload"
 	rm -rf "${prefix:?}/.packages/${1:?}"
 	if [ "$1" = "$package" ]; then
 		rm -rf "${staging:?}"
 		remove_if_empty "${staging%/*}" "$prefix/.packages" "$prefix/bin"
 	fi
 	pkgutil --volume "$root/" --forget "$receipt" >/dev/null
-	/bin/sh -c "$afterwards" postremove "$2"
+	/bin/sh -c "$afterwards" postremove "$2" || return
+	# Some directories have only now lost their config files.
+	delete_listed_payload "$(printf '%s\n' "$payload" | grep '/$')"
 }
 
 # $1 lists a package's other files, and then its directories with a final slash.

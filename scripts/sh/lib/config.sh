@@ -11,16 +11,19 @@ has_digest() {
 }
 
 # Takes $1 over from a version that shipped it in its payload. The package
-# manager may delete it as obsolete, so a copy is kept until the upgrade ends.
+# manager may delete it as obsolete, so any edits are kept until the upgrade ends.
 adopt_config() (
 	[ -f "$root$1" ] || return 0
 	digest=$(packaged_digest "$1")
 	[ -n "$digest" ] || return 0
 	write_value "$records/config$1" "$digest" || return
-	make_private "$records/saved" || return
-	make_directory "$records/saved${1%/*}" || return
 	enter_directory "${1%/*}" || return 0
 	rm -f "$records/saved$1"
+	if has_digest "./${1##*/}" "$digest"; then
+		return 0
+	fi
+	make_private "$records/saved" || return
+	make_directory "$records/saved${1%/*}" || return
 	cp -RpP "./${1##*/}" "$records/saved$1"
 )
 
@@ -28,9 +31,7 @@ adopt_config() (
 # been edited.
 place_config() (
 	file=./${1##*/}
-	if [ ! -d "$root${1%/*}" ]; then
-		write_value "$records/directories${1%/*}/.made" "" || return
-	fi
+	note_missing_directories "${1%/*}" || return
 	enter_directory "${1%/*}" || return 0
 	restore_config "$1" "$file" || return
 	digest=$(file_sha256 "$defaults$1") || return
@@ -45,6 +46,15 @@ place_config() (
 	fi
 	write_value "$records/config$1" "$digest"
 )
+
+# The directories that are made for a config file go again with it.
+note_missing_directories() {
+	local directory="$1"
+	until [ -d "$root$directory/" ]; do
+		write_value "$records/directories$directory/.made" "" || return
+		directory=${directory%/*}
+	done
+}
 
 # Brings back the file $2 if the package manager has removed it as obsolete.
 restore_config() {
@@ -89,9 +99,8 @@ delete_configs() {
 		delete_config "${record#"$records/config"}" "$1"
 	done
 	if [ -d "$records/directories" ]; then
-		find "$records/directories" -name .made | sort -r | while IFS= read -r record; do
-			record=${record#"$records/directories"}
-			delete_empty_directory "${record%/.made}"
+		find "$records/directories" -depth -type d | while IFS= read -r record; do
+			[ ! -e "$record/.made" ] || delete_empty_directory "${record#"$records/directories"}"
 		done
 	fi
 	rm -rf "${records:?}/config" "${records:?}/directories" "${records:?}/saved" "${records:?}/draft"

@@ -20,7 +20,8 @@ for name in "${components[@]}"; do
 	run_script preinstall "$1"
 
 	bsdtar -tf "$component/Payload" | sed -n 's|^\./||p' | sort >"$work/files"
-	grep -vxE 'private(/etc|/var)?' "$work/files" | sed 's|^|./|' | bsdtar -xpPnf "$component/Payload" -C / --safe-writes -T -
+	grep -vxE 'private(/etc|/var)?' "$work/files" | sed 's|^|./|' >"$work/wanted"
+	bsdtar -xpPnf "$component/Payload" -C / --safe-writes -T "$work/wanted"
 	if [ -f "$receipt.files" ]; then
 		comm -23 "$receipt.files" "$work/files" | sort -r | sed 's|^|/|' | xargs -r -d '\n' rm -df 2>/dev/null || true
 	fi
