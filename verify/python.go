@@ -3,13 +3,12 @@ package verify
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // bundledPython is a CPython that the view ships, as a program or as a library.
@@ -22,14 +21,10 @@ type bundledPython struct {
 }
 
 var (
-	pythonFile = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:lib)?python(\d)\.(\d+)(t?)[dm]*(?:\.so[.\d]*|\.dylib)?$`)
-	})
+	pythonFile = lazy.Regexp(`^(?:lib)?python(\d)\.(\d+)(t?)[dm]*(?:\.so[.\d]*|\.dylib)?$`)
 	// pythonDir matches a standard library's directory, or a version of Apple's kind of framework.
-	pythonDir = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`/(?:python|Python[3T]?\.framework/Versions/)(\d)\.(\d+)(t?)/`)
-	})
-	extensionTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*)\.cpython-(\d+t?)[dm]*-[\w-]+\.so$`) })
+	pythonDir    = lazy.Regexp(`/(?:python|Python[3T]?\.framework/Versions/)(\d)\.(\d+)(t?)/`)
+	extensionTag = lazy.Regexp(`^(.*)\.cpython-(\d+t?)[dm]*-[\w-]+\.so$`)
 )
 
 var bundledPythons = shared(func(p *pass) (pythons []bundledPython) {

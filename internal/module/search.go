@@ -3,10 +3,10 @@ package module
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // Search is a module that can load a library, names one, and knows where
@@ -26,13 +26,11 @@ var (
 	hostMarkers = []string{"HOMEBREW_PREFIX", "/opt/homebrew", "/usr/local/opt", "/usr/local/Cellar", "/opt/local"}
 	loadAPIs    = []string{"ctypes", "cffi", "Fiddle", "FFI", "dlopen"}
 
-	libraryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`) })
+	libraryName = lazy.Regexp(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`)
 	// placeholder matches the holes of a format string or of string interpolation.
-	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[sd]|#?\{[^{}]*\}`) })
+	placeholder = lazy.Regexp(`%[sd]|#?\{[^{}]*\}`)
 	// exempt matches the standard library's own search code, and tests, which no product runs.
-	exempt = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|tests?/)`)
-	})
+	exempt = lazy.Regexp(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|tests?/)`)
 )
 
 // maxStrings bounds the markers and libraries kept for one module.
