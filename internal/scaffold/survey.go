@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/object"
 )
 
@@ -30,7 +30,7 @@ type survey struct {
 
 var (
 	programDirs     = []string{"/", "/bin", "/sbin", "/usr/bin", "/usr/local/bin"}
-	interpreterName = regexp.MustCompile(`^(python|pypy|ruby|node|java|perl|php|lua)[0-9.]*$`)
+	interpreterName = lazy.Regexp(`^(python|pypy|ruby|node|java|perl|php|lua)[0-9.]*$`)
 	clutterNames    = []string{".git", ".hg", ".svn", ".env", "conda-meta"}
 )
 
@@ -94,7 +94,7 @@ func isProgram(file *artifact.File, content *facts.Content) bool {
 
 // noteInterpreter prefers "python3" to "python3.11", since it outlasts an upgrade.
 func (s *survey) noteInterpreter(program string) {
-	if !interpreterName.MatchString(path.Base(program)) {
+	if !interpreterName().MatchString(path.Base(program)) {
 		return
 	}
 	if s.interpreter == "" || !strings.Contains(path.Base(program), ".") && strings.HasPrefix(program, s.interpreter) {
