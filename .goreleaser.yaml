@@ -1,5 +1,6 @@
 version: 2
 project_name: pkgtool
+dist: build/release
 
 before:
   hooks:
