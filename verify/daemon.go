@@ -1,10 +1,9 @@
 package verify
 
 import (
+	"cmp"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
@@ -24,58 +23,44 @@ type daemon struct {
 	start *shell.Trace
 }
 
-// takeInventory finds each package's services and shell scripts in one walk.
-func takeInventory(view *facts.View, all []*subject) {
-	owners := map[*facts.Package]*subject{}
-	definers := map[string]*subject{}
-	written := map[string][]byte{}
-	for _, s := range all {
-		owners[s.Package] = s
-		for name, text := range s.Made().Written {
-			definers[name], written[name] = s, text
-		}
-		for _, link := range s.Made().Links {
-			definers[link.Path] = s
+// findDaemons gives each package the services that it ships, links into place or writes.
+func findDaemons(view *facts.View, all []*subject) {
+	starts := map[*service.Service]*shell.Trace{}
+	for _, line := range slices.Backward(view.CommandLines()) {
+		if line.Step.Main() {
+			starts[line.Service] = line.Trace
 		}
 	}
-	for _, entry := range view.Entries {
-		s := owners[entry.Package]
-		if service.Wanted(entry.Path) {
-			definers[entry.Path] = s
+	for _, s := range all {
+		for _, definition := range view.Services {
+			name, file := view.Get(definition.Path), view.Find(definition.Path)
+			// A link to another installed unit is only a second name for it.
+			if name.Package == s.Package && (name == file || !service.Installed(file.Path)) {
+				s.daemons = append(s.daemons, &daemon{definition, name.Shipped, file, cmp.Or(starts[definition], &shell.Trace{})})
+			}
 		}
-		if entry.Shebang != "" && entry.Mode.Executable() && shell.IsScript([]byte(entry.Shebang)) {
-			s.scriptsShipped = append(s.scriptsShipped, entry)
+		s.findWrittenDaemons()
+	}
+}
+
+func (s *subject) findWrittenDaemons() {
+	written := maps.Clone(s.Made().Written)
+	for _, link := range s.Made().Links {
+		if target := s.view.Find(link.Path); target != nil && service.Installed(link.Path) && !service.Installed(target.Path) {
+			written[link.Path] = target.Text()
 		}
 	}
 	read := func(name string) ([]byte, bool) {
-		if entry := view.Find(name); entry != nil && !isAlias(name, entry.Path) {
-			return entry.Text(), entry.Text() != nil
-		}
-		text, found := written[name]
-		return text, found
+		entry := s.files.Entry(name)
+		return written[name], entry == nil || s.view.Get(entry.Path).Scripted
 	}
-	for _, definition := range service.Load(slices.Collect(maps.Keys(definers)), read) {
-		s := definers[definition.Path]
-		d := &daemon{Service: definition, shipped: definition.Path, entry: view.Find(definition.Path), start: &shell.Trace{}}
-		if entry := view.Get(definition.Path); entry != nil {
-			d.shipped = entry.Shipped
-		}
+	for _, definition := range service.Load(slices.Collect(maps.Keys(written)), read) {
+		d := &daemon{Service: definition, shipped: definition.Path, start: &shell.Trace{}}
 		if i := slices.IndexFunc(d.Commands, service.Command.Main); i >= 0 && !d.Commands[i].Dynamic && !d.Remapped {
-			d.start = shell.Follow(view.Format, s.files, append([]string{d.Commands[i].Program}, d.Commands[i].Args...), d.environment())
+			d.start = shell.Follow(s.view.Format, s.files, append([]string{d.Commands[i].Program}, d.Commands[i].Args...), d.Env)
 		}
 		s.daemons = append(s.daemons, d)
 	}
-}
-
-// isAlias reports whether a name is only a link to another installed definition.
-func isAlias(name, target string) bool {
-	return service.Installed(target) && (path.Base(name) != path.Base(target) || strings.HasPrefix(name, "/etc/") && name != target)
-}
-
-func (d *daemon) environment() map[string]string {
-	env := map[string]string{"PWD": path.Join("/", d.WorkingDir), "PATH": strings.Join(d.Manager.SearchPath(), ":")}
-	maps.Copy(env, d.Env)
-	return env
 }
 
 // allDaemons lists the services of the package and of those released with it.

@@ -12,9 +12,7 @@ import (
 // vendorRoots are where a product installs all of itself, with nothing from a distribution.
 var vendorRoots = []string{"/opt", "/srv", "/usr/local", "/Applications", "/Library"}
 
-func isVendorPath(name string) bool {
-	return slices.ContainsFunc(vendorRoots, func(root string) bool { return artifact.Within(root, name) })
-}
+func isVendorPath(name string) bool { return withinAny(name, vendorRoots...) }
 
 // productPart is the first part of a path that is not a shared directory.
 func productPart(name string) string {
@@ -27,23 +25,9 @@ func productPart(name string) string {
 	return part
 }
 
-// stem is the first word of a package's or file's name: "acme" for "libacme2-utils".
-func stem(name string) string {
-	name = strings.TrimPrefix(strings.ToLower(name), "lib")
-	if end := strings.IndexAny(name, "-_. 0123456789"); end > 0 {
-		return name[:end]
-	}
-	return name
-}
-
-func akin(a, b string) bool {
-	a, b = stem(a), stem(b)
-	return min(len(a), len(b)) > 1 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
-}
-
 // isNamed reports whether a file's name looks like the package's.
 func (s *subject) isNamed(name string) bool {
-	return akin(name, s.Name) || len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
+	return areNamesakes(name, s.Name) || len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
 }
 
 // owes reports whether a path is the product's own to provide, so that its
@@ -52,18 +36,20 @@ func (s *subject) owes(name string) bool {
 	part := productPart(name)
 	base := path.Base(part)
 	if slices.ContainsFunc(s.unseen(), func(other supplier) bool {
-		return other.Name == name || s.isSibling(other) || akin(other.Name, base)
+		return other.Name == name || s.isSibling(other) || areNamesakes(other.Name, base)
 	}) {
 		return false
 	}
 	if entry := s.view.Find(part); entry != nil && entry.Package != nil && isVendorPath(part) {
 		return true
 	}
-	return akin(base, s.Name) && (isVendorPath(part) || !s.mayGetPrograms() || part != name && s.view.Find(part) != nil)
+	return areNamesakes(base, s.Name) && (isVendorPath(part) || !s.mayGetPrograms() || part != name && s.view.Find(part) != nil)
 }
 
 // isSibling reports whether a dependency looks like another part of the same product.
-func (s *subject) isSibling(other supplier) bool { return other.sibling || akin(other.Name, s.Name) }
+func (s *subject) isSibling(other supplier) bool {
+	return other.sibling || areNamesakes(other.Name, s.Name)
+}
 
 // unseen lists the dependencies, direct or not, that are not among the packages being checked.
 func (s *subject) unseen() []supplier {
@@ -108,7 +94,24 @@ func (s *subject) mayGetPrograms() bool {
 // supplied reports whether a payload holds a path or an install script may make it.
 func (s *subject) supplied(name string) bool {
 	resolved := s.view.Resolve(name)
+	// A bundle's scripts only ever copy what was staged.
+	if _, staged := s.view.Bundle(resolved.Path); staged {
+		name = resolved.Path
+	}
 	return resolved.File != nil || slices.ContainsFunc(s.peers, func(peer *subject) bool {
 		return peer.Made().Creates(name) || peer.Made().Creates(resolved.Path)
 	})
+}
+
+// lacks reports whether a path leads to nothing, although the product should provide it.
+func (s *subject) lacks(name string) bool {
+	link := s.view.Get(path.Join(s.view.Resolve(path.Dir(name)).Path, path.Base(name)))
+	if link != nil && link.Kind == artifact.Symlink {
+		// A broken link in the payload has a rule of its own.
+		if !link.Scripted {
+			return false
+		}
+		name = s.view.Resolve(name).Path
+	}
+	return !s.supplied(name) && s.owes(name)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/platform"
 	"github.com/pkgtool/pkgtool/internal/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/service"
@@ -123,7 +124,7 @@ func (s *subject) mayRunUpgrade(d *daemon) bool {
 	_, bundled := s.runtimeOf(d)
 	return bundled || slices.ContainsFunc(agentWords, func(word string) bool { return strings.Contains(about, word) }) ||
 		slices.ContainsFunc(d.start.Commands, func(command *shell.Command) bool {
-			return isVendorPath(s.view.Resolve(command.Path.Prefix()).Path) ||
+			return artifact.Within("/opt", s.view.Resolve(command.Path.Prefix()).Path) ||
 				slices.Contains([]string{"apt", "apt-get", "dpkg", "dnf", "yum", "rpm", "zypper", "installer"}, command.Name())
 		})
 }

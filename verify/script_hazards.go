@@ -130,11 +130,11 @@ func checkTemporaryNames(s *subject) {
 		for _, change := range at.changes {
 			name := scriptlet.Public(change.Path.String())
 			switch {
-			case !artifact.Within("/tmp", name) && !artifact.Within("/var/tmp", name):
+			case !withinAny(name, "/tmp", "/var/tmp"):
 			case artifact.Within(scriptlet.PkgScripts, change.Path.Prefix()), !change.Path.Guessable(), scriptlet.Shared(name):
 			case change.Kind == scriptlet.MakesDir && at.Name() == "mkdir" && !shell.Flags(at.Args).Has('p', "parents"):
 				private = append(private, name)
-			case slices.ContainsFunc(private, func(dir string) bool { return artifact.Within(dir, name) }):
+			case withinAny(name, private...):
 			case change.Kind == scriptlet.Fills && at.Name() != "mv":
 				s.flag(Finding{
 					Severity: Warning,

@@ -77,9 +77,8 @@ func (s *subject) replaces(at site, name string) bool {
 // isScratch reports whether a path is a log, a device or something that does not last.
 func isScratch(name string) bool {
 	name = scriptlet.Public(name)
-	return strings.Contains(path.Base(name), ".log") || slices.ContainsFunc(
-		[]string{"/dev", "/proc", "/sys", "/tmp", "/run", "/var/run", "/var/lock", "/var/tmp", "/var/log", "/Library/Logs"},
-		func(dir string) bool { return artifact.Within(dir, name) })
+	return strings.Contains(path.Base(name), ".log") ||
+		withinAny(name, "/dev", "/proc", "/sys", "/tmp", "/run", "/var/run", "/var/lock", "/var/tmp", "/var/log", "/Library/Logs")
 }
 
 func (s *subject) flagRerun(at site, consequence, fix string) {

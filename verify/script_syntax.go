@@ -80,6 +80,9 @@ func (s *subject) flagSyntax(name string, err *shell.SyntaxError, at shell.Place
 var debWords = []string{"configure", "install", "upgrade", "remove"}
 
 func checkScriptArguments(s *subject) {
+	if s.view.Format == artifact.Pkg {
+		return
+	}
 	// A script that serves several formats tests for the arguments of each.
 	bilingual := map[shell.Place]bool{}
 	foreign := map[shell.Place][]Finding{}

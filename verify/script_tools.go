@@ -3,11 +3,11 @@ package verify
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/platform"
 	"github.com/pkgtool/pkgtool/internal/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/shell"
@@ -28,15 +28,17 @@ func checkToolMissing(s *subject) {
 			handed = append(handed, s.handedTo(at)...)
 		}
 	}
-	for _, launcher := range s.launchers() {
-		s.checkLaunch(shell.Follow(s.view.Format, s.files, []string{launcher}, nil))
+	for _, line := range s.view.CommandLines() {
+		if line.Command != nil && line.Command.Package == s.Package {
+			s.checkLaunch(line.Trace)
+		}
 	}
 	for _, d := range s.daemons {
 		s.checkLaunch(d.start)
 	}
 }
 
-var interpreterName = regexp.MustCompile(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
+var interpreterName = lazy.Regexp(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
 
 // filesRun lists the files that a command executes: its program, and the script that an interpreter is given.
 func filesRun(command *shell.Command) []string {
@@ -52,7 +54,7 @@ func filesRun(command *shell.Command) []string {
 
 // scriptOperand finds the file that an interpreter runs, if no option makes that unclear.
 func scriptOperand(program string, args shell.Flags) shell.Word {
-	if !interpreterName.MatchString(program) {
+	if !interpreterName().MatchString(program) {
 		return ""
 	}
 	if program == "java" {
@@ -75,7 +77,7 @@ func scriptOperand(program string, args shell.Flags) shell.Word {
 // handedTo lists the unshipped paths that an unknown program is given, and may create.
 func (s *subject) handedTo(at site) []shell.Word {
 	name := at.Name()
-	if !at.IsProgram() || at.Followed || platform.HostProgram(s.view.Format, name) && !interpreterName.MatchString(name) {
+	if !at.IsProgram() || at.Followed || platform.HostProgram(s.view.Format, name) && !interpreterName().MatchString(name) {
 		return nil
 	}
 	var paths []shell.Word
@@ -114,7 +116,7 @@ func (s *subject) checkFileRun(at site, name string) {
 	case phase == scriptlet.BeforeUnpack && event != scriptlet.Install && !at.run.Outgoing():
 		// It may be a file of the version that is being replaced.
 		return
-	case !s.supplied(name) && s.owes(name):
+	case s.lacks(name):
 		finding.Severity = errorIf(at.CertainInProgram && !at.Handled && !s.Made().Opaque)
 		finding.Message = fmt.Sprintf("%s runs this file, which no package ships and no script makes, so that step fails on every machine.", at.File)
 		finding.Fix = "Ship the file, or correct its path."
@@ -151,35 +153,31 @@ func (s *subject) checkDeclared(at site) {
 	s.flag(finding)
 }
 
-// launchers lists the package's shell scripts through which a user or a service starts the product.
-func (s *subject) launchers() []string {
-	var launchers []string
-	for _, entry := range s.scriptsShipped {
-		dir := path.Dir(entry.Path)
-		bundle, staged := s.view.Bundle(entry.Path)
-		if staged && dir == bundle.Stubs() || !staged && (path.Base(dir) == "bin" || path.Base(dir) == "sbin") && scriptlet.Shared(dir) {
-			launchers = append(launchers, entry.Path)
-		}
-	}
-	return launchers
-}
-
 // checkLaunch reports the missing files that shipped scripts are sure to run.
 func (s *subject) checkLaunch(trace *shell.Trace) {
 	for _, command := range trace.Commands {
-		for _, name := range filesRun(command) {
-			if command.File == "" || !command.Certain || command.Handled || command.Checked(name) || s.supplied(name) || !s.owes(name) {
-				continue
-			}
-			// A program may write its own settings before a script sources them.
-			if command.IsProgram() || !isState(name) {
-				s.flag(Finding{
-					Severity: errorIf(!s.Made().Opaque), Paths: []string{name},
-					Message:  fmt.Sprintf("%s runs this file, which no package ships and no script makes, so it fails for everyone who starts it.", command.File),
-					Evidence: []string{fmt.Sprintf("%s: %s", command.Place, command.Text)},
-					Fix:      "Ship the file, or correct its path.",
-				})
-			}
+		if script := s.view.Get(command.File); script == nil || script.Package.Version != s.Version {
+			continue
+		}
+		for _, name := range s.lackedBy(command) {
+			s.flag(Finding{
+				Severity: errorIf(!s.Made().Opaque), Paths: []string{name},
+				Message:  fmt.Sprintf("%s runs this file, which no package ships and no script makes, so it fails for everyone who starts it.", command.File),
+				Evidence: []string{fmt.Sprintf("%s: %s", command.Place, command.Text)},
+				Fix:      "Ship the file, or correct its path.",
+			})
 		}
 	}
+}
+
+// lackedBy lists the missing files that a launcher's command is sure to need. A
+// variable that looks unset may come from the caller, and settings that are
+// sourced may be written after the install.
+func (s *subject) lackedBy(command *shell.Command) []string {
+	if !isRelied(command) || len(command.Unset) > 0 {
+		return nil
+	}
+	return slices.DeleteFunc(filesRun(command), func(name string) bool {
+		return command.Checked(name) || !command.IsProgram() && isState(name) || !s.lacks(name)
+	})
 }

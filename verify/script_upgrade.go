@@ -116,6 +116,8 @@ func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) [
 	case isTree && holdsData(name, at.run.Outgoing()):
 		h.does = "deletes this directory, with the data or settings that users have in it"
 		h.mild = !at.run.Outgoing() && s.remade(name, later)
+	case isTree && at.run.Outgoing() && mayHoldData(name) && !s.remade(name, later):
+		h.does, h.mild = "deletes this part of the product's state", true
 	case shipped && entry.Role.IsConfig() && at.run.Outgoing():
 		h.does = "deletes this configuration file, with the administrator's edits"
 	case shipped && at.run.Outgoing() && at.run.Phase == scriptlet.Unpacked && !s.remade(name, later) && !isState(name):
@@ -142,24 +144,24 @@ func (s *subject) remade(name string, later []site) bool {
 // stateRoots are where programs and administrators keep what no package can bring back.
 var stateRoots = []string{"/etc", "/home", "/srv", "/var/db", "/var/lib", "/var/opt", "/var/log", "/var/spool", "/Library/Application Support"}
 
-func isState(name string) bool {
-	name = scriptlet.Public(name)
-	return artifact.Within("/var", name) || artifact.Within("/run", name) || artifact.Within("/etc", name)
-}
+// isState reports whether programs or administrators write files at a path.
+func isState(name string) bool { return withinAny(scriptlet.Public(name), "/var", "/run", "/etc") }
 
-// holdsData reports whether a directory is a product's whole state or the part
-// that is named as data. A removal script that takes any other part counts too,
-// unless the name says that it can be made again.
+// holdsData reports whether a directory is a product's whole state, or the part that is named as data.
 func holdsData(dir string, inRemovalScript bool) bool {
 	dir = scriptlet.Public(dir)
-	base := strings.ToLower(path.Base(dir))
-	underState := slices.ContainsFunc(stateRoots, func(root string) bool { return artifact.Within(root, dir) })
-	if slices.Contains([]string{"data", "db", "state", "keys", "pki", "etc", "conf", "config"}, base) {
-		return underState || isVendorPath(dir) && inRemovalScript
+	if slices.Contains([]string{"data", "db", "state", "keys", "pki", "etc", "conf", "config"}, strings.ToLower(path.Base(dir))) {
+		return withinAny(dir, stateRoots...) || isVendorPath(dir) && inRemovalScript
 	}
-	disposable := slices.ContainsFunc([]string{"cache", "tmp", "temp", "run", "lock", ".wants", ".d"}, func(word string) bool { return strings.Contains(base, word) })
-	isTop := productPart(dir) == dir && (inRemovalScript || !artifact.Within("/Library", dir))
-	return underState && (isTop || inRemovalScript && !disposable)
+	// A Mac product keeps its programs under /Library too, and may clear them out before it installs.
+	return withinAny(dir, stateRoots...) && productPart(dir) == dir && (inRemovalScript || !artifact.Within("/Library", dir))
+}
+
+// mayHoldData is true of any other part of the state, unless its name says that it can be made again.
+func mayHoldData(dir string) bool {
+	base := strings.ToLower(path.Base(dir))
+	return withinAny(scriptlet.Public(dir), stateRoots...) &&
+		!slices.ContainsFunc([]string{"cache", "tmp", "temp", "run", "lock", ".wants", ".d"}, func(word string) bool { return strings.Contains(base, word) })
 }
 
 // mayRestart reports whether the commands may start a service by means that are not understood here.

@@ -48,15 +48,13 @@ type subject struct {
 	// peers are all the packages of the view, this one included.
 	peers []*subject
 	// previous is the version that it replaces, or nil.
-	previous *subject
-	release  []*facts.View
-	files    shell.Files
-	daemons  []*daemon
-	// scriptsShipped are the executable shell scripts in its payload.
-	scriptsShipped []*facts.Entry
-	suppliers      *suppliers
-	sites          map[scriptlet.Event][]site
-	pending        []Finding
+	previous  *subject
+	release   []*facts.View
+	files     shell.Files
+	daemons   []*daemon
+	suppliers *suppliers
+	sites     map[scriptlet.Event][]site
+	pending   []Finding
 }
 
 var subjects = shared(func(p *pass) []*subject {
@@ -78,7 +76,7 @@ func subjectsOf(view *facts.View) []*subject {
 			sites: map[scriptlet.Event][]site{},
 		}
 	}
-	takeInventory(view, all)
+	findDaemons(view, all)
 	return all
 }
 

@@ -73,6 +73,11 @@ func TestScriptSyntax(t *testing.T) {
 	})
 	given(t, deb().Script(postinst, "echo\na=(1 2)\n")).want(broken).says("postinst:3", "/bin/sh is dash", "#!/bin/bash")
 
+	polyglot := "#!/bin/sh\n'''exec' /bin/true \"$0\"\n' '''\nprint(1)\n"
+	given(t, deb().Exec("/opt/acme/pip", polyglot).Script(postinst, "/opt/acme/pip check")).want()
+	given(t, deb().Exec("/opt/acme/pip", "#!/bin/sh\nprint(1)\n").Script(postinst, "/opt/acme/pip check")).want(broken).says("/opt/acme/pip:2")
+	given(t, withDaemon(deb(), "").Script(postinst, "fi\n"+politeRestart)).want(broken)
+
 	changed := func(change func(*artifact.Script)) func(*artifact.Artifact, *artifact.Package) {
 		return func(_ *artifact.Artifact, pkg *artifact.Package) { change(&pkg.Scripts[0]) }
 	}
@@ -162,6 +167,7 @@ func TestScriptToolMissing(t *testing.T) {
 		"failure ignored":       {deb, postinst, "/opt/acme/bin/setup || true", "warning script-tool-missing /opt/acme/bin/setup"},
 		"failure fatal":         {deb, postinst, "/opt/acme/bin/setup || exit 1", absent},
 		"behind a test":         {deb, postinst, "if [ -f /etc/x ]; then /opt/acme/bin/setup; fi", "warning script-tool-missing /opt/acme/bin/setup"},
+		"through its own link":  {deb, postinst, "cd /opt/acme; ln -sfn 1.0 new; mv -T new live; live/setup", "error script-tool-missing /opt/acme/live/setup"},
 		"copied first":          {deb, postinst, "cp /opt/acme/bin/tool /opt/acme/bin/setup; /opt/acme/bin/setup", ""},
 		"unpacked first":        {deb, postinst, "tar -xf /opt/acme/1.0/notes -C /opt/acme; /opt/acme/bin/setup", ""},
 		"made by a program":     {deb, postinst, "virtualenv /opt/acme/venv; /opt/acme/venv/bin/activate", ""},

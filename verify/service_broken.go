@@ -49,7 +49,8 @@ func (s *subject) checkPlistOwner(d *daemon) {
 	}
 }
 
-func (s *subject) checkServiceProgram(d *daemon, command service.Command) {
+// missingFile finds the program, or the interpreter's script, that a service's command will not find.
+func (s *subject) missingFile(d *daemon, command service.Command) (name string, found bool) {
 	candidates := []string{command.Program}
 	if !path.IsAbs(command.Program) {
 		candidates = nil
@@ -57,17 +58,28 @@ func (s *subject) checkServiceProgram(d *daemon, command service.Command) {
 			candidates = append(candidates, path.Join(dir, command.Program))
 		}
 	}
-	missing, name := candidates[0], path.Base(command.Program)
-	there := slices.ContainsFunc(candidates, s.supplied) || !isVendorPath(missing) && platform.HostProgram(s.view.Format, name)
-	// Only the service itself is sure to need a program that no dependency can bring.
-	unprovided := command.Main() && d.Resident && !s.mayGetPrograms() && !s.declares(name) && !slices.ContainsFunc(s.unseen(), s.isSibling) &&
-		!strings.HasPrefix(missing, "/System/") && !strings.Contains(missing, "/lib/systemd/")
-	if there || !s.owes(missing) && !unprovided {
-		if missing = string(scriptOperand(name, shell.Words(command.Args))); !path.IsAbs(missing) || strings.ContainsAny(missing, "%$") || s.supplied(missing) || !s.owes(missing) {
-			return
+	program, base := candidates[0], path.Base(command.Program)
+	ofSystem := !isVendorPath(program) && platform.HostProgram(s.view.Format, base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
+	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
+		// Only the service itself is sure to need a program that no dependency can bring.
+		unprovided := command.Main() && d.Resident && !s.mayGetPrograms() && !s.declares(base) && !slices.ContainsFunc(s.unseen(), s.isSibling)
+		if s.lacks(program) || unprovided && !s.supplied(program) && s.files.Entry(program) == nil {
+			return program, true
 		}
 	}
-	if slices.Contains(d.Conditions, missing) || s.isAccessory() && !isVendorPath(missing) {
+	// What env or "sh -c" runs is still the definition's doing.
+	for _, wrapped := range d.start.Commands {
+		if lacked := s.lackedBy(wrapped); command.Main() && wrapped.File == "" && len(lacked) > 0 && !strings.ContainsAny(lacked[0], "%$") {
+			return lacked[0], true
+		}
+	}
+	script := string(scriptOperand(base, shell.Words(command.Args)))
+	return script, path.IsAbs(script) && !strings.ContainsAny(script, "%$") && s.lacks(script)
+}
+
+func (s *subject) checkServiceProgram(d *daemon, command service.Command) {
+	missing, found := s.missingFile(d, command)
+	if !found || slices.Contains(d.Conditions, missing) || s.isAccessory() && !isVendorPath(missing) {
 		return
 	}
 	where := command.Path
@@ -87,8 +99,8 @@ func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
 		return
 	}
 	// A dependency that is not being checked may create it.
-	if slices.ContainsFunc(s.unseen(), func(other supplier) bool { return s.isSibling(other) || akin(other.Name, name) }) ||
-		s.mayGetPrograms() && !akin(name, s.Name) {
+	if slices.ContainsFunc(s.unseen(), func(other supplier) bool { return s.isSibling(other) || areNamesakes(other.Name, name) }) ||
+		s.mayGetPrograms() && !areNamesakes(name, s.Name) {
 		return
 	}
 	s.flag(Finding{

@@ -40,6 +40,8 @@ func TestServiceBroken(t *testing.T) {
 		"missing program":       {"ExecStart=\nExecStart=/usr/sbin/missing", "", broken},
 		"bare name":             {"ExecStart=\nExecStart=acmed", "", ""},
 		"linked by the script":  {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf ../sbin/acmed /usr/bin/acme", ""},
+		"linked to nothing":     {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf /opt/acme/acme /usr/bin/acme", broken},
+		"behind sh -c":          {"ExecStart=\nExecStart=/bin/sh -c 'exec /opt/acme/acmed'", "", broken},
 		"missing step":          {"ExecStartPre=/usr/lib/acme/check", "", broken},
 		"optional step":         {"ExecStartPre=-/usr/lib/acme/check", "", ""},
 		"the system's program":  {"ExecReload=/bin/kill -HUP $MAINPID", "", ""},
@@ -63,6 +65,11 @@ func TestServiceBroken(t *testing.T) {
 	given(t, sound("User=acme").File("/usr/lib/sysusers.d/acme.conf", "u acme - Acme\n")).want()
 	given(t, sound("").File(acmeUnit+".d/user.conf", "[Service]\nUser=acme\n")).want(broken).says("the user acme")
 	given(t, sound("ExecStart=\nExecStart=/usr/bin/redis-server").Depends("redis")).want()
+
+	given(t, sound("ExecStart=\nExecStart=/usr/sbin/acme-main").Named("acme-common")).want()
+
+	linked := fixtures.Deb().File("/opt/acme/acme.service", unitText("ExecStart=/opt/acme/acmed"))
+	given(t, linked.Script(postinst, "systemctl enable /opt/acme/acme.service\n"+politeRestart)).want("error service-broken /etc/systemd/system/acme.service")
 
 	written := "cat >/etc/systemd/system/acme.service <<EOF\n" + unitText("ExecStart=/opt/acme/acmed") + "EOF\n" + politeRestart
 	given(t, fixtures.Deb().Script(postinst, written)).want("error service-broken /etc/systemd/system/acme.service")
@@ -143,6 +150,7 @@ func TestScriptUpgradeRemoves(t *testing.T) {
 		"userdel":           {rpm, postrm, "getent passwd acme && userdel acme; :", removes},
 		"userdel on purge":  {deb, postrm, `if [ "$1" = purge ]; then userdel acme; fi`, ""},
 		"data":              {deb, postrm, "if [ -d /var/lib/acme ]; then rm -rf /var/lib/acme; fi", removes + " /var/lib/acme"},
+		"some state":        {deb, postrm, "rm -rf /var/lib/acme/index", "warning script-upgrade-removes /var/lib/acme/index"},
 		"cache":             {deb, postrm, "rm -rf /var/cache/acme /var/lib/acme/cache", ""},
 		"current":           {rpm, postrm, "rm -f /opt/acme/current", removes + " /opt/acme/current"},
 		"the new files":     {deb, postrm, "rm -rf /opt/acme", removes + " /opt/acme"},

@@ -33,7 +33,7 @@ func (s *subject) runtimeOf(d *daemon) (bundledRuntime, bool) {
 			continue
 		}
 		name := path.Base(entry.Path)
-		if interpreterName.MatchString(name) && !strings.HasSuffix(name, "sh") {
+		if interpreterName().MatchString(name) && !strings.HasSuffix(name, "sh") {
 			return bundledRuntime{entry, s.libraryOf(entry)}, true
 		}
 		// A frozen Python program keeps its modules beside it.
@@ -50,7 +50,7 @@ func (s *subject) runtimeOf(d *daemon) (bundledRuntime, bool) {
 func (s *subject) libraryOf(interpreter *facts.Entry) string {
 	name := path.Base(interpreter.Path)
 	lib := path.Dir(path.Dir(interpreter.Path)) + "/lib/"
-	family := lib + stem(name)
+	family := lib + strings.TrimRight(name, "0123456789.t")
 	var found string
 	for _, entry := range s.view.Entries {
 		rest, related := strings.CutPrefix(entry.Path, family)

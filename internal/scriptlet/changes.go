@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/service"
 	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
@@ -94,6 +95,8 @@ func Changes(command *shell.Command, files shell.Files) []Change {
 		return transfers(command, files)
 	case "update-alternatives", "alternatives":
 		return alternatives(args)
+	case "systemctl":
+		return linkedUnits(args)
 	case "tar", "unzip", "cpio":
 		if into := valueOf("-C", "--directory", "-d"); into != nil {
 			return each(Fills, false, into)
@@ -182,6 +185,19 @@ func alternatives(args shell.Flags) []Change {
 	for i, arg := range args {
 		if (arg == "--install" || arg == "--slave" || arg == "--follower") && i+3 < len(args) {
 			changes = append(changes, Change{Kind: Links, Path: args[i+1], Source: args[i+3]})
+		}
+	}
+	return changes
+}
+
+// linkedUnits lists the links that systemctl makes for units that are given by path.
+func linkedUnits(args shell.Flags) []Change {
+	var changes []Change
+	verb, units := systemctlVerb(args)
+	for _, unit := range units {
+		outside := unit.Known() && path.IsAbs(string(unit)) && !service.Installed(string(unit))
+		if outside && (verb == "link" || verb == "enable") && !args.Long("user", "global") {
+			changes = append(changes, Change{Kind: Links, Path: "/etc/systemd/system/" + unitName(unit), Source: unit})
 		}
 	}
 	return changes

@@ -82,7 +82,8 @@ func (m *Made) addCommand(command *shell.Command, files shell.Files) {
 			m.link(change.Path, source)
 		case change.Kind != Fills:
 		case moved >= 0 && command.Name() == "mv":
-			m.link(change.Path, m.Links[moved].Target)
+			change.Kind, change.Source = Links, shell.Word(m.Links[moved].Target)
+			m.link(change.Path, string(change.Source))
 		case command.Name() == shell.Writes || command.Name() == "tee":
 			if command.Input != "" && command.Input.Known() {
 				m.Written[name] = []byte(command.Input)

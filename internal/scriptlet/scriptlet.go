@@ -81,10 +81,24 @@ func (p *Player) Play(scenario Scenario) []Run {
 		if run.Trace == nil {
 			run.Trace, run.Opaque = &shell.Trace{}, true
 		}
+		limitActions(run.Trace)
 		runs = append(runs, run)
 	}
 	p.played[scenario] = runs
 	return runs
+}
+
+// maxActions bounds one run's commands to the service manager, each of which the rules compare with all that follow.
+const maxActions = 500
+
+func limitActions(trace *shell.Trace) {
+	count := 0
+	for i, command := range trace.Commands {
+		if count += len(Actions(command)); count > maxActions {
+			trace.Commands, trace.Truncated = trace.Commands[:i], true
+			return
+		}
+	}
 }
 
 // script finds a maintainer script. Installer removes nothing, so pkgtool ships
@@ -139,7 +153,7 @@ func (p *Player) installLocation() shell.Word {
 }
 
 // Unseen reports whether the script may do more than its trace shows.
-func (r Run) Unseen() bool { return r.Truncated || r.Opaque && !r.isLdconfig() }
+func (r Run) Unseen() bool { return r.Truncated || r.Unparsed || r.Opaque && !r.isLdconfig() }
 
 // isLdconfig recognises rpm's "%post -p /sbin/ldconfig".
 func (r Run) isLdconfig() bool { return path.Base(shell.Interpreter(r.Script)[0]) == "ldconfig" }

@@ -46,7 +46,7 @@ func (m *machine) simple(st *state, call *syntax.CallExpr) outcome {
 	})
 }
 
-var bashBuiltins = []Word{"[[", "source", "declare", "typeset", "let", "pushd", "popd", "shopt", "mapfile", "readarray", "disown"}
+var bashBuiltins = []Word{"[[", "source", "declare", "typeset", "let", "pushd", "popd", "shopt", "mapfile", "readarray"}
 
 // bashism notes bash's syntax that dash parses, and fails on only when it gets there.
 func (m *machine) bashism(st *state, reason string) {
@@ -72,7 +72,9 @@ func (m *machine) record(st *state, args []Word) *Command {
 		Reach: m.reach(st), Args: args, Dir: m.dir(st), Input: m.input, Fed: m.fed, Detached: m.detached,
 		Unset: m.unsetVars, index: len(m.trace.Commands), state: st, names: m.names,
 	}
-	m.trace.Commands = append(m.trace.Commands, command)
+	if m.trace.Commands = append(m.trace.Commands, command); len(m.trace.Commands) > maxCommands {
+		m.spend(maxSteps)
+	}
 	return command
 }
 

@@ -12,6 +12,8 @@ import (
 // The limits of one evaluation. Real scripts stay far below each.
 const (
 	maxSteps = 200_000
+	// maxCommands bounds what the users of a trace must compare with each other.
+	maxCommands = 10_000
 	// maxDepth counts statements within statements, across calls and files.
 	maxDepth = 500
 	// bytesPerStep prices the handling of long texts and large states.

@@ -123,7 +123,7 @@ func Check(format artifact.Format, script artifact.Script) error {
 }
 
 // parse reads a script up to its first error. A shell reads one command at a
-// time, so whatever follows a plain exit, such as an appended archive, is no error.
+// time, so whatever follows a plain exit or exec, such as an appended archive, is no error.
 func parse(text string, dialect Dialect) ([]*syntax.Stmt, error) {
 	input := &shallowReader{Reader: strings.NewReader(text[:min(len(text), MaxSize)])}
 	variant := syntax.LangBash
@@ -171,7 +171,11 @@ func (r *shallowReader) Read(buffer []byte) (int, error) {
 
 func endsScript(stmts []*syntax.Stmt) bool {
 	for _, stmt := range stmts {
-		if call, simple := stmt.Cmd.(*syntax.CallExpr); simple && len(call.Args) > 0 && call.Args[0].Lit() == "exit" {
+		call, simple := stmt.Cmd.(*syntax.CallExpr)
+		if !simple || len(call.Args) == 0 {
+			continue
+		}
+		if name := constant(call.Args[0]); name == "exit" || name == "exec" && len(call.Args) > 1 {
 			return true
 		}
 	}

@@ -76,6 +76,9 @@ func (m *machine) program(parent *state, run invocation) outcome {
 		}
 	}
 	st := &state{args: run.args, status: "0", output: parent.output, checked: parent.checked}
+	if run.sure {
+		st.checked = nil
+	}
 	for slot, v := range parent.vars.all() {
 		if name := m.names.list[slot]; v.exported || name == "PWD" {
 			st.vars = st.vars.with(m.touch(name), v)
@@ -92,16 +95,22 @@ func (m *machine) program(parent *state, run invocation) outcome {
 
 // runSource runs a text in the current shell, as far as it parses.
 func (m *machine) runSource(st *state, text *source) outcome {
-	var refused *SyntaxError
-	if errors.As(text.err, &refused) && !strings.Contains(text.text, gapInSource) && m.statement != nil {
-		refusal := Refusal{m.reach(st), refused}
-		refusal.Place = Place{text.begins.File, text.begins.Line + refused.Line - 1}
-		m.trace.Refusals = append(m.trace.Refusals, refusal)
-	}
 	outer, statement := m.source, m.statement
 	m.source, m.statement = text, nil
-	defer func() { m.source, m.statement = outer, statement }()
-	return m.list(st, text.stmts)
+	result := m.list(st, text.stmts)
+	m.source, m.statement = outer, statement
+
+	// Many a script hands over to another interpreter before the text that is not shell.
+	var refused *SyntaxError
+	if end := result.any(); end != nil && errors.As(text.err, &refused) && !strings.Contains(text.text, gapInSource) {
+		m.trace.Unparsed = true
+		if statement != nil {
+			refusal := Refusal{m.reach(end), refused}
+			refusal.Place = Place{text.begins.File, text.begins.Line + refused.Line - 1}
+			m.trace.Refusals = append(m.trace.Refusals, refusal)
+		}
+	}
+	return result
 }
 
 // gapInSource stands for a gap while a text built at run time is parsed.

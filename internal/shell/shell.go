@@ -182,6 +182,8 @@ type Trace struct {
 	Refusals    []Refusal
 	// Truncated means that a limit stopped the evaluation, so the lists are incomplete.
 	Truncated bool
+	// Unparsed means that a syntax error hid the rest of some script.
+	Unparsed bool
 }
 
 // Script is a text to evaluate.
