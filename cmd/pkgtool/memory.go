@@ -16,9 +16,9 @@ func tuneCollector() {
 		debug.SetMemoryLimit(softMemoryLimit)
 	}
 	if os.Getenv("GOGC") == "" {
-		// Collections took a third of a small build. This puts the first at 32 MB,
-		// and that one restores the usual pace.
-		usual := debug.SetGCPercent(800)
-		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+		// Collections took a third of a small build, so the first waits until 32 MB.
+		// From then on they cost little, and a quick pace keeps large builds small.
+		debug.SetGCPercent(800)
+		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
 	}
 }

@@ -88,9 +88,23 @@ func (t *Tree) All() iter.Seq[*File] {
 // Sorted lists the entries depth first: each directory is followed at once by
 // all that it holds, which dpkg and Installer rely on. It sorts on each call.
 func (t *Tree) Sorted() []*File {
-	return slices.SortedFunc(t.All(), func(a, b *File) int {
-		return ComparePaths(a.Path, b.Path)
-	})
+	// Sorting each directory alone takes far fewer comparisons than sorting the whole.
+	children := map[string][]*File{}
+	for name, file := range t.files {
+		children[parent(name)] = append(children[parent(name)], file)
+	}
+	sorted := make([]*File, 0, len(t.files))
+	var list func(dir string)
+	list = func(dir string) {
+		slices.SortFunc(children[dir], func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+		for _, file := range children[dir] {
+			if sorted = append(sorted, file); file.Kind == Directory {
+				list(file.Path)
+			}
+		}
+	}
+	list("")
+	return sorted
 }
 
 // ComparePaths orders paths bytewise, but with "/" before every other byte.
