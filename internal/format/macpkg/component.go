@@ -66,7 +66,7 @@ func (c *componentReader) readBom(name string) error {
 	}
 	entries, err := bom.Unmarshal(data)
 	if err != nil {
-		return fmt.Errorf("%s is damaged: %w", name, err)
+		return fmt.Errorf("%s cannot be read: %w", name, err)
 	}
 	c.awaited = make(map[string]*bom.Entry, len(entries))
 	for i, entry := range entries {

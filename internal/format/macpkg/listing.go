@@ -41,7 +41,10 @@ func newListing(files []*artifact.File, built time.Time) (*listing, error) {
 	l.entries = make([]bom.Entry, len(l.files))
 	var parents []int
 	for i, file := range l.files {
-		var err error
+		err := payload.Check(file)
+		if err != nil {
+			return nil, err
+		}
 		if l.entries[i], err = describe(file, built); err != nil {
 			return nil, fmt.Errorf("%q: %w", file.Path, err)
 		}
@@ -63,13 +66,9 @@ func describe(file *artifact.File, built time.Time) (bom.Entry, error) {
 	if err != nil {
 		return bom.Entry{}, err
 	}
-	modified := file.ModTime
-	if modified.IsZero() {
-		modified = built
-	}
 	entry := bom.Entry{
 		Path: "." + file.Path, Mode: uint16(cpio.ModeOf(file)), UID: uid, GID: gid,
-		ModTime: uint32(min(max(modified.Unix(), 0), math.MaxUint32)),
+		ModTime: uint32(payload.Seconds(file, built)),
 	}
 	switch file.Kind {
 	case artifact.Directory:
@@ -87,14 +86,12 @@ func checkFile(file *artifact.File) error {
 	switch {
 	case file.Size > math.MaxUint32:
 		return fmt.Errorf("it is %d bytes long, and a pkg cannot hold a file of 4 GiB or more; split the file", file.Size)
-	case file.Kind == artifact.Special:
-		return fmt.Errorf("a pkg cannot hold a %s", file.Kind)
 	case !utf8.ValidString(file.Path):
 		return errors.New("macOS takes only file names in UTF-8")
 	case len(file.Path) > maxPath || len(file.LinkTarget) > maxPath:
 		return fmt.Errorf("macOS takes no path or link longer than %d bytes", maxPath)
 	case isAppleDouble(file.Path):
-		return errors.New(`Installer would take a name that starts with "._" for another file's attributes`) //nolint:staticcheck // Installer is a name.
+		return errors.New(`macOS takes a name that starts with "._" for another file's attributes`)
 	}
 	return nil
 }

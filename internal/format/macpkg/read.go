@@ -71,8 +71,11 @@ type reader struct {
 func (r *reader) index(members []*xar.Member, size int64) error {
 	expandable := intake.ExpansionAllowance + intake.MaxExpansion*size
 	for _, member := range members {
-		if expandable -= member.Size(); member.Size() < 0 || expandable < 0 {
-			return errors.New("its members expand to more than the limit")
+		if member.Size() < 0 {
+			return fmt.Errorf("the member %q has a negative size", member.Path)
+		}
+		if expandable -= member.Cost(); expandable < 0 {
+			return fmt.Errorf("its members expand to more than the limit of %d GiB plus %d times its size", intake.ExpansionAllowance>>30, intake.MaxExpansion)
 		}
 		if member.Attribute {
 			continue

@@ -12,6 +12,7 @@ import (
 	peer "github.com/deploymenttheory/go-macos-pkg/pkg/bom"
 
 	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/format/intake"
 )
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -125,6 +126,15 @@ func TestLeavesThatLoop(t *testing.T) {
 	leaf := order.Uint32(store.block(must(store.variable("Paths"))(t))[8:])
 	order.PutUint32(store.block(leaf)[4:], leaf)
 	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), "loop") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPagesThatRepeatOneEntry(t *testing.T) {
+	store := &storeWriter{data: make([]byte, headerSize), slots: make([]extent, 2*intake.MaxEntries)}
+	root := must(store.addPaths(sampleEntries(1)))(t)
+	data := store.finish([]variable{{"Paths", store.addTree(slices.Repeat(root, intake.MaxEntries+1), pageSize)}})
+	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("limit of %d entries", intake.MaxEntries)) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,16 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/pkgtool/pkgtool/internal/format/intake"
 )
 
-const (
-	// maxTreeDepth is far beyond the three levels that hold 100 million paths.
-	maxTreeDepth = 16
-	// maxPathExpansion bounds the text of all paths, as a multiple of the
-	// Bom's size. A path takes 70 bytes or more, and macOS allows it 1024.
-	maxPathExpansion = 16
-	maxPathBytes     = 256 << 20
-)
+// maxTreeDepth is far beyond the three levels that hold 100 million paths.
+const maxTreeDepth = 16
 
 var errShortBlock = errors.New("a block is cut short")
 
@@ -33,14 +29,14 @@ func Unmarshal(data []byte) ([]Entry, error) {
 	}
 	entries := make([]Entry, 0, len(pairs))
 	paths := make(map[uint32]string, len(pairs))
-	budget := min(maxPathExpansion*len(data), maxPathBytes)
+	budget := intake.MaxNames
 	for _, p := range pairs {
 		entry, err := store.entry(p, paths)
 		if err != nil {
 			return nil, err
 		}
 		if budget -= len(entry.Path) + len(entry.LinkTarget); budget < 0 {
-			return nil, errors.New("its paths are too long")
+			return nil, fmt.Errorf("its paths add up to more than the limit of %d MiB", intake.MaxNames>>20)
 		}
 		entries = append(entries, entry)
 	}
@@ -115,6 +111,9 @@ func (s *storeReader) treePairs(slot uint32) ([]pair, error) {
 		for i := range count {
 			field := page[pageHeaderSize+8*i:]
 			pairs = append(pairs, pair{order.Uint32(field), order.Uint32(field[4:])})
+		}
+		if len(pairs) > intake.MaxEntries {
+			return nil, fmt.Errorf("it has more than the limit of %d entries", intake.MaxEntries)
 		}
 		next := order.Uint32(page[4:])
 		if next == 0 && uint64(len(pairs)) != uint64(declared) {

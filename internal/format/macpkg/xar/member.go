@@ -37,6 +37,15 @@ func (m *Member) Size() int64 {
 	return m.data.Size
 }
 
+// Cost is how many bytes Read goes through. Members may overlap, so the
+// archive's own size does not bound the sum.
+func (m *Member) Cost() int64 {
+	if m.data == nil {
+		return 0
+	}
+	return max(m.data.Size, m.data.Length)
+}
+
 // Protected reports whether the TOC, and so a signature, vouches for the content.
 func (m *Member) Protected() bool {
 	return m.data == nil || m.data.Archived.present() || m.data.Extracted.present()

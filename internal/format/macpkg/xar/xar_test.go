@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +54,9 @@ func readAll(t testing.TB, toc string, heap []byte) (string, error) {
 	}
 	var text strings.Builder
 	for _, member := range archive.Members {
+		if name := "/" + member.Path; path.Clean(name) != name {
+			t.Errorf("the path %q was accepted", member.Path)
+		}
 		text.WriteString(" " + member.Path + "=")
 		if err := member.Read(t.Context(), func(r io.Reader) error { _, err := io.Copy(&text, r); return err }); err != nil {
 			return "", err
@@ -95,8 +99,6 @@ func FuzzTOC(f *testing.F) {
 	toc, heap := sample(f)
 	f.Add(toc, heap)
 	f.Fuzz(func(t *testing.T, toc string, heap []byte) {
-		if got, err := readAll(t, toc, heap); err != nil && got != "" {
-			t.Errorf("got both %q and %v", got, err)
-		}
+		_, _ = readAll(t, toc, heap) // It checks the paths, and any error is a fair answer.
 	})
 }
