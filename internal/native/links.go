@@ -80,6 +80,7 @@ func (r *relocator) relocateCode(ctx context.Context) error {
 
 func (l *linker) repair(file machO) (repair, error) {
 	var deeds []string
+	var developers bool
 	edits := map[*object.Image]*sliceEdit{}
 	for _, image := range file.code.Images {
 		if image.MachO == nil {
@@ -89,20 +90,22 @@ func (l *linker) repair(file machO) (repair, error) {
 		if err := plan.make(); err != nil {
 			return repair{}, fmt.Errorf("%s: %w", file.Path, err)
 		}
-		if plan.deeds != nil {
+		old := image.MachO.Signature
+		developers = developers || byTeam(old)
+		switch {
+		case plan.deeds != nil:
 			edits[image], deeds = &sliceEdit{links: &plan.links}, append(deeds, plan.deeds...)
-		}
-		switch old := image.MachO.Signature; {
-		case plan.deeds != nil && byTeam(old):
-			deeds = append(deeds, "replaced the signature with an ad-hoc one on")
-		case plan.deeds == nil && old != nil && !byTeam(old) && old.Fault != "":
+		case old != nil && !byTeam(old) && old.Fault != "":
 			edits[image], deeds = &sliceEdit{}, append(deeds, "renewed the ad-hoc signature, which no longer matched, of")
-		case plan.deeds == nil && old == nil && image.Arch == artifact.ARM64:
+		case old == nil && image.Arch == artifact.ARM64:
 			edits[image], deeds = &sliceEdit{}, append(deeds, "added the ad-hoc signature that Apple silicon requires to")
 		}
 	}
 	if len(edits) == 0 {
 		return repair{}, nil
+	}
+	if developers {
+		deeds = append(deeds, downgraded)
 	}
 	// The slices of one file must be signed alike, or codesign rejects the whole.
 	edited, err := l.workspace.rewriteCode(file, func(image *object.Image) *sliceEdit {

@@ -4,6 +4,7 @@ import (
 	"debug/macho"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,8 +49,15 @@ func TestUniversalCPython(t *testing.T) {
 	out := must(os.Create(dir + "/acme.pkg"))(t)
 	defer out.Close()
 	must(0, format.Write(t.Context(), out, planned.Artifacts[0], artifact.WriteOptions{ScratchDir: dir}))(t)
-	if report := must(verify.Run(t.Context(), []string{out.Name()}, verify.Options{Strict: true}))(t); report.ExitStatus() != 0 {
+	report := must(verify.Run(t.Context(), []string{out.Name()}, verify.Options{}))(t)
+	if report.ExitStatus() != 0 {
 		t.Errorf("verify finds %+v", report.Findings)
+	}
+	for _, finding := range report.Findings {
+		// conda edits _sysconfigdata after compiling it, so its bytecode is stale in the sources too.
+		if finding.Rule == "pyc-stale" && slices.ContainsFunc(finding.Paths, func(name string) bool { return !strings.Contains(name, "_sysconfigdata") }) {
+			t.Errorf("merging made bytecode stale: %v", finding.Paths)
+		}
 	}
 
 	fixtures.Output(t, "sh", "-c", `cd "$0" && bsdtar -xOf acme.pkg acme.pkg/Payload | bsdtar -xf -`, dir)

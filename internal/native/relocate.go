@@ -25,6 +25,7 @@ type Relocation struct {
 func (w *Workspace) Relocate(ctx context.Context, files *artifact.Tree, where Relocation) ([]string, error) {
 	r := &relocator{Relocation: where, workspace: w, files: files, dist: where.Bundle.Dist()}
 	r.members = beneath(files.Sorted(), r.dist)
+	r.relocateSymlinks()
 	if err := r.relocateScripts(ctx); err != nil {
 		return nil, err
 	}
@@ -53,6 +54,20 @@ type relocator struct {
 func (r *relocator) replace(file *artifact.File) {
 	r.changed = append(r.changed, file.Path)
 	r.files.Replace(file)
+}
+
+func (r *relocator) relocateSymlinks() {
+	for _, file := range r.members {
+		if !path.IsAbs(file.LinkTarget) {
+			continue
+		}
+		if staged, built := r.underRoot(file.LinkTarget); built && r.files.Get(staged) != nil && staged != file.Path {
+			link := *file
+			link.LinkTarget = path.Clean(relative(path.Dir(file.Path), staged))
+			r.replace(&link)
+			r.log.add("made links into the build tree relative in", file.Path)
+		}
+	}
 }
 
 // underRoot gives the staged path of one that lies in the build tree, or in the

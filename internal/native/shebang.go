@@ -3,13 +3,12 @@ package native
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/bytecode"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // maxPreamble is room for three lines, one of which may hold a path of PATH_MAX bytes.
@@ -24,9 +23,7 @@ type shebang struct {
 }
 
 // pipPreamble is what pip writes when the interpreter's path is long or has a space.
-var pipPreamble = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
-})
+var pipPreamble = lazy.Regexp(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
 
 func (r *relocator) parseShebang(start string) (shebang, bool) {
 	if match := pipPreamble().FindStringSubmatch(start); match != nil {
@@ -55,7 +52,8 @@ var hostProgramDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/l
 // interpreter finds the bundle's program that a shebang names.
 func (r *relocator) interpreter(program string) (staged string, found bool) {
 	runs := func(found artifact.Resolution) bool {
-		return hasContent(found.File) && found.File.Mode.Executable() && artifact.Within(r.dist, found.Path)
+		// A virtual environment's interpreter is a link that leaves the bundle.
+		return hasContent(found.File) && found.File.Mode.Executable() || !artifact.Within(r.dist, found.Path)
 	}
 	if staged, found := r.underRoot(program); found {
 		return staged, runs(r.files.Resolve(staged))

@@ -91,6 +91,18 @@ func TestOtherShebangsStay(t *testing.T) {
 	}
 }
 
+func TestVirtualEnvironment(t *testing.T) {
+	files := treeOf(fixtures.Deb().Link(dist+"/bin/python3", "/usr/bin/python3").Link(dist+"/bin/python", "/src/out/bin/python3").
+		Exec(dist+"/bin/pip", "#!/src/out/bin/python\n"))
+	must(relocate(t, files, artifact.Linux))(t)
+	if script := string(content(t, files, dist+"/bin/pip")); !strings.Contains(script, `/'python' "$0"`) {
+		t.Errorf("got %q", script)
+	}
+	if inner, outer := files.Get(dist+"/bin/python").LinkTarget, files.Get(dist+"/bin/python3").LinkTarget; inner != "python3" || outer != "/usr/bin/python3" {
+		t.Errorf("the links lead to %s and %s", inner, outer)
+	}
+}
+
 func TestEditedScriptLeavesItsHardLinksAndBytecode(t *testing.T) {
 	const script = "#!/src/out/bin/python3\n"
 	files := treeOf(fixtures.Deb().Exec(dist+"/bin/python3", "").Exec(dist+"/bin/a.py", script).Exec(dist+"/lib/deep/a.py", script).

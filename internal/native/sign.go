@@ -50,6 +50,8 @@ func (w *Workspace) Sign(ctx context.Context, files *artifact.Tree, signing Sign
 	return []string{fmt.Sprintf("signed the Mach-O files, %d in all, as %s", count, identity.Chain[0].Subject.CommonName)}, nil
 }
 
+const downgraded = "replaced the signature with an ad-hoc one on"
+
 // reseal signs ad hoc each sealed bundle that holds one of the changed paths.
 func (w *Workspace) reseal(ctx context.Context, files *artifact.Tree, changed []string, log *journal) error {
 	sorted := files.Sorted()
@@ -64,7 +66,7 @@ func (w *Workspace) reseal(ctx context.Context, files *artifact.Tree, changed []
 			return err
 		}
 		done = append(done, bundle)
-		log.add("replaced the signature with an ad-hoc one on", bundle.dir)
+		log.add(downgraded, bundle.dir)
 	}
 	return nil
 }

@@ -2,10 +2,9 @@ package native
 
 import (
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
@@ -34,13 +33,9 @@ func (t trampoline) exec(script string) string {
 }
 
 var (
-	knownLanguage = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(python|pypy|perl|ruby|node)w?[0-9.]*[dmtu]*$`)
-	})
+	knownLanguage = lazy.Regexp(`^(python|pypy|perl|ruby|node)w?[0-9.]*[dmtu]*$`)
 	// encodingLine is PEP 263's pattern. It counts only on the first two lines.
-	encodingLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[ \t\f]*(#.*?coding[:=][ \t]*[-\w.]+.*\n)`)
-	})
+	encodingLine = lazy.Regexp(`^[ \t\f]*(#.*?coding[:=][ \t]*[-\w.]+.*\n)`)
 )
 
 // inPlace gives lines that sh runs and the script's own language passes over,
