@@ -103,7 +103,7 @@ func (c *Content) checkFileInfo(d *decoder) {
 		if *name == "0" {
 			*name = "root"
 		}
-		if !ownerName().MatchString(*name) {
+		if *name != "" && !ownerName().MatchString(*name) {
 			d.reject(name, withBraces(*name, "write a name: packages do not store numeric IDs"), "%q is not the name of a user or group", *name)
 		}
 	}

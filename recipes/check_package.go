@@ -74,7 +74,7 @@ func (p *Package) inherit(d *decoder, top *Package) {
 	}
 }
 
-// checkUnique holds packages, commands, services and users to one of each name.
+// checkUnique gives each name of a package, command, service or user one meaning.
 func (r *Recipe) checkUnique(d *decoder) {
 	seen := map[[2]string]*node{}
 	claim := func(what string, name *string) {
@@ -87,8 +87,16 @@ func (r *Recipe) checkUnique(d *decoder) {
 	for _, launcher := range r.launchers() {
 		claim("commands", &launcher.Name)
 	}
+	homes := map[string]string{}
 	for _, p := range r.All() {
 		claim("packages", &p.Name)
+		// Packages that are installed apart may each need the same user.
+		for i, user := range p.Users {
+			if home, known := homes[user.Name]; known && home != user.Home {
+				d.reject(&p.Users[i].Name, "give it one home", "the user %q is described twice, with different homes", user.Name)
+			}
+			homes[user.Name] = user.Home
+		}
 		for i := range p.Services {
 			claim("services", &p.Services[i].Name)
 		}

@@ -22,8 +22,8 @@ type Content struct {
 
 // FileInfo overrides what a source says of itself.
 type FileInfo struct {
-	Owner        string    `key:"owner" default:"root" doc:"The owner's name."`
-	Group        string    `key:"group" default:"root" doc:"The group's name."`
+	Owner        string    `key:"owner" doc:"The owner's name. The default is root."`
+	Group        string    `key:"group" doc:"The group's name. The default is root."`
 	Mode         Mode      `key:"mode" doc:"In octal. In a tree it applies to files."`
 	DirMode      Mode      `key:"dir_mode" doc:"In octal, for the directories of a tree."`
 	MTime        time.Time `key:"mtime" doc:"The modification time."`

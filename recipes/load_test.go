@@ -63,7 +63,7 @@ func TestResolvedValues(t *testing.T) {
 		"{UserName string 7 0 false []} {KeepAlive dict  0 false [{Crashed bool  0 false []}]}]")
 
 	equal(t, deb.Contents[0].Dst, "/etc/acme/")
-	equal(t, deb.Contents[0].FileInfo, FileInfo{Owner: "root", Group: "root", Mode: Mode{0o640, true}})
+	equal(t, deb.Contents[0].FileInfo, FileInfo{Mode: Mode{0o640, true}})
 	equal(t, string(deb.Hooks.AfterUpgrade.Data), "#!/bin/sh\ntrue\n")
 	extra := deb.Packages[0]
 	equal(t, fmt.Sprintln(extra.Description == deb.Description, *extra.Deb.Compression.Level, len(extra.Depends), len(extra.Services)), "true 19 0 0\n")

@@ -125,6 +125,7 @@ func TestOneMistake(t *testing.T) {
 		{"commands: {a: bin/a}", "no bundle"},
 		{bundle + "users: [{name: acme, home: /opt/acme/home}]", "overlaps the prefix"},
 		{"users: [{name: acme, home: /var/lib}]", "use /var/lib/acme"},
+		{"users: [{name: u}]\npackages: [{name: b, users: [{name: u, home: /srv/u}]}]", "different homes"},
 		{"users: [{name: -r}]", "cannot be named"},
 		{bundle + "services: [{name: a, command: [acmee]}]", `did you mean "acme"?`},
 		{bundle + "services: [{name: a, command: acme serve}]", "write [acme, serve]"},

@@ -13,8 +13,8 @@ import (
 
 // placement is what one entry of contents gives.
 type placement struct {
-	position recipes.Position
-	files    []*artifact.File
+	entry *recipes.Content
+	files []*artifact.File
 	// parents are the directories above the files that the package should own.
 	parents []string
 	// rank is higher for a more specific entry, whose files win.
@@ -44,7 +44,7 @@ func (l *layer) addContents(contents []recipes.Content) error {
 		for _, file := range placed.files {
 			if existing := l.tree.Get(file.Path); from[existing] != nil {
 				l.overlap(existing, from[existing], file, placed)
-			} else if l.outsideBundle(placed.position, file) && l.add(placed.position, file) {
+			} else if l.outsideBundle(placed.entry.Position, file) && l.add(placed.entry.Position, file) {
 				from[file] = placed
 			}
 		}
@@ -81,17 +81,35 @@ func (l *layer) add(position recipes.Position, file *artifact.File) bool {
 func (l *layer) overlap(kept *artifact.File, keeper *placement, file *artifact.File, placed *placement) {
 	switch {
 	case (kept.Kind == artifact.Directory) != (file.Kind == artifact.Directory):
-	case kept.Kind == artifact.Directory && placed.rank < rankNamed:
-		return
-	case keeper.rank >= rankNamed && placed.rank < rankNamed, sameContent(kept, file) && keeper.rank > placed.rank:
-		if kept.Role == artifact.Plain && kept.Kind == artifact.Regular {
-			kept.Role = file.Role
-		}
+	case placed.rank < rankNamed && (keeper.rank >= rankNamed || kept.Kind == artifact.Directory),
+		keeper.rank > placed.rank && sameContent(kept, file):
+		inherit(kept, keeper.entry, file, placed.entry.FileInfo)
 		return
 	case sameContent(kept, file) && kept.Mode == file.Mode && kept.Role == file.Role && kept.Owner == file.Owner && kept.Group == file.Group:
 		return
 	}
-	l.fail(placed.position, fmt.Sprintf("%q also comes from the entry on line %d", file.Path, keeper.position.Line), "give one of them another dst")
+	l.fail(placed.entry.Position, fmt.Sprintf("%q also comes from the entry on line %d", file.Path, keeper.entry.Position.Line), "give one of them another dst")
+}
+
+// inherit gives a file what its own entry leaves unsaid and a wider one says,
+// so that marking one file of a private tree as config does not open it up.
+func inherit(kept *artifact.File, own *recipes.Content, wide *artifact.File, said recipes.FileInfo) {
+	if own.FileInfo.Owner == "" && said.Owner != "" {
+		kept.Owner = wide.Owner
+	}
+	if own.FileInfo.Group == "" && said.Group != "" {
+		kept.Group = wide.Group
+	}
+	hasMode, givesMode := own.FileInfo.Mode.Given, said.Mode.Given
+	if kept.Kind == artifact.Directory {
+		hasMode, givesMode = own.FileInfo.DirMode.Given || hasMode && own.Type.Shape == recipes.Dir, said.DirMode.Given
+	}
+	if kept.Kind == wide.Kind && givesMode && !hasMode {
+		kept.Mode = wide.Mode
+	}
+	if kept.Kind == artifact.Regular && kept.Role == artifact.Plain {
+		kept.Role = wide.Role
+	}
 }
 
 func sameContent(a, b *artifact.File) bool {

@@ -29,6 +29,11 @@ func TestContents(t *testing.T) {
 			"t/a.conf, t/b", "{src: t, dst: /etc/x, type: tree}, {src: 't/*.conf', dst: /etc/x, type: config}",
 			"/etc/x/ 0755, /etc/x/a.conf 0644 config, /etc/x/b 0644",
 		},
+		"config within a private tree": {
+			"t/sub/a.conf, t/b", "{src: t, dst: /x, type: tree, file_info: {owner: u, mode: 600, dir_mode: 700}}, " +
+				"{src: 't/**/*.conf', dst: /x, type: config}, {src: t/b, dst: /x/b, file_info: {owner: root}}",
+			"/x/ 0700 u, /x/b 0600, /x/sub/ 0700 u, /x/sub/a.conf 0600 config u",
+		},
 		"a named file within a config tree": {
 			"t/key", "{src: t, dst: /etc/x, type: config|tree}, {src: t/key, dst: /etc/x/key, file_info: {mode: 600}}", "/etc/x/ 0755, /etc/x/key 0600 config",
 		},
@@ -131,4 +136,9 @@ func TestSiblings(t *testing.T) {
 	if got := fixtures.Output(t, "rpm", "-qpR", written(t, built[3])); !strings.Contains(got, "acme = 1.0-1\n") {
 		t.Errorf("the split rpm requires %q", got)
 	}
+}
+
+func TestTwoTargetsWithOneFileName(t *testing.T) {
+	sources(t)
+	refused(t, head+"targets: [linux/arm6, linux/arm7]\n", "would both be written as acme_1.0-1_armhf.deb")
 }

@@ -64,7 +64,7 @@ func (l *layer) place(c *recipes.Content) (placement, error) {
 		file.ModTime = l.recorded(s.mtime, time.Time{})
 	}
 	describe(file, c)
-	return placement{position: c.Position, files: []*artifact.File{file}, rank: rankNamed}, nil
+	return placement{entry: c, files: []*artifact.File{file}, rank: rankNamed}, nil
 }
 
 func (l *layer) directoryMode(c *recipes.Content, src string) artifact.Mode {
@@ -80,7 +80,7 @@ func (l *layer) directoryMode(c *recipes.Content, src string) artifact.Mode {
 // placeMany places a directory, or the matches of a pattern.
 func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement {
 	dst, pattern := path.Clean(c.Dst), c.Src.For(l.arch).Pattern
-	placed := placement{position: c.Position, rank: len(dst), files: make([]*artifact.File, 0, len(items))}
+	placed := placement{entry: c, rank: len(dst), files: make([]*artifact.File, 0, len(items))}
 	if c.Type.Role != artifact.Plain {
 		placed.rank += rankRole
 	}
@@ -175,7 +175,7 @@ func (l *layer) masked(file *artifact.File) artifact.Mode {
 // describe applies an entry's type and file_info.
 func describe(file *artifact.File, c *recipes.Content) {
 	info := c.FileInfo
-	file.Owner, file.Group, file.Lang = info.Owner, info.Group, info.Lang
+	file.Owner, file.Group, file.Lang = cmp.Or(info.Owner, "root"), cmp.Or(info.Group, "root"), info.Lang
 	switch {
 	case file.Kind == artifact.Directory && info.DirMode.Given:
 		file.Mode = info.DirMode.Bits

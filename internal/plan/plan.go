@@ -4,11 +4,13 @@ package plan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format"
 	"github.com/pkgtool/pkgtool/internal/hostfile"
 	"github.com/pkgtool/pkgtool/internal/native"
 	"github.com/pkgtool/pkgtool/recipes"
@@ -55,11 +57,12 @@ type planner struct {
 	plan      *Plan
 	workspace *native.Workspace
 	// listings and last save walking and laying out one tree for each format.
-	listings map[listingKey][]item
-	last     payload
-	linkSets int
-	keyFiles map[hostfile.Inode]bool
-	mistakes recipes.Mistakes
+	listings  map[listingKey][]item
+	last      payload
+	linkSets  int
+	fileNames map[string]artifact.Target
+	keyFiles  map[hostfile.Inode]bool
+	mistakes  recipes.Mistakes
 }
 
 // Release plans every artifact of a document. If the fault lies in the recipe or
@@ -67,7 +70,7 @@ type planner struct {
 func Release(ctx context.Context, document *recipes.Document, options Options) (*Plan, error) {
 	p := &planner{
 		ctx: ctx, options: options, workspace: native.NewWorkspace(options.ScratchDir),
-		listings: map[listingKey][]item{}, keyFiles: inodesOf(document.KeyFiles),
+		listings: map[listingKey][]item{}, fileNames: map[string]artifact.Target{}, keyFiles: inodesOf(document.KeyFiles),
 	}
 	p.plan = &Plan{Policy: document.Policy, Notes: slices.Clone(document.Notes), scratch: []io.Closer{p.workspace}}
 	var err error
@@ -117,11 +120,22 @@ func (p *planner) add(r *recipes.Recipe) error {
 		return nil
 	}
 	for i, described := range r.All() {
-		p.plan.Artifacts = append(p.plan.Artifacts, &artifact.Artifact{
+		p.addArtifact(r, &artifact.Artifact{
 			Format: r.Format, Packages: packages[i : i+1], Keys: artifact.Keys{OpenPGP: openPGPKey(r.Format, described)},
 		})
 	}
 	return nil
+}
+
+// addArtifact refuses two targets that a format has one name for, as dpkg has for arm6 and arm7.
+func (p *planner) addArtifact(r *recipes.Recipe, built *artifact.Artifact) {
+	name := format.FileName(built)
+	if other, taken := p.fileNames[name]; taken {
+		cause := fmt.Sprintf("the targets %s and %s would both be written as %s", other, r.Target, name)
+		p.fail(r.Position, cause, "drop one, or tell them apart with ${ARCH} in the name or in "+string(r.Format)+".arch")
+	}
+	p.fileNames[name] = r.Target
+	p.plan.Artifacts = append(p.plan.Artifacts, built)
 }
 
 func (p *planner) fail(position recipes.Position, cause, fix string) {

@@ -22,7 +22,7 @@ func (p *planner) addProduct(r *recipes.Recipe, packages []*artifact.Package) {
 		product.HostArchitectures = []artifact.Arch{artifact.AMD64, artifact.ARM64}
 	}
 	installer := p.identity(devid.Installer, mac.Sign.Installer, mac.Sign)
-	p.plan.Artifacts = append(p.plan.Artifacts, &artifact.Artifact{
+	p.addArtifact(r, &artifact.Artifact{
 		Format: artifact.Pkg, Packages: packages, Product: product, Keys: artifact.Keys{Installer: installer},
 	})
 }
