@@ -123,6 +123,9 @@ func (s supplier) mayBePrivateHost() bool {
 func claims(pkg *facts.Package, soname string) bool {
 	return slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
 		return strings.HasPrefix(provided.Name, soname+"(")
+	}) || slices.ContainsFunc(pkg.Deb.Shlibs, func(line string) bool {
+		name, version, _ := strings.Cut(line, " ")
+		return soname == name+".so."+version || soname == name+"-"+version+".so"
 	})
 }
 
