@@ -3,11 +3,13 @@ package compress
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
 	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
@@ -126,6 +128,31 @@ func TestCutAndPaddedStreamsAreErrors(t *testing.T) {
 		}
 		if _, _, err := unpack(t, codec, append(packed, "junk"...)); err == nil && codec != artifact.LZMA {
 			t.Errorf("%s with junk after it passed", codec)
+		}
+	}
+}
+
+type fullDisk struct{ room int }
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	if d.room -= len(p); d.room < 0 {
+		return 0, syscall.ENOSPC
+	}
+	return len(p), nil
+}
+
+func TestAFullDiskIsReported(t *testing.T) {
+	for codec, size := range map[artifact.Codec]int{artifact.Gzip: 8 * gzipBlockSize, artifact.Zstd: 20 * zstdWindow, artifact.XZ: 50_000, artifact.LZMA: 50_000} {
+		data := sample(size)
+		for _, room := range []int{100, len(pack(t, codec, data)) - 1} {
+			w, err := NewWriter(&fullDisk{room}, artifact.Compression{Codec: codec})
+			if err != nil {
+				t.Fatal(err)
+			}
+			_, err = w.Write(data)
+			if err := errors.Join(err, w.Close()); !errors.Is(err, syscall.ENOSPC) {
+				t.Errorf("%s with room for %d bytes: got %v", codec, room, err)
+			}
 		}
 	}
 }

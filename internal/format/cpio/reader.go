@@ -36,7 +36,7 @@ func NewReader(in io.Reader) *Reader {
 }
 
 // Next moves to the next entry. It gives io.EOF at the trailer, and only there.
-func (r *Reader) Next() (Header, error) {
+func (r *Reader) Next() (header Header, err error) {
 	if r.left > 0 {
 		if _, err := io.Copy(io.Discard, r); err != nil {
 			return Header{}, err
@@ -45,7 +45,7 @@ func (r *Reader) Next() (Header, error) {
 	if err := r.readNumbers(); err != nil {
 		return Header{}, err
 	}
-	header, err := r.numbers.Header, error(nil)
+	header = r.numbers.Header
 	header.Mode, header.Index = uint32(r.numbers.mode), int(r.numbers.index)
 	if r.format == Stripped {
 		header.Size, err = r.SizeOf(header.Index)

@@ -34,6 +34,7 @@ type input struct {
 	digest  io.Writer
 	opening sync.Once
 	content artifact.Content
+	opened  bool
 	openErr error
 }
 
@@ -75,7 +76,10 @@ func (s span) fill() error {
 }
 
 func (in *input) read(data []byte, offset int64) error {
-	in.opening.Do(func() { in.content, in.openErr = in.file.Source.Open() })
+	in.opening.Do(func() {
+		in.content, in.openErr = in.file.Source.Open()
+		in.opened = in.openErr == nil
+	})
 	if in.openErr != nil {
 		return in.openErr
 	}
@@ -101,7 +105,7 @@ func (in *input) checkEnd() error {
 }
 
 func (in *input) close() error {
-	if in.openErr != nil {
+	if !in.opened {
 		return nil
 	}
 	return in.content.Close()
