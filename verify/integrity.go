@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -67,12 +68,19 @@ func unreadArtifact(input facts.Input) Finding {
 }
 
 var packageSignature = Rule{ID: "package-signature", Severity: Error, check: func(p *pass) {
+	// These have rpm 4.14 or older.
+	refusing := systemsWhere(p, func(system platform.Release) bool {
+		return system.Family == "sles" || slices.Contains([]string{"el-7", "el-8", "amazonlinux-2"}, system.Name)
+	})
 	for _, a := range p.Artifacts {
 		finding := Finding{Fix: "Sign the package with a key from the keyring, as the last step of the build."}
 		switch status := a.Signature.Status; {
 		case status == artifact.Broken:
 			finding.Message = "The signature does not match the package, which was damaged or changed after it was signed."
 			finding.Fix = "Build and sign the package again, and change nothing afterwards."
+		case len(refusing) > 0 && a.Packages[0].RPM.SignedWithEdDSA:
+			finding.Message = fmt.Sprintf("The package is signed with an Ed25519 key, which the rpm of %s cannot check, so it is refused there.", listed(refusing))
+			finding.Fix = "Sign with an RSA key."
 		case len(p.options.Keyring) == 0, status == artifact.Trusted:
 			continue
 		case !a.Format.Installable():

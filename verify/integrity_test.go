@@ -32,6 +32,11 @@ func TestPackageSignature(t *testing.T) {
 	givenWith(t, keyring, signed(artifact.Untrusted)).want("error package-signature").says("not by a key in the keyring", "ABCD")
 	givenWith(t, keyring, fixtures.Tree().File("/a", "")).want("error package-signature")
 	given(t, signed(artifact.Untrusted)).want()
+	eddsa := func() *fixtures.Builder {
+		return signed(artifact.Untrusted).With(func(_ *artifact.Artifact, pkg *artifact.Package) { pkg.RPM.SignedWithEdDSA = true })
+	}
+	givenWith(t, Options{Policy: Policy{Supports: []string{"el-8"}}}, eddsa()).want("error package-signature").says("EL 8", "RSA")
+	givenWith(t, Options{Policy: Policy{Supports: []string{"el-9"}}}, eddsa()).want()
 	given(t, signed(artifact.Broken)).want("error package-signature").says("does not match")
 }
 
