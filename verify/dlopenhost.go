@@ -56,11 +56,13 @@ func soughtLibraries(search module.Search) [][]string {
 	return groups
 }
 
-// shippedDylibs lists every name of a file or link that ends in ".dylib".
-var shippedDylibs = shared(func(p *pass) (dylibs []*facts.Entry) {
+// shippedDylibs holds the files and links whose names end in ".dylib", by their stems.
+var shippedDylibs = shared(func(p *pass) map[string][]*facts.Entry {
+	dylibs := map[string][]*facts.Entry{}
 	for _, entry := range p.Entries {
 		if strings.HasSuffix(entry.Path, ".dylib") {
-			dylibs = append(dylibs, entry)
+			stem := module.Stem(path.Base(entry.Path))
+			dylibs[stem] = append(dylibs[stem], entry)
 		}
 	}
 	return dylibs
@@ -87,13 +89,11 @@ func judgeHostSearch(p *pass, searcher *facts.Entry, names []string) Finding {
 			"It fails on a Mac without that software, and where that copy is for the other architecture.", wanted),
 		Fix: fmt.Sprintf("Ship %s, or a link of that name, where the code looks first, and list it under `verify.require`.", names[0]),
 	}
-	for _, dylib := range shippedDylibs(p) {
+	for _, dylib := range shippedDylibs(p)[module.Stem(names[0])] {
 		name, target := path.Base(dylib.Path), p.Find(dylib.Path)
 		switch {
 		case !matches(name):
-			if module.Stem(name) == module.Stem(names[0]) {
-				finding.Evidence = append(finding.Evidence, dylib.Shipped+" is shipped, but has another name")
-			}
+			finding.Evidence = append(finding.Evidence, dylib.Shipped+" is shipped, but has another name")
 		case target == nil || target.Object == nil || len(target.Object.Archs()) == 0 || target.Object.Image(target.Object.Archs()[0]).MachO == nil:
 			finding.Evidence = append(finding.Evidence, dylib.Shipped+" leads to no Mach-O library")
 		// Where no program runs natively either, that is the fault, and arch-missing's.

@@ -55,14 +55,14 @@ func reportDefects(p *pass, kind artifact.DefectKind, finding Finding) {
 	}
 }
 
-// unreadArtifact is the finding for an artifact that no rule saw. No waiver covers it.
-func unreadArtifact(input facts.Input) Finding {
+// unreadArtifact is the finding for an artifact that the rules did not see through. No waiver covers it.
+func unreadArtifact(path string, cause error) Finding {
 	return Finding{
 		Rule:     unreadable.ID,
 		Severity: Error,
-		Artifact: input.Path,
-		Message:  "This could not be read through, so nothing in it was checked.",
-		Evidence: []string{strings.TrimPrefix(input.Err.Error(), input.Path+": ")},
+		Artifact: path,
+		Message:  "This could not be read through, so it has not been checked.",
+		Evidence: []string{strings.TrimPrefix(cause.Error(), path+": ")},
 		Fix:      "Check the path, and that the file is complete. If it is damaged, build it again.",
 	}
 }

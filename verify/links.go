@@ -43,7 +43,7 @@ func judgeDangling(p *pass, link *facts.Entry, target string) (finding Finding, 
 	absolute := path.IsAbs(link.LinkTarget)
 	leaves := loose && (absolute || !fitsInTree(link) || isBuildPath(target))
 	switch {
-	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[foldName(target)] != nil:
+	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[facts.Fold(target)] != nil:
 		return finding, false
 	case isBuildPath(target) && !withinAny(target, "/tmp", "/var/tmp") || isBuildPath(target) && shippedTail(p, link, target) != nil:
 		finding.Message = "The link points into the build machine's files, so it dangles on every other machine."

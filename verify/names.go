@@ -1,29 +1,15 @@
 package verify
 
 import (
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
 )
-
-// foldName gives the spelling under which a Mac's default file system compares a path.
-func foldName(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return norm.NFD.String(cases.Fold().String(norm.NFD.String(name)))
-	}
-	return strings.ToLower(name)
-}
 
 // foldedPaths finds the first entry of each folded path.
 var foldedPaths = shared(func(p *pass) map[string]*facts.Entry {
 	folded := make(map[string]*facts.Entry, len(p.Entries))
 	for _, entry := range p.Entries {
-		if key := foldName(entry.Path); folded[key] == nil {
+		if key := facts.Fold(entry.Path); folded[key] == nil {
 			folded[key] = entry
 		}
 	}
@@ -37,7 +23,7 @@ var caseCollision = Rule{ID: "case-collision", Severity: Error, OS: artifact.Dar
 	}
 	for _, entry := range p.Entries {
 		// Two directories merge, which loses nothing.
-		first := folded[foldName(entry.Path)]
+		first := folded[facts.Fold(entry.Path)]
 		if first == entry || first.Kind == artifact.Directory && entry.Kind == artifact.Directory {
 			continue
 		}

@@ -26,6 +26,9 @@ type pass struct {
 // their paths and evidence become one, within a view and across views, so a
 // Message names the cause and leaves the affected files to Paths.
 func (p *pass) report(in *facts.Artifact, finding Finding) {
+	if p.Err() != nil {
+		return
+	}
 	finding.Rule = p.rule.ID
 	finding.Severity = cmp.Or(finding.Severity, p.rule.Severity)
 	if in != nil {

@@ -124,16 +124,23 @@ var linkedLibraries = shared(func(p *pass) map[*facts.Entry][]*facts.Entry {
 })
 
 // importableCode lists the modules of a bundled Python. Any other program has none.
-func importableCode(p *pass, program *facts.Entry) (modules []*facts.Entry) {
-	i := slices.IndexFunc(bundledPythons(p), func(python bundledPython) bool { return python.file == program })
-	if i < 0 {
-		return nil
+func importableCode(p *pass, program *facts.Entry) []*facts.Entry { return pythonModules(p)[program] }
+
+var pythonModules = shared(func(p *pass) map[*facts.Entry][]*facts.Entry {
+	modules := map[*facts.Entry][]*facts.Entry{}
+	if len(bundledPythons(p)) == 0 {
+		return modules
 	}
 	for _, entry := range p.Entries {
 		isCode := entry.Object != nil || entry.Kind == artifact.Regular && slices.Contains([]string{".py", ".pyc", ".pth"}, path.Ext(entry.Path))
-		if isCode && bundledPythons(p)[i].serves(entry.Path) && !isSample(entry.Path) {
-			modules = append(modules, entry)
+		if !isCode || isSample(entry.Path) {
+			continue
+		}
+		for _, python := range bundledPythons(p) {
+			if python.file.IsProgram() && python.serves(entry.Path) {
+				modules[python.file] = append(modules[python.file], entry)
+			}
 		}
 	}
 	return modules
-}
+})

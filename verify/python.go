@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
@@ -27,6 +28,9 @@ var (
 	extensionTag = lazy.Regexp(`^(.*)\.cpython-(\d+t?)[dm]*-[\w-]+\.so$`)
 )
 
+// maxPythons bounds the interpreters that every module is held against.
+const maxPythons = 64
+
 var bundledPythons = shared(func(p *pass) (pythons []bundledPython) {
 	for _, entry := range p.Entries {
 		if entry.Object == nil && entry.Kind != artifact.Symlink {
@@ -47,7 +51,9 @@ var bundledPythons = shared(func(p *pass) (pythons []bundledPython) {
 		if base := path.Base(home); base == "bin" || base == "lib" || base == "lib64" {
 			home = path.Dir(home)
 		}
-		pythons = append(pythons, bundledPython{file, strings.Join(match[1:], ""), home})
+		if python := (bundledPython{file, strings.Join(match[1:], ""), home}); len(pythons) < maxPythons && !slices.Contains(pythons, python) {
+			pythons = append(pythons, python)
+		}
 	}
 	return pythons
 })
@@ -132,9 +138,11 @@ var pycStale = Rule{ID: "pyc-stale", Severity: Warning, check: func(p *pass) {
 		if tags := tagsServing(p, entry.Path); tag != "" && len(tags) > 0 && !slices.Contains(tags, tag) && !slices.Contains(tags, tag+"t") {
 			continue
 		}
-		evidence := fmt.Sprintf("%s was compiled from a source of time %d; the packaged one has %d", entry.Shipped, entry.Stamp.Time, source.ModTime.Unix())
+		name, compiled := path.Base(source.Path), time.Unix(int64(entry.Stamp.Time), 0)
+		evidence := fmt.Sprintf("%s is packaged with the time %s, and was compiled with %s",
+			name, source.ModTime.UTC().Format(time.DateTime), compiled.UTC().Format(time.DateTime))
 		if int64(entry.Stamp.Time) == source.ModTime.Unix() {
-			evidence = fmt.Sprintf("%s was compiled from a source of %d bytes; the packaged one has %d", entry.Shipped, entry.Stamp.Size, source.Size)
+			evidence = fmt.Sprintf("%s is packaged with %d bytes, and was compiled with %d bytes", name, source.Size, entry.Stamp.Size)
 		}
 		p.reportFile(entry, Finding{
 			Message:  "This bytecode does not match its source as packaged, so Python ignores it. It compiles the module again at every start or, as root, overwrites the packaged file.",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/version"
 )
 
 // Options are the inputs of a run besides its artifacts.
@@ -64,7 +65,7 @@ func check(ctx context.Context, release, previous facts.Release, options Options
 	for i, input := range release {
 		report.Artifacts[i] = summarise(input)
 		if input.Err != nil {
-			ledger.merge(unreadArtifact(input), "", nil)
+			ledger.merge(unreadArtifact(input.Path, input.Err), "", nil)
 			continue
 		}
 		ledger.summaries[input.Artifact] = &report.Artifacts[i]
@@ -78,18 +79,19 @@ func check(ctx context.Context, release, previous facts.Release, options Options
 			View: view, options: options, previous: predecessor(view, earlier), release: views,
 			ledger: ledger, analyses: map[any]any{},
 		}
-		for _, rule := range Rules() {
-			if err := ctx.Err(); err != nil {
-				return nil, err
+		if err := p.runRules(ctx, ran); err != nil {
+			return nil, err
+		}
+		if err := view.Err(); err != nil {
+			for _, a := range view.Artifacts {
+				p.summary(a).Unread = true
+				ledger.merge(unreadArtifact(a.Path, err), "", nil)
 			}
-			if rule.applies(view, options.Policy) {
-				p.rule, ran[rule.ID] = rule, true
-				rule.check(p)
-			}
+			continue
 		}
 		fits.add(p)
 	}
-	if release.Err() == nil {
+	if report.ExitStatus() != 2 {
 		ledger.reportUnused(ran)
 	}
 	ledger.close(report)
@@ -97,24 +99,46 @@ func check(ctx context.Context, release, previous facts.Release, options Options
 	return report, nil
 }
 
-func (r Rule) applies(view *facts.View, policy Policy) bool {
-	return r.check != nil && (r.OS == "" || r.OS == view.OS) && (!r.OptIn || slices.Contains(policy.Enable, r.ID))
-}
-
-// predecessor finds the view that the given one upgrades: the same format, and
-// the same architecture if the earlier release had it.
-func predecessor(view *facts.View, earlier []*facts.View) *facts.View {
-	var neutral *facts.View
-	for _, old := range earlier {
-		switch {
-		case old.Format != view.Format:
-		case old.Arch == view.Arch:
-			return old
-		case old.Arch == artifact.All || view.Arch == artifact.All:
-			neutral = old
+// runRules notes in ran the rules that apply to the view.
+func (p *pass) runRules(ctx context.Context, ran map[string]bool) error {
+	for _, rule := range Rules() {
+		if ctx.Err() != nil || p.Err() != nil {
+			break
+		}
+		enabled := !rule.OptIn || slices.Contains(p.options.Policy.Enable, rule.ID)
+		if rule.check != nil && enabled && (rule.OS == "" || rule.OS == p.OS) {
+			p.rule, ran[rule.ID] = rule, true
+			rule.check(p)
 		}
 	}
-	return neutral
+	return ctx.Err()
+}
+
+// predecessor finds the view that the given one upgrades: one of the same format
+// and architecture and, if the earlier release has several versions, the newest.
+func predecessor(view *facts.View, earlier []*facts.View) *facts.View {
+	var best *facts.View
+	for _, old := range earlier {
+		neutral := old.Arch == artifact.All || view.Arch == artifact.All
+		switch {
+		case old.Format != view.Format, old.Arch != view.Arch && !neutral:
+		case best == nil, old.Arch == view.Arch && best.Arch != view.Arch, old.Arch == best.Arch && isNewer(old, best):
+			best = old
+		}
+	}
+	return best
+}
+
+// isNewer goes by the first package that two views hold in different versions.
+func isNewer(a, b *facts.View) bool {
+	for _, ours := range a.Packages {
+		for _, theirs := range b.Packages {
+			if ours.Name == theirs.Name && ours.Version != theirs.Version {
+				return version.Compare(a.Format, ours.Version, theirs.Version) > 0
+			}
+		}
+	}
+	return false
 }
 
 func summarise(input facts.Input) Summary {

@@ -21,7 +21,7 @@ var rootRunsWritable = Rule{ID: "root-runs-writable", Severity: Error, check: fu
 		if !point.asRoot {
 			continue
 		}
-		for _, entry := range codeOf(p, point) {
+		for _, entry := range codeOf(p, point, !checked[point.Entry]) {
 			for _, step := range append(ancestors(p, entry.Path), entry) {
 				if !checked[step] {
 					checked[step] = true
@@ -34,7 +34,7 @@ var rootRunsWritable = Rule{ID: "root-runs-writable", Severity: Error, check: fu
 
 func checkWriters(p *pass, point entryPoint, entry *facts.Entry) {
 	who, evidence := otherWriter(entry), fmt.Sprintf("%s is %s", entry.Shipped, ownership(entry.File))
-	if isAdjusted(p, entry) {
+	if who != "" && isAdjusted(p, entry) {
 		who = ""
 	}
 	if owner, name := scriptedOwner(p, entry); owner != "" {
@@ -49,12 +49,24 @@ func checkWriters(p *pass, point entryPoint, entry *facts.Entry) {
 	}
 }
 
+// chowns lists each package's changes of a user, in order.
+var chowns = shared(func(p *pass) map[*facts.Package][]scriptlet.Change {
+	changes := map[*facts.Package][]scriptlet.Change{}
+	for _, pkg := range p.Packages {
+		for _, change := range p.Made(pkg).Changes {
+			if change.Kind == scriptlet.Adjusts && change.Source != "" && change.Source[0] != ':' {
+				changes[pkg] = append(changes[pkg], change)
+			}
+		}
+	}
+	return changes
+})
+
 // scriptedOwner finds the last chown of an entry, and returns its user, unless that is root, and its operand.
 func scriptedOwner(p *pass, entry *facts.Entry) (owner string, operand shell.Word) {
-	for _, change := range slices.Backward(p.Made(entry.Package).Changes) {
+	for _, change := range slices.Backward(chowns(p)[entry.Package]) {
 		user, _, _ := strings.Cut(string(change.Source), ":")
-		reaches := change.Path.Known() && string(change.Path) == entry.Shipped || change.Recursive && scriptlet.Covers(change.Path, entry.Shipped)
-		if change.Kind != scriptlet.Adjusts || user == "" || !reaches || entry.Kind == artifact.Symlink {
+		if string(change.Path) != entry.Shipped && (!change.Recursive || !scriptlet.Covers(change.Path, entry.Shipped)) || entry.Kind == artifact.Symlink {
 			continue
 		}
 		if user, _, _ = strings.Cut(user, "."); user == "root" || user == "0" || !shell.Word(user).Known() {
@@ -65,8 +77,9 @@ func scriptedOwner(p *pass, entry *facts.Entry) (owner string, operand shell.Wor
 	return "", ""
 }
 
-// codeOf lists the shipped files that decide what an entry point executes.
-func codeOf(p *pass, point entryPoint) []*facts.Entry {
+// codeOf lists the shipped files that decide what an entry point executes. What
+// the program itself loads is the same wherever it is run, so is listed on request.
+func codeOf(p *pass, point entryPoint, withLibraries bool) []*facts.Entry {
 	code := slices.DeleteFunc(slices.Clone(point.inputs), func(input *facts.Entry) bool {
 		return input.Shebang == "" && !slices.Contains(strings.Fields(".py .pyz .rb .pl .js .mjs .php .sh .jar"), path.Ext(input.Path))
 	})
@@ -75,16 +88,16 @@ func codeOf(p *pass, point entryPoint) []*facts.Entry {
 	}
 	// Whoever can write to a link's directory can point the link elsewhere.
 	artifact.Resolve(func(name string) *artifact.File {
-		entry := p.Get(name)
-		if entry == nil {
-			return nil
+		file := p.Files().Get(name)
+		if file != nil && file.Kind == artifact.Symlink && p.Get(name).Package != nil {
+			code = append(code, p.Get(name))
 		}
-		if entry.Kind == artifact.Symlink && entry.Package != nil {
-			code = append(code, entry)
-		}
-		return entry.File
+		return file
 	}, point.name)
-	return slices.Concat(code, []*facts.Entry{point.Entry}, linkedLibraries(p)[point.Entry], importableCode(p, point.Entry))
+	if withLibraries {
+		code = slices.Concat(code, linkedLibraries(p)[point.Entry], importableCode(p, point.Entry))
+	}
+	return append(code, point.Entry)
 }
 
 // otherWriter names who but root may change a file or a directory's list of files, or returns "".

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -38,8 +39,9 @@ type collector struct {
 	// stopped ends when a worker fails.
 	stopped context.Context
 
-	mutex    sync.Mutex
-	contents map[*artifact.File]*Content
+	mutex      sync.Mutex
+	contents   map[*artifact.File]*Content
+	remembered int64
 }
 
 func newCollector(ctx context.Context, options Options) *collector {
@@ -66,7 +68,7 @@ func (c *collector) visit(pkg *artifact.Package, file *artifact.File, stream io.
 	if err != nil {
 		return err
 	}
-	// The reader may reuse the File's other fields, so workers get copies.
+	// The reader still owns the File, so a worker reads only these copies.
 	name, size := file.Path, file.Size
 	work := func() error {
 		defer held.release()
@@ -74,8 +76,7 @@ func (c *collector) visit(pkg *artifact.Package, file *artifact.File, stream io.
 		if err != nil {
 			return fmt.Errorf("%q: %w", name, err)
 		}
-		c.record(file, content)
-		return nil
+		return c.record(file, content)
 	}
 	if held.brief() {
 		return work()
@@ -116,8 +117,7 @@ func (c *collector) pass(file *artifact.File, wanted interest, head []byte, rest
 	if c.options.Digests {
 		content.Digest, err = digest(io.MultiReader(bytes.NewReader(head), rest))
 	}
-	c.record(file, content)
-	return err
+	return cmp.Or(err, c.record(file, content))
 }
 
 func (c *collector) parse(name string, size int64, wanted interest, held *heldFile) (content *Content, err error) {
@@ -174,10 +174,14 @@ func openSSLDir(library io.ReaderAt, size int64) (string, error) {
 	return "", nil
 }
 
-func (c *collector) record(file *artifact.File, content *Content) {
+func (c *collector) record(file *artifact.File, content *Content) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.contents[file] = content
+	if c.remembered += content.weight(); c.remembered > maxRemembered {
+		return fmt.Errorf("its symbols and other facts take more than the limit of %d MiB", maxRemembered>>20)
+	}
+	return nil
 }
 
 func digest(content io.Reader) (sum [sha256.Size]byte, err error) {

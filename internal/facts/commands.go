@@ -57,6 +57,9 @@ func (v *View) findCommandLines() (lines []CommandLine) {
 	}
 	for i, line := range lines {
 		lines[i].Trace = shell.Follow(v.Format, v.Files(), line.Argv, line.Env)
+		if !v.scriptCommands.spend(len(lines[i].Trace.Commands)) {
+			return nil
+		}
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/layout"
@@ -73,9 +74,12 @@ func Collect(ctx context.Context, read Reader, options Options) (*Artifact, erro
 	}
 	result := &Artifact{Artifact: found, contents: collector.contents, texts: collector.texts}
 	for _, pkg := range found.Packages {
-		sorted := pkg.Files.Sorted()
+		sorted, bundles := pkg.Files.Sorted(), layout.Find(pkg.Files)
+		if len(bundles) > maxBundles {
+			return nil, errors.Join(fmt.Errorf("it stages more than the limit of %d bundles", maxBundles), result.Close())
+		}
 		result.shareAmongLinks(sorted)
-		result.packages = append(result.packages, &Package{Package: pkg, Artifact: result, Sorted: sorted, Bundles: layout.Find(pkg.Files)})
+		result.packages = append(result.packages, &Package{Package: pkg, Artifact: result, Sorted: sorted, Bundles: bundles})
 	}
 	return result, nil
 }

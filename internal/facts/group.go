@@ -1,12 +1,9 @@
 package facts
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/object"
 )
 
 // machine is one kind of computer that an artifact is meant for.
@@ -40,7 +37,8 @@ func packageViews(format artifact.Format, group []*Artifact) []*View {
 	members := map[machine][]*Package{}
 	var neutral []*Package
 	for _, a := range group {
-		for _, machine := range a.packageMachines() {
+		all := a.packageMachines()
+		for _, machine := range all {
 			if machine.arch == artifact.All {
 				neutral = append(neutral, a.packages...)
 				continue
@@ -48,7 +46,7 @@ func packageViews(format artifact.Format, group []*Artifact) []*View {
 			if members[machine] == nil {
 				machines = append(machines, machine)
 			}
-			members[machine] = append(members[machine], a.packages...)
+			members[machine] = append(members[machine], a.componentsFor(machine.arch, all)...)
 		}
 	}
 	if len(machines) == 0 && len(neutral) > 0 {
@@ -82,79 +80,4 @@ func installAll(format artifact.Format, on machine, packages []*Package) []*View
 		views = append(views, view)
 	}
 	return views
-}
-
-// packageMachines lists the machines whose installer accepts the artifact.
-func (a *Artifact) packageMachines() []machine {
-	if a.Format != artifact.Pkg {
-		arch := a.Packages[0].Arch
-		if arch == "" {
-			arch = artifact.All
-		}
-		return []machine{{artifact.Linux, arch, true}}
-	}
-	var machines []machine
-	if a.Product != nil {
-		for _, arch := range a.Product.HostArchitectures {
-			machines = append(machines, machine{artifact.Darwin, arch, true})
-		}
-	}
-	if len(machines) > 0 {
-		return machines
-	}
-	// A pkg that claims nothing installs on Apple silicon.
-	machines = []machine{{artifact.Darwin, artifact.ARM64, true}}
-	if intel := (machine{os: artifact.Darwin, arch: artifact.AMD64}); slices.Contains(a.codeMachines(), intel) {
-		machines = append(machines, intel)
-	}
-	return machines
-}
-
-// treeMachines infers from the code where a payload with no metadata runs.
-func (a *Artifact) treeMachines(promised []artifact.Arch) []machine {
-	found := a.codeMachines()
-	if len(found) == 0 {
-		return []machine{{arch: artifact.All}}
-	}
-	if len(promised) == 0 {
-		return found
-	}
-	var machines []machine
-	for _, code := range found {
-		for _, arch := range promised {
-			if wanted := (machine{code.os, arch, true}); !slices.Contains(machines, wanted) {
-				machines = append(machines, wanted)
-			}
-		}
-	}
-	return machines
-}
-
-// codeMachines lists what the artifact's programs run on or, if it has none,
-// what its libraries do.
-func (a *Artifact) codeMachines() []machine {
-	programs, libraries := map[machine]int{}, map[machine]int{}
-	for _, content := range a.contents {
-		if content.Object == nil {
-			continue
-		}
-		system := artifact.Linux
-		if content.Object.Format == object.FormatMachO {
-			system = artifact.Darwin
-		}
-		for _, image := range content.Object.Images {
-			switch on := (machine{os: system, arch: image.Arch}); image.Kind {
-			case object.Executable:
-				programs[on]++
-			case object.Library, object.Plugin:
-				libraries[on]++
-			}
-		}
-	}
-	if len(programs) == 0 {
-		programs = libraries
-	}
-	return slices.SortedFunc(maps.Keys(programs), func(a, b machine) int {
-		return cmp.Or(cmp.Compare(a.os, b.os), cmp.Compare(a.arch, b.arch))
-	})
 }

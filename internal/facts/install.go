@@ -1,12 +1,14 @@
 package facts
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/layout"
 	"github.com/pkgtool/pkgtool/internal/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/service"
 )
@@ -35,6 +37,9 @@ func (v *View) install() (shadowed []*Package) {
 			}
 		}
 	}
+	v.links = newBudget(linkAllowance+linkBytesPerEntry*size, fmt.Sprintf("%d MiB of link targets, plus %d bytes an entry", linkAllowance>>20, linkBytesPerEntry))
+	v.scriptText = newBudget(maxScriptText*len(v.Artifacts), fmt.Sprintf("%d MiB of scripts read", maxScriptText>>20))
+	v.scriptCommands = newBudget(maxScriptCommands*len(v.Artifacts), fmt.Sprintf("%d commands in scripts", maxScriptCommands))
 	v.byPath = make(map[string]*Entry, size)
 	v.Entries = make([]*Entry, 0, size)
 	if v.Format.Installable() {
@@ -66,8 +71,11 @@ func (v *View) install() (shadowed []*Package) {
 func (v *View) unpack(pkg *Package) (complete bool) {
 	complete = true
 	realDirs := map[string]string{}
+	universal := slices.DeleteFunc(slices.Clone(pkg.Bundles), func(bundle layout.Bundle) bool {
+		return pkg.Files.Get(path.Dir(bundle.Side(artifact.ARM64))) == nil
+	})
 	for _, file := range pkg.Sorted {
-		name, wanted := v.forThisMachine(pkg, file)
+		name, wanted := v.forThisMachine(pkg, universal, file)
 		if !wanted {
 			continue
 		}
@@ -90,8 +98,8 @@ func (v *View) unpack(pkg *Package) (complete bool) {
 
 // forThisMachine lays the machine's side of a universal bundle over the rest,
 // and drops the other sides.
-func (v *View) forThisMachine(pkg *Package, file *artifact.File) (name string, wanted bool) {
-	for _, bundle := range v.Bundles {
+func (v *View) forThisMachine(pkg *Package, universal []layout.Bundle, file *artifact.File) (name string, wanted bool) {
+	for _, bundle := range universal {
 		side := bundle.Side(v.Arch)
 		if rest, found := strings.CutPrefix(file.Path, side+"/"); found {
 			return bundle.Dist() + "/" + rest, true

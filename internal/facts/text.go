@@ -62,7 +62,10 @@ func (s *textStore) keep(data []byte) (keptText, error) {
 	defer s.mutex.Unlock()
 	if s.inMemory+len(data) <= textInMemory {
 		s.inMemory += len(data)
-		return keptText{data: append([]byte{}, data...)}, nil
+		return keptText{data: append([]byte{}, data...), size: len(data)}, nil
+	}
+	if s.end > maxKeptText {
+		return keptText{}, fmt.Errorf("its scripts and units add up to more than the limit of %d MiB", maxKeptText>>20)
 	}
 	if s.overflow == nil {
 		file, err := scratch.New(s.dir)

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -63,9 +64,10 @@ type View struct {
 	// Services are the units and launchd jobs that lie where their manager looks.
 	Services []*service.Service
 
-	commandLines func() []CommandLine
-	byPath       map[string]*Entry
-	players      map[*Package]*scriptlet.Player
+	links, scriptText, scriptCommands *budget
+	commandLines                      func() []CommandLine
+	byPath                            map[string]*Entry
+	players                           map[*Package]*scriptlet.Player
 }
 
 // Player evaluates the maintainer scripts of one of the view's packages. It is for one goroutine.
@@ -90,7 +92,7 @@ func (v *View) Files() shell.Files { return shell.Files{Get: v.file, Text: v.tex
 
 func (v *View) text(name string) ([]byte, bool) {
 	entry := v.Find(name)
-	if entry == nil {
+	if entry == nil || !v.scriptText.spend(entry.text.size) {
 		return nil, false
 	}
 	text := entry.Text()
@@ -115,11 +117,16 @@ func (v *View) Find(name string) *Entry {
 }
 
 func (v *View) file(name string) *artifact.File {
-	if entry := v.byPath[name]; entry != nil {
-		return entry.File
+	entry := v.byPath[name]
+	if entry == nil || entry.Kind == artifact.Symlink && !v.links.spend(len(entry.LinkTarget)) {
+		return nil
 	}
-	return nil
+	return entry.File
 }
+
+// Err names the limit, if any, that using the view has passed. From then on its
+// answers are wrong, and so is whatever is concluded from them.
+func (v *View) Err() error { return cmp.Or(v.links.err(), v.scriptText.err(), v.scriptCommands.err()) }
 
 // Roots lists the directories that a relative path in a policy starts from:
 // the bundles, or "/" if there is none.

@@ -112,9 +112,10 @@ func addString(list []string, text string) []string {
 	return append(list, text)
 }
 
-// Stem is a library's name without its version: "libssl" for "libssl.3.dylib".
+// Stem is a library's name without its version: "libssl" for "libssl.3.dylib",
+// and "libusb" for "libusb-1.0.dylib" or "libusb-*.dylib".
 func Stem(library string) string {
-	return library[:strings.IndexAny(library+".", ".*")]
+	return strings.TrimRight(library[:strings.IndexAny(library+".", ".*")], "-_0123456789")
 }
 
 // lex passes on the names and the string literals of Python or Ruby source. It
