@@ -45,6 +45,9 @@ func writeText(out *bytes.Buffer, report *verify.Report, color bool) {
 		finding := group.finding
 		heading := p.paint(severityStyles[finding.Severity], string(finding.Severity)) + "  " + p.paint(bold, finding.Rule)
 		fmt.Fprintln(out, strings.TrimSpace(heading+"  "+Safe(strings.Join(group.artifacts, ", "))))
+		if evidenceNamesEveryPath(finding) {
+			finding.Paths = nil
+		}
 		for _, line := range append(wrap(message(finding)), details(finding, listLimit)...) {
 			if strings.HasPrefix(line, "- ") {
 				line = p.paint(faint, line)
@@ -64,6 +67,16 @@ func writeText(out *bytes.Buffer, report *verify.Report, color bool) {
 	if len(report.Findings) > 0 {
 		fmt.Fprintln(out, p.paint(faint, "To read about a rule: pkgtool explain "+worst(report).Rule))
 	}
+}
+
+// evidenceNamesEveryPath reports whether the list of paths would only repeat the lines below it.
+func evidenceNamesEveryPath(finding verify.Finding) bool {
+	shown := finding.Evidence[:min(len(finding.Evidence), listLimit)]
+	return !slices.ContainsFunc(finding.Paths, func(name string) bool {
+		return !slices.ContainsFunc(shown, func(line string) bool {
+			return strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+":")
+		})
+	})
 }
 
 // group is a finding that several artifacts share, such as a release's deb and rpm.
