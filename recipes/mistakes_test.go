@@ -1,10 +1,14 @@
 package recipes
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
@@ -199,12 +203,46 @@ func TestAFormatThatNoTargetGives(t *testing.T) {
 	}
 }
 
+// Whatever stands in place of any one value, the result is a recipe or mistakes with positions.
+func TestEveryValueOfTheWrongKind(t *testing.T) {
+	name := project(t, everyKey)
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(everyKey), &root); err != nil {
+		t.Fatal(err)
+	}
+	var visit func(n *yaml.Node)
+	visit = func(n *yaml.Node) {
+		for i, child := range n.Content {
+			if n.Kind == yaml.MappingNode && i%2 == 0 {
+				continue
+			}
+			for _, wrong := range []string{"~", `""`, "[]", "[[]]", "[~]", "{}", "{a: ~}", "${UNSET}", `"${UNSET:-}"`} {
+				n.Content[i] = &yaml.Node{Kind: yaml.ScalarNode, Value: "HOLE"}
+				text, _ := yaml.Marshal(&root)
+				recipe := strings.Replace(string(text), "HOLE", wrong, 1)
+				if err := os.WriteFile(name, []byte(recipe), 0o644); err != nil {
+					t.Fatal(err)
+				}
+				_, err := Load(name, Options{})
+				mistakes, _ := errors.AsType[Mistakes](err)
+				if err != nil && (len(mistakes) == 0 || mistakes[0].Position.Line == 0) {
+					t.Errorf("%v\nin:\n%s", err, recipe)
+				}
+			}
+			n.Content[i] = child
+			visit(child)
+		}
+	}
+	visit(root.Content[0])
+}
+
 func FuzzLoad(f *testing.F) {
+	leavesDirectory := regexp.MustCompile(`(^|[^a-z])/+|\.\.+|\\`)
 	f.Add(everyKey)
 	f.Add(head + "a: &a {b: c}\ndeb: {<<: [*a]}\noverrides: {rpm: {contents: [{src: a, dst: b, expand: true}]}}")
 	f.Fuzz(func(t *testing.T, recipe string) {
 		// Paths stay inside the test's directory.
-		recipe = strings.NewReplacer("..", ".", " /", " ", `"/`, `"`, "'/", "'").Replace(recipe)
+		recipe = leavesDirectory.ReplaceAllString(recipe, "${1}x")
 		name := t.TempDir() + "/pkgtool.yaml"
 		if err := os.WriteFile(name, []byte(recipe), 0o644); err != nil {
 			t.Fatal(err)
