@@ -131,13 +131,9 @@ var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, chec
 		if link.refused() != nil || link.isUninherited(p) || link.hostMayHaveLoaded(p) {
 			continue
 		}
-		finding, faulty := Finding{}, true
 		if shipped := nativeCode(p).Named(path.Base(link.Name)); len(shipped) > 0 {
-			finding = unreachableLibrary(p, link, shipped)
-		} else {
-			finding, faulty = absentLibrary(p, link, firstNeeder)
-		}
-		if faulty {
+			p.reportFile(link.entry, unreachableLibrary(p, link, shipped))
+		} else if finding, faulty := absentLibrary(p, link, firstNeeder); faulty {
 			p.reportFile(link.entry, finding)
 		}
 	}

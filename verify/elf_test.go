@@ -94,6 +94,7 @@ func TestRunpathIsNotInherited(t *testing.T) {
 	}
 	given(t, chained("app-amd64")).want("error runpath-not-inherited "+soPath).says("libword.so.1", `"$ORIGIN/../lib"`)
 	given(t, chained("app-rpath")).want()
+	given(t, chained("app-musl").Depends("musl")).want()
 }
 
 func TestPrivilegedProgramCannotUseOrigin(t *testing.T) {

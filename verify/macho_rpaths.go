@@ -19,12 +19,15 @@ var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin,
 		entry string
 	}
 	reported := map[rpath]bool{}
-	for _, link := range p.links() {
+	for u, link := range p.links() {
 		if diagnoseDylib(p, link) == dylibOnHost && hostAttempt(link).Owner != nil {
 			reported[rpath{nativeCode(p).Entry(hostAttempt(link).Owner.File), hostAttempt(link).Entry}] = true
 		}
+		if link.To == nil || validatesLibraries(u.run.Main) {
+			continue
+		}
 		for _, attempt := range link.Tried {
-			if link.To == nil || attempt.Owner == nil || attempt.Outcome == loader.Found || !shadows(attempt, link) {
+			if attempt.Owner == nil || attempt.Outcome == loader.Found || !shadows(attempt, link) {
 				continue
 			}
 			owner := nativeCode(p).Entry(attempt.Owner.File)
@@ -41,7 +44,7 @@ var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin,
 			if isForeignRPath(dir, entry.Path) && !reported[rpath{entry, dir}] && !shipsLibrariesIn(p, dir) {
 				p.reportCode(entry, Finding{
 					Severity: Warning,
-					Message:  "An rpath lies outside the package. It hides no shipped library today, but whatever is not found earlier is taken from there.",
+					Message:  "An rpath lies outside the package. It hides no shipped library today, but dyld looks there for any that it has not found.",
 					Evidence: []string{fmt.Sprintf("%s has the rpath %q", entry.Shipped, dir)},
 					Fix:      "Remove that rpath; `bundle.relocate: true` does.",
 				})

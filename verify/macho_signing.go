@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/loader"
 	"github.com/pkgtool/pkgtool/internal/object"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
@@ -41,8 +42,7 @@ var libraryValidation = Rule{ID: "library-validation", Severity: Error, OS: arti
 			continue
 		}
 		program, library := u.run.Main.Code.MachO.Signature, u.image.Code.MachO.Signature
-		validates := program != nil && (program.LibraryValidation || program.Hardened && !program.Entitled(entitlementAnyLibrary))
-		if !validates || library != nil && program.Team != "" && library.Team == program.Team && !library.AdHoc {
+		if !validatesLibraries(u.run.Main) || library != nil && program.Team != "" && library.Team == program.Team && !library.AdHoc {
 			continue
 		}
 		p.reportCode(u.entry, Finding{
@@ -52,6 +52,15 @@ var libraryValidation = Rule{ID: "library-validation", Severity: Error, OS: arti
 		})
 	}
 }}
+
+// validatesLibraries reports whether a program, which may be nil, loads only its team's code.
+func validatesLibraries(program *loader.Image) bool {
+	if program == nil || program.Code.MachO.Signature == nil {
+		return false
+	}
+	signature := program.Code.MachO.Signature
+	return signature.LibraryValidation || signature.Hardened && !signature.Entitled(entitlementAnyLibrary)
+}
 
 func signedBy(signature *object.Signature) string {
 	switch {

@@ -54,6 +54,16 @@ func TestHardenedProgramLoadsOnlyItsTeamsCode(t *testing.T) {
 	given(t, app("macho/host-arm64").Binary(dylibPath, ours).Code(pluginPath, "macho/plugin-arm64")).want(refused + pluginPath)
 }
 
+func TestHardenedProgramPassesOverAnOutsideLibrary(t *testing.T) {
+	identity := devidtest.NewAuthority(t).Identity(devid.Application, "")
+	app := func(entitlement ...string) *fixtures.Builder {
+		return fixtures.Pkg(artifact.AMD64).Binary(appPath, signedAs(t, identity, "OURS", "macho/rpath-host-first", entitlement...)).
+			Binary(dylibPath, signedAs(t, identity, "OURS", "macho/libgreet-amd64"))
+	}
+	intelPkg(t, app()).want("warning rpath-shadow[amd64] " + appPath)
+	intelPkg(t, app(entitlementAnyLibrary)).want("error rpath-shadow[amd64] " + appPath)
+}
+
 func TestEntitlementsChangedAfterSigning(t *testing.T) {
 	signed := signedAs(t, devidtest.NewAuthority(t).Identity(devid.Application, ""), "OURS", "macho/plain-arm64", "com.example.read")
 	given(t, fixtures.Pkg(artifact.ARM64).Binary(appPath, signed)).want()

@@ -9,6 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/linkage"
 	"github.com/pkgtool/pkgtool/internal/loader"
 	"github.com/pkgtool/pkgtool/internal/object"
+	"github.com/pkgtool/pkgtool/internal/platform"
 )
 
 var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass) {
@@ -57,11 +58,13 @@ func misfitFinding(p *pass, misfit linkage.Misfit) Finding {
 	return finding
 }
 
-// soughtMisfits holds the files that a loader found and had to pass over.
+// soughtMisfits holds the files that a loader found and had to pass over,
+// with nothing to take their place.
 func soughtMisfits(p *pass) map[*facts.Entry]bool {
 	sought := map[*facts.Entry]bool{}
-	for _, link := range p.links() {
-		if attempt := link.Attempt(loader.WrongArch); link.Missing() && attempt != nil {
+	for u, link := range p.links() {
+		attempt := link.Attempt(loader.WrongArch)
+		if link.Missing() && attempt != nil && (p.OS == artifact.Darwin || !platform.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
 			sought[nativeCode(p).Entry(attempt.File)] = true
 		}
 	}

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"math/rand/v2"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,6 +63,9 @@ func TestForeignCodeThatNothingNeedsIsANote(t *testing.T) {
 	given(t, debOf("host").Code(sample, "elf/app-arm64")).want("note arch-missing[amd64] " + sample)
 	given(t, debOf("host").Code(sample, "elf/app-arm64").Link("/usr/bin/sample", sample)).want("error arch-missing[amd64] " + sample)
 	given(t, fixtures.Deb().Code("/opt/test/app", "elf/plain-arm64")).want("error arch-missing[amd64] /opt/test/app")
+
+	const guest = "/opt/acme/share/agent.Linux-aarch64"
+	given(t, armPkgOf("plain-arm64").Code(guest, "elf/static-arm64")).want("note arch-missing[arm64] " + guest)
 
 	const firmware, cross = "/usr/share/acme/boot.img", "/usr/aarch64-linux-gnu/lib/libgreet.so.1"
 	given(t, fixtures.Deb().Code(firmware, "elf/static-arm64").Mode(0o644).Code(cross, "elf/libgreet-arm64")).
@@ -146,6 +151,45 @@ func TestTreeIsAPrefixUnlessItHasUsr(t *testing.T) {
 	given(t, tree("elf/app-absolute").Code("/lib/libgreet.so.1", "elf/libgreet-amd64")).
 		want("warning so-missing /bin/app", "warning rpath-unsafe /bin/app").says("installed at /opt/acme.")
 	given(t, fixtures.Tree().Code("/app", "elf/app-amd64").Code("/lib/libgreet.so.1", "elf/libgreet-amd64")).want("error so-missing /app")
+}
+
+// The rules meet code in every combination, damaged or not, and must give the
+// same report each time.
+func TestAnyMixOfCodeGivesASteadyReport(t *testing.T) {
+	names := fixtures.BinaryNames()
+	paths := []string{
+		appPath, soPath, dylibPath, pluginPath, wordPath, "/opt/acme/lib/libword.dylib", "/opt/acme/lib/libinner.dylib",
+		"/opt/acme/lib/libc.so.6", "/opt/acme/lib/ld.so", "/usr/bin/app", "/usr/lib/libgreet.so.1", "/opt/acme/tests/a", "/app",
+	}
+	mix := func(seed uint64) outcome {
+		random := rand.New(rand.NewPCG(seed, 0))
+		pkg := []*fixtures.Builder{
+			fixtures.Deb(), fixtures.RPM().Arch(artifact.ARM64), fixtures.Deb().Arch(artifact.All), fixtures.Tree(), fixtures.Pkg(),
+			fixtures.Pkg(artifact.AMD64, artifact.ARM64),
+		}[random.IntN(6)]
+		for _, path := range paths {
+			code := fixtures.Binary(names[random.IntN(len(names))])
+			switch random.IntN(6) {
+			case 0:
+				pkg.Link(path, paths[random.IntN(len(paths))])
+			case 1:
+				code[random.IntN(min(len(code), 1200))] = byte(random.Uint32())
+				pkg.Binary(path, code).Mode(0o4755)
+			case 2, 3, 4:
+				pkg.Binary(path, code)
+			}
+		}
+		policy := Policy{Require: []Requirement{{Path: soPath}}, Enable: []string{"notary-ready"}}
+		if random.IntN(2) == 0 {
+			policy.Supports = []string{"el-8", "debian-13", "macos-10.13"}
+		}
+		return givenWith(t, Options{Policy: policy}, pkg)
+	}
+	for seed := range uint64(300) {
+		if first, second := mix(seed), mix(seed); !reflect.DeepEqual(first.Report, second.Report) {
+			t.Fatalf("seed %d:\n%s\nthen\n%s", seed, first.prose(), second.prose())
+		}
+	}
 }
 
 func TestLoadersStopAtTheirLimit(t *testing.T) {

@@ -115,16 +115,20 @@ func (a *Analysis) isData(entry *facts.Entry) bool {
 // need judges the only build of a file. hasNative says whether any code in the view fits.
 func (a *Analysis) need(entry *facts.Entry, system string, hasNative bool) Need {
 	image := firstImage(entry)
-	inside := strings.ToLower(entry.Path)
+	// An extension's own name always carries its platform, so it says nothing.
+	label := strings.ToLower(entry.Path)
+	if image.Kind != object.Executable {
+		label = path.Dir(label) + "/"
+	}
 	switch {
 	case a.starts.certain[entry]:
 		return Needed
-	case system != "" && hasNative && namesSystem().MatchString(strings.Replace(path.Dir(inside), "-linux-gnu", "", 1)):
+	case system != "" && hasNative && namesSystem().MatchString(strings.Replace(label, "-linux-gnu", "", 1)):
 		return Spare
 	case system != "" && (image.Kind != object.Executable || hasNative && !a.isCommand(entry)):
 		return Doubtful
 	case a.view.OS == artifact.Linux && a.view.Arch == artifact.AMD64 && (image.Arch == "386" || image.Arch == "x32") &&
-		(hasNative && !a.isCommand(entry) || strings.Contains(inside, "32/")):
+		(hasNative && !a.isCommand(entry) || strings.Contains(label, "32/")):
 		// These run on the same machine, for its 32-bit programs.
 		return Spare
 	}

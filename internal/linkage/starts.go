@@ -46,6 +46,9 @@ func findStarts(view *facts.View) starts {
 		}
 	}
 	for _, entry := range view.Entries {
+		if view.Format == artifact.Binary {
+			s.certain[entry] = true
+		}
 		isScript := entry.Shebang != ""
 		if view.OS == artifact.Linux && (isScript || artifact.Within("/etc", entry.Path)) && bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
 			s.mentionsPath[entry.Package] = true

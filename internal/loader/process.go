@@ -217,7 +217,7 @@ func (p *Payload) resolve(get func(string) *artifact.File, name string) *artifac
 	phantom := false
 	resolved := artifact.Resolve(func(step string) *artifact.File {
 		file := get(step)
-		phantom = phantom || file == nil && !(p.Format.Installable() && isSystemDir(step))
+		phantom = phantom || file == nil && (!p.Format.Installable() || !isSystemDir(step))
 		return file
 	}, name)
 	if phantom {
