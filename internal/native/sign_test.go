@@ -83,6 +83,21 @@ func info(identifier, executable string) string {
 	return fmt.Sprintf("<plist><dict><key>CFBundleIdentifier</key><string>%s</string><key>CFBundleExecutable</key><string>%s</string></dict></plist>", identifier, executable)
 }
 
+func TestSignBindsAnEmbeddedInfoPlist(t *testing.T) {
+	fixtures.Need(t, "clang-14", "ld64.lld-14")
+	program := onDisk(t, nil)
+	fixtures.Output(t, "sh", "-c", `echo 'int main(void) { return 0; }' | clang-14 -target arm64-apple-macos11 -xc -c -o "$0.o" - &&
+		ld64.lld-14 -arch arm64 -platform_version macos 11.0 11.0 -sectcreate __TEXT __info_plist "$1" -o "$0" "$0.o"`,
+		program, onDisk(t, []byte(info("com.example.embedded", "helper"))))
+	files := treeOf(fixtures.Pkg().Binary("/opt/helper", must(os.ReadFile(program))(t)))
+	must(0, sign(t, files, devidtest.NewAuthority(t).Identity(devid.Application, ""), ""))(t)
+	data := content(t, files, "/opt/helper")
+	directory := must(machos.Verify(bytes.NewReader(data), nil, nil, false))(t).Blob.Directories[0]
+	if directory.SigningIdentity != "com.example.embedded" || directory.ManifestHash == nil {
+		t.Errorf("it is signed as %s, with the Info.plist hash %x", directory.SigningIdentity, directory.ManifestHash)
+	}
+}
+
 func app(dir, arch string) *fixtures.Builder {
 	root := dir + "/Contents/"
 	framework := root + "Frameworks/Greet.framework/"

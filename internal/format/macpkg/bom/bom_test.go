@@ -50,7 +50,7 @@ func TestApplesBoms(t *testing.T) {
 				t.Fatalf("our %d entries are not the other reader's %d", len(entries), count)
 			}
 			store := must(openStore(data))(t)
-			for i, p := range must(store.treePairs(must(store.variable("Paths"))(t)))(t) {
+			for i, p := range must(store.treePairs(must(store.pathsTree())(t)))(t) {
 				apple, ours := store.block(order.Uint32(store.block(p.value)[4:])), record(entries[i])
 				// We leave out the optional list of a Mach-O file's slices, and the flag that announces it.
 				if isMachO := apple[2] != 0; isMachO {
@@ -106,7 +106,7 @@ func TestTreesOfEveryHeight(t *testing.T) {
 			t.Errorf("%d entries do not read back", count)
 		}
 		store := must(openStore(data))(t)
-		keys := search(t, store, order.Uint32(store.block(must(store.variable("Paths"))(t))[8:]))
+		keys := search(t, store, order.Uint32(store.block(must(store.pathsTree())(t))[8:]))
 		if len(keys) != count || !slices.IsSortedFunc(keys, func(a, b uint32) int { return bytes.Compare(store.block(a), store.block(b)) }) {
 			t.Errorf("the branches over %d entries reach %d, or reach them out of order", count, len(keys))
 		}
@@ -123,7 +123,7 @@ func TestNamesSortDecomposed(t *testing.T) {
 func TestLeavesThatLoop(t *testing.T) {
 	data := must(Marshal(sampleEntries(3)))(t)
 	store := must(openStore(data))(t)
-	leaf := order.Uint32(store.block(must(store.variable("Paths"))(t))[8:])
+	leaf := order.Uint32(store.block(must(store.pathsTree())(t))[8:])
 	order.PutUint32(store.block(leaf)[4:], leaf)
 	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), "loop") {
 		t.Errorf("got %v", err)

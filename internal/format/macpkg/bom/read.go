@@ -19,7 +19,7 @@ func Unmarshal(data []byte) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	slot, err := store.variable("Paths")
+	slot, err := store.pathsTree()
 	if err != nil {
 		return nil, err
 	}
@@ -75,16 +75,17 @@ func (s *storeReader) block(slot uint32) []byte {
 	return s.extent(s.index[8*int(slot):])
 }
 
-func (s *storeReader) variable(name string) (uint32, error) {
+// pathsTree finds the slot of the one variable that a reader needs.
+func (s *storeReader) pathsTree() (uint32, error) {
 	rest := s.variables[4:]
 	for len(rest) >= 5 && len(rest) >= 5+int(rest[4]) {
 		end := 5 + int(rest[4])
-		if string(rest[5:end]) == name {
+		if string(rest[5:end]) == "Paths" {
 			return order.Uint32(rest), nil
 		}
 		rest = rest[end:]
 	}
-	return 0, fmt.Errorf("it has no %s table", name)
+	return 0, errors.New("it has no table of paths")
 }
 
 // treePairs descends to the first leaf and follows the links from there. That
