@@ -18,6 +18,9 @@ func checkToolMissing(s *subject) {
 		// What a program did with a directory that it was given cannot be told.
 		var handed []shell.Word
 		for _, at := range s.commands(event) {
+			if len(s.pending) >= maxScriptFindings {
+				return
+			}
 			for _, name := range filesRun(at.Command) {
 				generated := slices.ContainsFunc(handed, func(dir shell.Word) bool { return scriptlet.Covers(dir, name) })
 				if !at.Checked(name) && !generated {

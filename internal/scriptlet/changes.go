@@ -39,18 +39,11 @@ type Change struct {
 // Covers reports whether a path, as far as it is known, is name or a directory
 // above it. One that is unknown from its first directory on covers nothing.
 func Covers(dir shell.Word, name string) bool {
-	if dir.Known() {
-		return dir != "" && artifact.Within(string(dir), name)
+	known := dir.Prefix()
+	if len(known) == len(dir) {
+		return dir != "" && artifact.Within(known, name)
 	}
-	if len(dir.Prefix()) < 2 {
-		return false
-	}
-	for ; len(name) > 1; name = path.Dir(name) {
-		if dir.Could(name) {
-			return true
-		}
-	}
-	return false
+	return len(known) > 1 && strings.HasPrefix(name, known) && (dir.Could(name) || (dir + "/" + shell.Anything).Could(name))
 }
 
 // Changes lists what a well-known command does to files.

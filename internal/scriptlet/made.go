@@ -17,10 +17,12 @@ type Made struct {
 	Ldconfig bool
 	// Opaque means that some script could not be followed, and may have made anything.
 	Opaque bool
-	// Changes lists every effect on files, in order.
+	// Changes lists the effects on files, in order.
 	Changes []Change
 	// Written holds the known texts of files that the scripts write or copy, by path.
 	Written map[string][]byte
+	// vague counts the changes whose path has gaps, which are slow to compare with.
+	vague int
 }
 
 // Link is a symlink that a script makes.
@@ -93,10 +95,22 @@ func (m *Made) addCommand(command *shell.Command, files shell.Files) {
 				m.Written[name] = text
 			}
 		}
-		if len(change.Path.Prefix()) > 1 {
-			m.Changes = append(m.Changes, change)
-		}
+		m.add(change)
 	}
+}
+
+func (m *Made) add(change Change) {
+	switch {
+	case change.Path.Known():
+	case len(change.Path.Prefix()) < 2, slices.Contains(m.Changes, change):
+		return
+	case m.vague == maxTouched:
+		m.Opaque = true
+		return
+	default:
+		m.vague++
+	}
+	m.Changes = append(m.Changes, change)
 }
 
 func (m *Made) link(name shell.Word, target string) {

@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// MaxSize bounds a unit, drop-in or plist. Real ones are a few kilobytes.
-const MaxSize = 1 << 20
-
 // Manager is the system that runs a service.
 type Manager string
 
@@ -36,10 +33,8 @@ type Service struct {
 	// DynamicUser has systemd make up the user for as long as the service runs.
 	DynamicUser bool
 
-	Commands []Command
-	Env      map[string]string
-	// EnvFiles lists the environment files that must exist.
-	EnvFiles   []string
+	Commands   []Command
+	Env        map[string]string
 	WorkingDir string
 	// Remapped means that the service sees other files than the host does.
 	Remapped bool

@@ -120,12 +120,6 @@ func (u *unit) applyService(file string, s setting) {
 		u.searchPath = s.value != ""
 	case "Environment":
 		u.setEnv(s.value)
-	case "EnvironmentFile":
-		if s.value == "" {
-			u.EnvFiles = nil
-		} else if name := literalPath(s.value); name != "" {
-			u.EnvFiles = append(u.EnvFiles, name)
-		}
 	case "ExecCondition", "ExecStartPre", "ExecStart", "ExecStartPost", "ExecReload", "ExecStop", "ExecStopPost":
 		u.addCommands(file, s)
 	}

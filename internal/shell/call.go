@@ -29,6 +29,7 @@ func (m *machine) simple(st *state, call *syntax.CallExpr) outcome {
 	args := make([]Word, len(operands))
 	for i, operand := range operands {
 		args[i] = operand.value
+		m.spend(len(operand.value) / bytesPerStep)
 	}
 	var result outcome
 	if f, defined := m.process.functions[string(args[0])]; defined {
@@ -72,7 +73,8 @@ func (m *machine) record(st *state, args []Word) *Command {
 		Reach: m.reach(st), Args: args, Dir: m.dir(st), Input: m.input, Fed: m.fed, Detached: m.detached,
 		Unset: m.unsetVars, index: len(m.trace.Commands), state: st, names: m.names,
 	}
-	if m.trace.Commands = append(m.trace.Commands, command); len(m.trace.Commands) > maxCommands {
+	m.trace.Commands = append(m.trace.Commands, command)
+	if m.recorded++; m.recorded > maxCommands {
 		m.spend(maxSteps)
 	}
 	return command
@@ -180,13 +182,6 @@ func (m *machine) replace(st *state, args []Word) outcome {
 	if len(args) == 0 {
 		return succeed(st)
 	}
-	first := len(m.trace.Commands)
-	result := m.external(m.unset(st, exitTrap), args)
-	for _, command := range m.trace.Commands[first:] {
-		if command.Program == m.process.begins {
-			command.Exec = true
-		}
-	}
-	m.leave(m.enclosing(subshellScope), result)
+	m.leave(m.enclosing(subshellScope), m.external(m.unset(st, exitTrap), args))
 	return outcome{}
 }

@@ -46,7 +46,7 @@ func (x *expander) operands(words []*syntax.Word) []operand {
 			}
 			operands = append(operands, next)
 		}
-		if !x.spend(len(fields) / 8) {
+		if !x.spend(len(fields) / 2) {
 			x.state = nil
 		}
 		if len(operands) > maxFields {

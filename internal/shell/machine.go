@@ -13,20 +13,22 @@ import (
 const (
 	maxSteps = 200_000
 	// maxCommands bounds what the users of a trace must compare with each other.
-	maxCommands = 10_000
+	maxCommands = 5000
 	// maxDepth counts statements within statements, across calls and files.
 	maxDepth = 500
+	// maxQuoted bounds the text of a statement in a trace.
+	maxQuoted = 200
 	// bytesPerStep prices the handling of long texts and large states.
-	bytesPerStep = 256
+	bytesPerStep = 128
 )
 
 // machine evaluates one script and all that it calls.
 type machine struct {
 	System
-	trace        *Trace
-	names        *names
-	steps, depth int
-	scopes       []*scope
+	trace                  *Trace
+	names                  *names
+	steps, depth, recorded int
+	scopes                 []*scope
 	// writtenAt says where the text of each written file stands in the script.
 	writtenAt map[string]Place
 
@@ -176,7 +178,7 @@ func (m *machine) reach(st *state) Reach {
 	if m.statement != nil {
 		text := m.source.text
 		from := min(int(m.statement.Pos().Offset()), len(text))
-		to := min(max(int(m.statement.End().Offset()), from), len(text), from+bytesPerStep)
+		to := min(max(int(m.statement.End().Offset()), from), len(text), from+maxQuoted)
 		line, _, _ := strings.Cut(text[from:to], "\n")
 		reach.Text = strings.TrimRight(line, " \t;\\")
 	}

@@ -27,17 +27,6 @@ const (
 // maxMatchWork bounds the product of a pattern's length and a word's.
 const maxMatchWork = 1 << 16
 
-func literalPattern(text Word) pattern {
-	tokens := make(pattern, len(text))
-	for i := range len(text) {
-		tokens[i].set = string(text[i : i+1])
-		if isGap(text[i]) {
-			tokens[i].kind = gapToken
-		}
-	}
-	return tokens
-}
-
 // compile reads a pattern in which a backslash quotes the next byte.
 func compile(text Word) pattern {
 	if len(text) > 1<<10 {

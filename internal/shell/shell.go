@@ -8,6 +8,7 @@ package shell
 import (
 	"fmt"
 	"path"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -118,8 +119,6 @@ type Command struct {
 	Handled bool
 	// Followed marks a wrapper or shell script whose own commands come next in the trace.
 	Followed bool
-	// Exec means that it replaces the shell.
-	Exec bool
 	// Detached means that the script does not wait for it.
 	Detached bool
 
@@ -154,7 +153,7 @@ func (c *Command) Env() map[string]Word {
 // directory above it, is there.
 func (c *Command) Checked(name string) bool {
 	for check := c.state.checked; check != nil; check = check.earlier {
-		if artifact.Within(check.name, name) || path.Base(check.name) == name {
+		if artifact.Within(check.name, name) || strings.HasSuffix(check.name, name) && path.Base(check.name) == name {
 			return true
 		}
 	}

@@ -3,8 +3,8 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -87,7 +87,7 @@ func TestFailureIsFatalOrHandled(t *testing.T) {
 	}
 }
 
-func TestLaunchesFollowsALauncherToItsProgram(t *testing.T) {
+func TestFollowFindsALaunchersProgramAndEnvironment(t *testing.T) {
 	files := filesOf(t, map[string]string{
 		"/usr/bin/app":       "-> /opt/app/run",
 		"/opt/app/current":   "-> 2.0",
@@ -98,13 +98,13 @@ export LD_LIBRARY_PATH="$home/lib:$(extra)${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 unset PATH
 exec env MODE=fast "${APP:-$home/bin/x}" -I "$@"`,
 	})
-	launches := Launches(artifact.Deb, files, []string{"/usr/bin/app"}, nil)
-	want := Launch{
-		Program: "/opt/app/2.0/bin/x", Args: []string{"-I"}, Env: map[string]string{"LD_LIBRARY_PATH": "/opt/app/2.0/lib", "MODE": "fast"},
-		Script: "/opt/app/run", Line: 5, Certain: true, Exec: true,
+	commands := Follow(artifact.Deb, files, []string{"/usr/bin/app"}, nil).Commands
+	last := commands[len(commands)-1]
+	if !slices.Equal(last.Args, []Word{"/opt/app/2.0/bin/x", "-I", AnyWords}) || last.Place != (Place{"/opt/app/run", 5}) || !last.Certain {
+		t.Errorf("the last command is %+v", last)
 	}
-	if got := launches[len(launches)-1]; !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
+	if want := (map[string]Word{"LD_LIBRARY_PATH": "/opt/app/2.0/lib:" + Anything, "MODE": "fast"}); !maps.Equal(last.Env(), want) {
+		t.Errorf("got the environment %q, want %q", last.Env(), want)
 	}
 }
 

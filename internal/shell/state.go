@@ -25,6 +25,9 @@ type options struct {
 	opaque bool
 }
 
+// maxChecks bounds the list that each command is looked up in.
+const maxChecks = 1000
+
 // check is a file or program that a test has found.
 type check struct {
 	name    string
@@ -67,7 +70,7 @@ func (s *state) withCauses(causes *cause) *state {
 }
 
 func (s *state) withChecked(name Word) *state {
-	if s == nil || !name.Known() || name == "" {
+	if s == nil || !name.Known() || name == "" || s.checked.length() >= maxChecks {
 		return s
 	}
 	next := s.copy()

@@ -27,8 +27,12 @@ const (
 	separator = "\xf9"
 )
 
-// maxWord bounds a value, which a loop could double for ever.
-const maxWord = 256 << 10
+const (
+	// maxWord bounds a value, which a loop could double for ever.
+	maxWord = 256 << 10
+	// maxPath is PATH_MAX on macOS.
+	maxPath = 1024
+)
 
 func isGap(c byte) bool { return c >= separator[0] }
 
@@ -107,7 +111,17 @@ func (w Word) Could(text string) bool {
 	if w.Known() {
 		return string(w) == text
 	}
-	return strings.HasPrefix(text, w.Prefix()) && literalPattern(w).match(Word(text)) != No
+	head, tail := w.Prefix(), w.suffix()
+	if len(head)+len(tail) > len(text) || !strings.HasPrefix(text, head) || !strings.HasSuffix(text, tail) {
+		return false
+	}
+	text, found := text[len(head):len(text)-len(tail)], true
+	for middle := w[len(head)+1 : len(w)-len(tail)]; middle != "" && found; {
+		part := middle.Prefix()
+		_, text, found = strings.Cut(text, part)
+		middle = middle[len(part)+1:]
+	}
+	return found
 }
 
 // empty says whether the word is the empty text.
@@ -183,6 +197,9 @@ func joinWords(words []Word, between string) Word {
 func absolute(dir, name Word) Word {
 	if name == "" {
 		return ""
+	}
+	if len(dir)+len(name) > maxPath {
+		return "/" + Something
 	}
 	if name[0] != '/' && (!isGap(name[0]) || name[:1] == wildcard) {
 		name = dir + "/" + name
