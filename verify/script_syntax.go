@@ -21,7 +21,7 @@ func checkScriptSyntax(s *subject) {
 	for _, event := range scriptlet.Events() {
 		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
 			for _, refusal := range run.Refusals {
-				s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.CertainInProgram)
+				s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.Certain)
 			}
 			if run.Truncated {
 				s.flag(Finding{
@@ -124,7 +124,7 @@ func argumentFormat(word string) artifact.Format {
 }
 
 func (s *subject) wrongArgument(test shell.Comparison, run *scriptlet.Run) Finding {
-	finding := Finding{Severity: errorIf(test.CertainInProgram), Evidence: []string{cite(test.Reach, run)}}
+	finding := Finding{Severity: errorIf(test.Certain), Evidence: []string{cite(test.Reach, run)}}
 	const consequence = "so the test gives the same answer on install, upgrade and removal."
 	if s.view.Format == artifact.RPM {
 		finding.Message = fmt.Sprintf("%s compares $1 with dpkg's words, but rpm passes a count of installed versions, %s", test.File, consequence)

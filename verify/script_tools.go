@@ -120,7 +120,7 @@ func (s *subject) checkFileRun(at site, name string) {
 		// It may be a file of the version that is being replaced.
 		return
 	case s.lacks(name):
-		finding.Severity = errorIf(at.CertainInProgram && !at.Handled && !s.Made().Opaque)
+		finding.Severity = errorIf(at.Certain && !at.Handled && !s.Made().Opaque)
 		finding.Message = fmt.Sprintf("%s runs this file, which no package ships and no script makes, so that step fails on every machine.", at.File)
 		finding.Fix = "Ship the file, or correct its path."
 	default:

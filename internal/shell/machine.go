@@ -174,7 +174,8 @@ func (m *machine) here() Place {
 
 func (m *machine) reach(st *state) Reach {
 	reach := Reach{Place: m.here(), Program: m.process.begins, Unlikely: st.unlikely || m.unlikely}
-	reach.Certain, reach.CertainInProgram = !reach.Unlikely, !st.unlikely
+	reach.Condition = m.doubt()
+	reach.Certain = !reach.Unlikely && reach.Condition == Place{}
 	if m.statement != nil {
 		text := m.source.text
 		from := min(int(m.statement.Pos().Offset()), len(text))
@@ -182,19 +183,17 @@ func (m *machine) reach(st *state) Reach {
 		line, _, _ := strings.Cut(text[from:to], "\n")
 		reach.Text = strings.TrimRight(line, " \t;\\")
 	}
-	inProgram := true
-	for _, s := range slices.Backward(m.scopes) {
-		if s.doubt != (Place{}) {
-			reach.Certain, reach.Condition = false, s.doubt
-			reach.CertainInProgram = reach.CertainInProgram && !inProgram
-			break
-		}
-		if s.sure {
-			break
-		}
-		inProgram = inProgram && s.kind != programScope
-	}
 	return reach
+}
+
+// doubt is the nearest test that lets some runs pass this point by, if there is one.
+func (m *machine) doubt() Place {
+	for _, s := range slices.Backward(m.scopes) {
+		if s.doubt != (Place{}) || s.sure {
+			return s.doubt
+		}
+	}
+	return Place{}
 }
 
 // within runs body inside a scope, and restores the context afterwards.

@@ -75,8 +75,6 @@ type Reach struct {
 	Text string
 	// Certain means that every run which does not fail gets here.
 	Certain bool
-	// CertainInProgram means the same of every run of the script that holds the line.
-	CertainInProgram bool
 	// Unlikely means that it is reached only where something expected has not held.
 	Unlikely bool
 	// Condition is the nearest undecided test, if one stands in the way.

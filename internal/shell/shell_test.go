@@ -161,7 +161,7 @@ func FuzzRun(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		for _, interpreter := range []string{"sh", "bash"} {
 			for _, c := range run(filesOf(t, map[string]string{"/opt/self": script}), interpreter, script).Commands {
-				if len(c.Args) == 0 || c.Certain && !c.CertainInProgram {
+				if len(c.Args) == 0 || c.Certain && c.Unlikely {
 					t.Fatalf("malformed command %+v", c)
 				}
 			}

@@ -44,17 +44,8 @@ func (m *machine) touch(name string) int {
 	return slot
 }
 
-func (m *machine) inDoubt() bool {
-	for _, s := range slices.Backward(m.scopes) {
-		if s.doubt != (Place{}) || s.kind == programScope {
-			return s.doubt != (Place{})
-		}
-	}
-	return false
-}
-
 func (m *machine) call(st *state, f function, args []Word) outcome {
-	if m.steps < exactSteps || st.likely() && !m.inDoubt() {
+	if m.steps < exactSteps || st.likely() && m.doubt() == (Place{}) {
 		return m.enter(st, f, args, &scope{})
 	}
 	key := callKey{
