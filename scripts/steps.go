@@ -14,8 +14,11 @@ import (
 // the order on the target.
 func (m *member) steps() (phases, []function) {
 	steps := phases{}
-	if m.recipe.Bundle != nil && m.recipe.Bundle.MigrateFrom != "" && m == m.top() {
-		steps.add("before_unpack", call("save_old_tree", m.recipe.Bundle.MigrateFrom))
+	if bundle := m.recipe.Bundle; bundle != nil && m == m.top() {
+		steps.add("before_unpack", "claim_prefix")
+		if bundle.MigrateFrom != "" {
+			steps.add("before_unpack", call("save_old_tree", bundle.MigrateFrom))
+		}
 	}
 	m.userSteps(steps)
 	switch m.recipe.Format {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
 // configured is a package of two config files, and nothing else.
@@ -120,4 +122,14 @@ scripts: {preinstall: pre, postinstall: post, preremove: preun, postremove: post
 			"pre install,post configure 1.0.0,preun upgrade,pre upgrade 1.0.0-1 2.0.0-1,postun upgrade,post configure 2.0.0,preun remove,postun remove",
 			"pre 1,post 1 1.0.0,pre 2,post 2 2.0.0,preun 1,postun 1,preun 0,postun 0"))
 	})
+}
+
+func TestARawScriptCanUseDebconf(t *testing.T) {
+	t.Parallel()
+	m := boot(t, artifact.Deb)
+	m.install(product{version: "1.0.0", more: "depends: [debconf]\nscripts: {postinstall: post}\ndeb: {scripts: {templates: templates}}", files: map[string]string{
+		"templates": "Template: acme/server\nType: string\nDefault: example.com\nDescription: Server:\n",
+		"post":      "#!/bin/sh\nset -e\n. /usr/share/debconf/confmodule\ndb_get acme/server\necho \"$1 $RET\" >>/srv/answer\n",
+	}})
+	m.want("cat /srv/answer; acme ping", "configure example.com", "1.0.0")
 }

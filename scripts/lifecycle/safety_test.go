@@ -96,3 +96,17 @@ contents:
 		m.want(vault, before)
 	})
 }
+
+func TestAPrefixThatAUserOwnsIsTakenBack(t *testing.T) {
+	withEach(t, func(m *machine) {
+		install := m.installing(product{version: "1.0.0"})
+		m.run("install -d -o nobody /opt/acme /opt/acme/bin /opt/acme/.state /opt/acme/data")
+		m.fails(install, "/opt/acme/.state belongs to a user other than root")
+		m.run("rmdir /opt/acme/.state")
+		m.quietly(install)
+		m.want("cd /opt/acme; stat -c %U . bin data", "root", "root", "nobody")
+
+		m.run("chown nobody /opt/acme/versions")
+		m.says(m.install(product{version: "2.0.0"}), "/opt/acme/versions belongs to a user other than root")
+	})
+}

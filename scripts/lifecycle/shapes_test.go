@@ -91,6 +91,12 @@ func TestAVersionCanAddAndDropServices(t *testing.T) {
 		m.install(product{version: "2.0.0", recipe: agentBundle + `services: [{name: renamed, command: [acme, serve], ` + probe + `}]`})
 		m.settled("2.0.0")
 		m.want("ls /etc/systemd/system/multi-user.target.wants; systemctl is-active acme", "renamed.service", "inactive")
+
+		// Moving to another package is neither a removal nor a first install.
+		m.run("systemctl disable --quiet renamed")
+		m.install(product{version: "3.0.0", recipe: agentBundle + `packages:
+  - {name: acme-minion, replaces: ["acme < 3"], services: [{name: renamed, command: [acme, serve], ` + probe + `}]}`})
+		m.want("acme ping; systemctl is-enabled renamed", "3.0.0", "disabled")
 	})
 }
 

@@ -1,10 +1,10 @@
 package lifecycle
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
@@ -20,26 +20,28 @@ func BenchmarkUpgradeScripts(b *testing.B) {
 			p.recipe = strings.Replace(p.recipe, "  relocate:", "  keep: 1\n  relocate:", 1) + "    health: {command: [/bin/true]}\n"
 			files := m.offer(p)
 			m.quietly(m.bare(files))
-			// Each script's own shell logs when it starts and ends.
+			// The shell that runs each script logs its elapsed, user and system seconds.
 			m.write("/bin/sh.new", `#!/bin/bash
 case $1 in /var/lib/dpkg/* | /var/tmp/rpm-tmp.*) ;; *) exec dash "$@" ;; esac
-started=${EPOCHREALTIME/./}
-dash "$@" || exit
-echo $((${EPOCHREALTIME/./} - started)) >>/tmp/microseconds
+TIMEFORMAT='%R %U %S'
+{ time dash "$@" 2>&3; } 3>&2 2>>/tmp/seconds
 `)
 			m.run("mv /bin/sh.new /bin/sh")
-			var spent time.Duration
+			var elapsed, cpu float64
 			for b.Loop() {
-				for field := range strings.FieldsSeq(m.run("rm -f /tmp/microseconds; nice -n -20 " + m.bare(files) + " >/dev/null; cat /tmp/microseconds")) {
-					microseconds, err := strconv.Atoi(field)
+				m.quietly("rm -f /tmp/seconds; " + m.bare(files))
+				for line := range strings.Lines(m.run("cat /tmp/seconds")) {
+					var wall, user, system float64
+					_, err := fmt.Sscan(line, &wall, &user, &system)
 					check(b, err)
-					spent += time.Duration(microseconds) * time.Microsecond
+					elapsed, cpu = elapsed+wall, cpu+user+system
 				}
 			}
 			entries, err := strconv.Atoi(m.run("wc -l </opt/acme/current/.pkgtool/manifest"))
 			check(b, err)
 			b.ReportMetric(float64(entries), "entries")
-			b.ReportMetric(spent.Seconds()/float64(b.N), "script-s/op")
+			b.ReportMetric(elapsed/float64(b.N), "script-s/op")
+			b.ReportMetric(cpu/float64(b.N), "script-cpu-s/op")
 		})
 	}
 }

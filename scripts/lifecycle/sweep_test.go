@@ -45,6 +45,11 @@ func TestTenUpgradesLeaveKeepVersionsAndThoseInUse(t *testing.T) {
 
 		m.run("/opt/acme/ctl rollback")
 		m.want(setuid, "2.0.8/bin/set uid 4755")
+
+		// Neither a link out of the prefix nor the administrator's own copy is ours to empty.
+		m.run("cp -aL /opt/acme/current /srv/outside; cd /opt/acme/versions; ln -s /srv/outside 0.0.0-1.0; cp -a /srv/outside backup")
+		m.quietly(m.removing("acme"))
+		m.want("cat /srv/outside/lib/version; ls /opt/acme/versions", "2.0.8", "backup")
 	})
 }
 

@@ -7,13 +7,14 @@ current_generation() {
 	printf '%s\n' "${target##*/}"
 }
 
-# Prints the generations, newest first.
+# Prints the generations, newest first. Anything else there is not ours.
 list_generations() {
 	local name
 	for name in $(names_in "$versions"); do
-		if [ -f "$versions/$name/.pkgtool/manifest" ]; then
-			printf '%s\n' "${name##*.} $name"
-		fi
+		case ${name##*.} in
+		"$name" | "" | *[!0-9]*) ;;
+		*) [ ! -f "$versions/$name/.pkgtool/manifest" ] || printf '%s\n' "${name##*.} $name" ;;
+		esac
 	done | sort -rn | cut -d ' ' -f 2
 }
 

@@ -10,12 +10,25 @@ restore_old_tree() (
 	tree=$root$(old_tree)
 	while IFS= read -r path; do
 		path_exists "$tree/$path" || printf '%s\n' "$path"
-	done <"$migration/files" >"$migration/missing"
+	done <"$migration/files" | not_through_links "$tree" >"$migration/missing"
 	[ -s "$migration/missing" ] || return 0
 	cat "$migration/missing" >>"$migration/restored"
 	make_directory "$tree" && cd "$migration/tree" || return
 	link_listed "$migration/missing" "$tree" || warn "some of the old files in $tree could not be put back"
 )
+
+# Passes on the listed paths that are not beneath a link in directory $1. The new
+# package, or a user, may have put one where the old package had a directory.
+not_through_links() {
+	local path parent
+	while IFS= read -r path; do
+		parent=${path%/*}
+		while [ "$parent" != . ] && [ ! -L "$1/$parent" ]; do
+			parent=${parent%/*}
+		done
+		[ "$parent" != . ] || printf '%s\n' "$path"
+	done
+}
 
 # rpm deletes the old files later than dpkg does. By now both have.
 finish_migration_copy() {
@@ -54,8 +67,8 @@ old_tree_in_use() {
 delete_old_tree() {
 	local path
 	packaged_below "$(old_tree)" >"$migration/claimed"
-	LC_ALL=C sort -u "$migration/restored" | LC_ALL=C comm -23 - "$migration/claimed" | for_listed rm -f
-	LC_ALL=C comm -23 "$migration/paths" "$migration/claimed" | LC_ALL=C sort -r | while IFS= read -r path; do
+	LC_ALL=C sort -u "$migration/restored" | LC_ALL=C comm -23 - "$migration/claimed" | not_through_links . | for_listed rm -f
+	LC_ALL=C comm -23 "$migration/paths" "$migration/claimed" | LC_ALL=C sort -r | not_through_links . | while IFS= read -r path; do
 		if [ -d "$path" ] && [ ! -L "$path" ]; then
 			printf '%s\n' "$path/__pycache__" "$path"
 		fi

@@ -3,7 +3,7 @@
 # Package $1 is about to lose its files.
 stop_package() {
 	rm -f "$state/packages/$1"
-	survey_services
+	survey_services "$1"
 	stale=
 	disable_dropped
 	if must_wait; then

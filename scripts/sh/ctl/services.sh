@@ -49,10 +49,15 @@ note_running() {
 }
 
 # Sets "dropped" to the services that no package has any more, and "stale" to
-# those that need a restart, or a check that could end in one.
+# those that need a restart, or a check that could end in one. $1 names a
+# package that is being removed, if one is.
 survey_services() {
 	local name declared
 	declared=$(all_described service)
+	# A service may be moving to a package that is not configured yet.
+	for name in $(unpacked_packages); do
+		[ "$name" = "$1" ] || declared="$declared $(described service "$prefix/.packages/$name/description")"
+	done
 	dropped='' stale=''
 	for name in $(names_in "$state/services"); do
 		load_service "$name"
@@ -77,7 +82,7 @@ unchecked_here() {
 # a waiter. $1 is "waited" if this is the waiter, and its wait is over.
 settle() {
 	local result=0
-	survey_services
+	survey_services ""
 	disable_dropped
 	if all_packages_ready; then
 		reload_units

@@ -111,7 +111,7 @@ find_obstacle() {
 		obstacle="the package manager to finish"
 		return 0
 	fi
-	survey_services
+	survey_services ""
 	for name in $dropped $stale; do
 		load_service "$name"
 		if service_busy; then

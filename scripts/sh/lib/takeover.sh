@@ -1,5 +1,31 @@
 # Before a new version is unpacked: what ctl will need to know afterwards.
 
+# Root runs what is in the prefix, and the package manager leaves a directory
+# that exists to its owner. An earlier package may have given it to a user.
+claim_prefix() {
+	local path
+	[ -d "$prefix" ] && [ "$(id -u)" = 0 ] || return 0
+	for path in "$prefix/." "$prefix/bin"; do
+		if [ -d "$path" ] && [ ! -L "$path" ] && ! only_root_writes "$path"; then
+			warn "making ${path%/.} writable by root alone"
+			chown -h 0:0 "$path" || return
+			chmod go-w "$path" || return
+		fi
+	done
+	for path in .packages .state bin ctl current dist versions; do
+		if path_exists "$prefix/$path" && [ -n "$(find "$prefix/$path" -prune ! -user 0)" ]; then
+			distrust "$prefix/$path"
+		fi
+	done
+}
+
+# If one of our own versions is installed, someone has chosen this, and refusing
+# would only keep the next fix out.
+distrust() {
+	warn "$1 belongs to a user other than root, who can make root run any program"
+	[ -n "$(packaged_below "${prefix#"$root"}/.packages")" ] || die "move it away, and install again"
+}
+
 # The staged files are about to change, so the last clone no longer matches them.
 expect_new_files() {
 	rm -f "$state/staged"
