@@ -41,14 +41,34 @@ func (m *member) userSteps(steps phases) {
 			nowhere = "/var/empty"
 		}
 		steps.add("before_unpack", call("create_user", name, cmp.Or(user.Home, nowhere)))
+	}
+	// A home's group may be another user's.
+	for _, user := range m.spec.Users {
 		if user.Home != "" {
-			steps.add("before_unpack", call("create_home", name, user.Home))
+			steps.add("before_unpack", m.homeStep(user))
 		}
 	}
 	if len(m.spec.Users) > 0 {
 		m.require(artifact.Deb, artifact.PreDepends, "passwd")
 		m.require(artifact.RPM, artifact.PreDepends, "/usr/sbin/useradd", "/usr/sbin/groupadd")
 	}
+}
+
+// homeStep creates a home once. If the payload lists it too, that entry only says
+// how, because rpm would reset its owner and mode on every upgrade.
+func (m *member) homeStep(user recipes.User) string {
+	home := &artifact.File{Mode: 0o750, Owner: user.Name, Group: user.Name}
+	listed := m.pkg.Files.Get(user.Home)
+	if listed == nil && m.darwin() {
+		listed = m.pkg.Files.Get("/private" + user.Home)
+	}
+	if listed != nil && listed.Kind == artifact.Directory && listed.Owner == user.Name {
+		home = listed
+		parent := artifact.NewDirectory(listed.Path, 0o755)
+		parent.Implicit = true
+		m.pkg.Files.Replace(parent)
+	}
+	return call("create_home", user.Home, home.Mode.String(), m.account(home.Owner), m.group(home.Group))
 }
 
 // capabilitySteps sets what a deb cannot carry.
@@ -97,8 +117,11 @@ func (m *member) configSteps(steps phases) {
 	steps.add("after_cleanup", "drop_saved_configs")
 	steps.add("after_purge", "delete_configs all")
 	// dpkg leaves even an unedited conffile until a purge.
-	if m.recipe.Format != artifact.Deb {
+	switch m.recipe.Format {
+	case artifact.RPM:
 		steps.add("after_remove", "delete_configs unedited")
+	case artifact.Pkg:
+		steps.add("after_remove", `[ "$1" = --purge ] || delete_configs unedited`)
 	}
 }
 

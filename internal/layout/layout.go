@@ -4,6 +4,7 @@ package layout
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -56,7 +57,7 @@ func (b Bundle) Launcher(command string) string { return b.Prefix + "/bin/" + co
 // Find lists the bundles that a payload stages.
 func Find(files *artifact.Tree) []Bundle {
 	var bundles []Bundle
-	for _, file := range files.Sorted() {
+	for file := range files.All() {
 		dist, found := strings.CutSuffix(file.Path, "/"+MetaDir)
 		if !found || file.Kind != artifact.Directory {
 			continue
@@ -65,5 +66,6 @@ func Find(files *artifact.Tree) []Bundle {
 			bundles = append(bundles, Bundle{Prefix: prefix, ID: path.Base(dist)})
 		}
 	}
+	slices.SortFunc(bundles, func(a, b Bundle) int { return artifact.ComparePaths(a.Dist(), b.Dist()) })
 	return bundles
 }

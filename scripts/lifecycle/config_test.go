@@ -108,17 +108,17 @@ func TestRawScriptsKeepTheirInterpreterAndArguments(t *testing.T) {
 		raw := func(version string) product {
 			return product{version: version, more: `depends: [bash]
 scripts: {preinstall: pre, postinstall: post, preremove: preun, postremove: postun}`, files: map[string]string{
-				"pre":    "#!/bin/bash\nwords=(pre \"$@\")\necho \"${words[*]}\" >>/srv/raw\nexit 0",
-				"post":   "#!/bin/sh -e\ncat >>/srv/raw <<END_OF_SCRIPT\npost $1 $(acme version)\nEND_OF_SCRIPT\n",
-				"preun":  "#!/usr/bin/env bash\necho \"preun $1\" >>/srv/raw\n",
-				"postun": "#!/bin/sh\nfalse\necho \"postun $1\" >>/srv/raw\n",
+				"pre":    "#!/bin/bash\nwords=(pre \"$@\")\necho \"${words[*]}\" >>/var/log/raw.log\nexit 0",
+				"post":   "#!/bin/sh -e\ncat >>/var/log/raw.log <<END_OF_SCRIPT\npost $1 $(acme version)\nEND_OF_SCRIPT\n",
+				"preun":  "#!/usr/bin/env bash\necho \"preun $1\" >>/var/log/raw.log\n",
+				"postun": "#!/bin/sh\nfalse\necho \"postun $1\" >>/var/log/raw.log\n",
 			}}
 		}
 		m.install(raw("1.0.0"))
 		m.install(raw("2.0.0"))
 		m.settled("2.0.0")
 		m.quietly(m.removing("acme"))
-		m.want("paste -sd, /srv/raw", m.pick(
+		m.want("paste -sd, /var/log/raw.log", m.pick(
 			"pre install,post configure 1.0.0,preun upgrade,pre upgrade 1.0.0-1 2.0.0-1,postun upgrade,post configure 2.0.0,preun remove,postun remove",
 			"pre 1,post 1 1.0.0,pre 2,post 2 2.0.0,preun 1,postun 1,preun 0,postun 0"))
 	})
@@ -129,7 +129,7 @@ func TestARawScriptCanUseDebconf(t *testing.T) {
 	m := boot(t, artifact.Deb)
 	m.install(product{version: "1.0.0", more: "depends: [debconf]\nscripts: {postinstall: post}\ndeb: {scripts: {templates: templates}}", files: map[string]string{
 		"templates": "Template: acme/server\nType: string\nDefault: example.com\nDescription: Server:\n",
-		"post":      "#!/bin/sh\nset -e\n. /usr/share/debconf/confmodule\ndb_get acme/server\necho \"$1 $RET\" >>/srv/answer\n",
+		"post":      "#!/bin/sh\nset -e\n. /usr/share/debconf/confmodule\ndb_get acme/server\necho \"$1 $RET\" >>/var/log/answer.log\n",
 	}})
-	m.want("cat /srv/answer; acme ping", "configure example.com", "1.0.0")
+	m.want("cat /var/log/answer.log; acme ping", "configure example.com", "1.0.0")
 }

@@ -119,7 +119,7 @@ func TestOtherShells(t *testing.T) {
 			m.run(`shell=$(command -v ` + name + `); ln -sf "$shell" /bin/sh`)
 			full := func(p product) product {
 				p.more = withUserAndConfig + "\nhooks: {before_upgrade: hook, after_upgrade: hook, after_remove: hook}"
-				p.bundle, p.files["conf"], p.files["hook"] = "keep: 1", p.version, "echo $OLD_VERSION:$NEW_VERSION >>/srv/hooks\n"
+				p.bundle, p.files["conf"], p.files["hook"] = "keep: 1", p.version, "echo $OLD_VERSION:$NEW_VERSION >>/var/log/hooks.log\n"
 				return p
 			}
 			m.install(full(product{version: "1.0.0", files: map[string]string{}}))
@@ -130,7 +130,7 @@ func TestOtherShells(t *testing.T) {
 			m.serves("2.0.0")
 			m.quietly(m.pick("dpkg --configure -a; ", "") + "acme fork " + m.purging("acme"))
 			m.await("[ ! -e /opt/acme ]")
-			m.want("ls /etc/acme 2>/dev/null || uniq /srv/hooks", "1.0.0-1:2.0.0-1", "2.0.0-1:3.0.0-1", "3.0.0-1:")
+			m.want("ls /etc/acme 2>/dev/null || uniq /var/log/hooks.log", "1.0.0-1:2.0.0-1", "2.0.0-1:3.0.0-1", "3.0.0-1:")
 		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 // salt is a common package with the bundle, and a package for each of two services.
 func salt(version string) product {
-	return product{version: version, files: map[string]string{"hook": "echo \"$NEW_VERSION $(cat \"$BUNDLE/lib/version\")\" >>/srv/hooks\n"}, recipe: agentBundle + `packages:
+	return product{version: version, files: map[string]string{"hook": "echo \"$NEW_VERSION $(cat \"$BUNDLE/lib/version\")\" >>/var/log/hooks.log\n"}, recipe: agentBundle + `packages:
   - name: acme-minion
     hooks: {after_upgrade: hook}
     services: [{name: acme, command: [acme, serve], ` + probe + `}]
@@ -34,7 +34,7 @@ func TestSplitPackagesChangeVersionTogether(t *testing.T) {
 
 		m.says(m.quietly("acme fork "+m.installing(salt("2.0.0"))), "job finished on 1.0.0 with status 0")
 		m.settled("2.0.0")
-		m.want(both+"; cat /srv/hooks", "2.0.0", "2.0.0", "2.0.0-1 2.0.0")
+		m.want(both+"; cat /var/log/hooks.log", "2.0.0", "2.0.0", "2.0.0-1 2.0.0")
 		m.keeps("1.0.0", "2.0.0")
 
 		bad := salt("3.0.0")

@@ -110,12 +110,14 @@ func TestReinstallDowngradeRemoveAndPurge(t *testing.T) {
 			return product{version: version, service: probe + "\nuser: acme", files: map[string]string{"conf": version, "hook": "true\n"}, more: `
 users: [{name: acme, home: /var/lib/acme}]
 hooks: {after_upgrade: hook}
-contents: [{src: conf, dst: /etc/acme/acme.conf, type: config|keep}]`}
+contents:
+  - {src: conf, dst: /etc/acme/conf.d/acme.conf, type: config|keep}
+  - {dst: /var/lib/acme, type: dir, file_info: {owner: acme, group: acme, mode: 0700}}`}
 		}
 		before := m.run(snapshot)
 		first, second := m.offer(full("1.0.0")), m.offer(full("2.0.0"))
 		m.quietly(words(m.manager.Install(second...)))
-		m.want("systemctl is-enabled acme; ps -o user= -p $("+mainPID+"); stat -c '%U:%G %a' /var/lib/acme", "enabled", "acme", "acme:acme 750")
+		m.want("systemctl is-enabled acme; ps -o user= -p $("+mainPID+"); stat -c '%U:%G %a' /var/lib/acme", "enabled", "acme", "acme:acme 700")
 
 		generation, pid := m.run("readlink /opt/acme/current"), m.run(mainPID)
 		if m.format == "deb" {
@@ -134,7 +136,7 @@ contents: [{src: conf, dst: /etc/acme/acme.conf, type: config|keep}]`}
 		m.quietly(words(m.manager.Install(first...)))
 		m.settled("1.0.0")
 		m.sound("1.0.0")
-		m.want("stat -c %G /var/lib/acme; cat /etc/acme/acme.conf", "daemon", "1.0.0")
+		m.want("stat -c %G /var/lib/acme; cat /etc/acme/conf.d/acme.conf", "daemon", "1.0.0")
 
 		m.quietly(m.removing("acme"))
 		m.want("systemctl is-active acme || ls -d /opt/acme 2>/dev/null", "inactive")
