@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -130,16 +131,13 @@ func TestAScriptHoldsOnlyWhatItRuns(t *testing.T) {
 	}
 }
 
-func TestGeneratedScriptsPassShellcheck(t *testing.T) {
-	fixtures.Need(t, "shellcheck")
-	dir := t.TempDir()
-	seen := map[string]bool{}
-	arguments := []string{"--norc", "--format=gcc"}
+// generated gives every distinct script of every shape, with a name for it.
+func generated(t *testing.T) map[string]string {
+	t.Helper()
+	names := map[string]string{}
 	keep := func(name, text string) {
-		if strings.HasPrefix(text, "#!") && !seen[text] {
-			seen[text] = true
-			arguments = append(arguments, filepath.Join(dir, strings.ReplaceAll(name, "/", "_")))
-			check(t, os.WriteFile(arguments[len(arguments)-1], []byte(text), 0o644))
+		if strings.HasPrefix(text, "#!") {
+			names[text] = strings.ReplaceAll(name, "/", "_")
 		}
 	}
 	for shape, recipe := range shapes {
@@ -159,7 +157,48 @@ func TestGeneratedScriptsPassShellcheck(t *testing.T) {
 			}
 		}
 	}
+	return names
+}
+
+func TestGeneratedScriptsPassShellcheck(t *testing.T) {
+	fixtures.Need(t, "shellcheck")
+	dir := t.TempDir()
+	arguments := []string{"--norc", "--format=gcc"}
+	for text, name := range generated(t) {
+		arguments = append(arguments, filepath.Join(dir, name))
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
 	fixtures.Output(t, "shellcheck", arguments...)
+}
+
+// The linker reads shell only roughly, so this reads it in another way.
+func TestEveryFunctionIsLinkedWhereItIsCalled(t *testing.T) {
+	definition, comment := regexp.MustCompile(`(?m)^(\w+)\(\) [{(]$`), regexp.MustCompile(`(?m)^\s*#.*$`)
+	files, err := filepath.Glob("sh/*/*.sh")
+	check(t, err)
+	linked := map[string]bool{}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		check(t, err)
+		for _, match := range definition.FindAllSubmatch(text, -1) {
+			linked[string(match[1])] = false
+		}
+	}
+	for text, name := range generated(t) {
+		for word := range strings.FieldsFuncSeq(comment.ReplaceAllString(text, ""), func(r rune) bool { return strings.ContainsRune(" \t\n();|&", r) }) {
+			// A plain word such as "settle" may be an argument.
+			if _, known := linked[word]; known && strings.Contains(text, "\n"+word+"() ") {
+				linked[word] = true
+			} else if known && strings.Contains(word, "_") {
+				t.Errorf("%s calls %s, and lacks it", name, word)
+			}
+		}
+	}
+	for function, used := range linked {
+		if !used {
+			t.Errorf("no script uses %s", function)
+		}
+	}
 }
 
 func TestExtraDirectivesAndKeys(t *testing.T) {

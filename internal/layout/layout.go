@@ -48,9 +48,6 @@ func (b Bundle) Control() string { return b.Prefix + "/ctl" }
 // clone, which sets that version's environment and executes the program.
 func (b Bundle) Stubs() string { return b.Meta() + "/commands" }
 
-// Stub is a command's script within Stubs.
-func (b Bundle) Stub(command string) string { return b.Stubs() + "/" + command }
-
 // Launcher is the stable path that starts a command from the active clone.
 func (b Bundle) Launcher(command string) string { return b.Prefix + "/bin/" + command }
 

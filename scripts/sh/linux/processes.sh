@@ -42,13 +42,23 @@ belongs_to_unit() {
 }
 
 # Succeeds if process $1 runs from a generation, or is the same program as the
-# service. dnf is Python, as the service may be, so it is ruled out first.
+# service. Its libraries prove nothing: LD_LIBRARY_PATH lends them to any child.
 runs_product() {
+	local real program
+	# dnf is Python, as the service may be.
 	if holds_package_lock "$1"; then
 		return 1
 	fi
-	[ "$(readlink "/proc/$1/exe")" = "$(readlink "/proc/$unit_pid/exe")" ] ||
-		grep -qsF "$(cd -P "$versions" 2>/dev/null && pwd || echo "$versions")/" "/proc/$1/maps" "/proc/$1/cmdline"
+	real=$(cd -P "$versions" 2>/dev/null && pwd) || real=$versions
+	program=$(readlink "/proc/$1/exe")
+	if grep -qsF "$real/" "/proc/$1/cmdline"; then
+		return 0
+	fi
+	case $program in
+	"$real"/*) true ;;
+	*/sh | */dash | */bash | */busybox) false ;;
+	*) [ "$program" = "$(readlink "/proc/$unit_pid/exe")" ] ;;
+	esac
 }
 
 # Only a process of root counts, so that no user can hold up a restart.

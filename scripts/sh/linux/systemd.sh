@@ -1,11 +1,12 @@
 # systemd. Each function acts on the loaded service's $unit.
 
-# Fails in an image being built, a chroot, and a system with another init.
+# Fails in an image being built, a chroot, a system with another init, and one
+# that is shutting down, where no version could pass a health check.
 manager_running() {
 	if [ -z "${online:-}" ]; then
 		online=no
 		if [ -z "$root" ] && [ -d /run/systemd/system ] && [ -d /proc/1 ] && ! systemd-detect-virt --quiet --chroot; then
-			online=yes
+			[ "$(systemctl is-system-running)" = stopping ] || online=yes
 		fi
 	fi
 	[ "$online" = yes ]
