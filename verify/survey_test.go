@@ -147,7 +147,8 @@ func (s *survey) deleteLibraries() {
 	caught := map[string]int{}
 	cases := surveyList(s.t, "libraries.txt")
 	for _, line := range cases {
-		name, library, _ := strings.Cut(line, " ")
+		fields := strings.Fields(line)
+		name, library, needsClosure := fields[0], fields[1], len(fields) > 2
 		own, closure := s.closure(name)
 		broken := s.read(s.repackWithout(own, library))
 		closure[slices.Index(closure, own)] = broken[0]
@@ -156,7 +157,7 @@ func (s *survey) deleteLibraries() {
 				return f.Rule == "so-missing" && f.Severity == Error && strings.Contains(f.Message, filepath.Base(library))
 			}) {
 				caught[mode]++
-			} else {
+			} else if mode != "alone" || !needsClosure {
 				s.t.Errorf("%s: deleting %s from %s was not caught", mode, library, name)
 			}
 		}
