@@ -64,6 +64,9 @@ type (
 			Artifact struct {
 				URI string `json:"uri"`
 			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
 		} `json:"physicalLocation"`
 		Logical []sarifName `json:"logicalLocations,omitempty"`
 	}
@@ -103,9 +106,10 @@ func (r *sarifRun) add(finding verify.Finding, suppressions []sarifSuppression) 
 		Fingerprints: sarifFingerprints{Cause: hex.EncodeToString(cause[:16])},
 		Suppressions: suppressions,
 	}
-	// GitHub refuses a result that has no location.
+	// GitHub wants a file and a line for every result, although a package has no lines.
 	var location sarifLocation
 	location.Physical.Artifact.URI = uriOf(finding.Artifact)
+	location.Physical.Region.StartLine = 1
 	for _, name := range finding.Paths {
 		location.Logical = append(location.Logical, sarifName{Name: name, Kind: "resource"})
 	}
