@@ -22,19 +22,29 @@ var dlopenHost = Rule{ID: "dlopen-host", Severity: Error, check: func(p *pass) {
 			continue
 		}
 		for _, search := range entry.Modules.Searches {
-			place := entry.Shipped
-			if search.Member != "" {
-				place += " > " + search.Member
-			}
-			for _, names := range soughtLibraries(search) {
-				finding := judgeHostSearch(p, entry, names)
-				uses := fmt.Sprintf("%s uses %s, and names %s", place, search.API, strings.Join(search.Markers, ", "))
-				finding.Evidence = append([]string{uses}, finding.Evidence...)
-				p.reportFile(entry, finding)
+			if !isSample(entry.Path) && !isSample(search.Member) {
+				reportHostSearch(p, entry, search)
 			}
 		}
 	}
 }}
+
+func reportHostSearch(p *pass, entry *facts.Entry, search module.Search) {
+	place := entry.Shipped
+	if search.Member != "" {
+		place += " > " + search.Member
+	}
+	clues := fmt.Sprintf("%s uses %s, and names %s", place, search.API, strings.Join(search.Markers, ", "))
+	for _, names := range soughtLibraries(search) {
+		finding := judgeHostSearch(p, entry, names)
+		required := slices.ContainsFunc(requiredLibraries(p), func(name string) bool { return slices.Contains(names, path.Base(name)) })
+		// A requirement is all that the note asks for.
+		if finding.Severity != Note || !required {
+			finding.Evidence = append([]string{clues}, finding.Evidence...)
+			p.reportFile(entry, finding)
+		}
+	}
+}
 
 // soughtLibraries groups the names that a module tries for each library. Where it
 // gives an exact name its patterns are dropped, since they are for other places.

@@ -33,6 +33,9 @@ func TestDlopenHost(t *testing.T) {
 	given(t, plain().File("/opt/acme/lib/libcrypto.dylib", "not code")).want(fault)
 	given(t, plain().Binary("/opt/acme/lib/libcrypto.dylib", fixtures.Binary("macho/libgreet-amd64"))).
 		want("error dlopen-host[arm64] "+searchingModule, "note dlopen-host "+searchingModule, "error arch-missing[arm64] /opt/acme/lib/libcrypto.dylib")
+	givenWith(t, Options{Policy: Policy{Require: []Requirement{{Path: "/opt/acme/lib/libcrypto.dylib"}}}}, repaired(plain())).want()
+	given(t, searching().File("/opt/acme/tests/signer.py", fixtures.HostSearch).File("/opt/test/signer.py", fixtures.HostSearch)).
+		want("error dlopen-host /opt/test/signer.py")
 	given(t, fixtures.Deb().File(searchingModule, fixtures.HostSearch)).want()
 }
 

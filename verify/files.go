@@ -31,6 +31,10 @@ func isBuildPath(name string) bool {
 
 // isSample reports whether a path lies among documents, examples or tests, which no product runs.
 func isSample(name string) bool {
+	// A product may itself be called "test".
+	if rest, inOpt := strings.CutPrefix(name, "/opt/"); inOpt {
+		_, name, _ = strings.Cut(rest, "/")
+	}
 	for dir := range strings.SplitSeq(path.Dir(name), "/") {
 		switch dir {
 		case "doc", "docs", "man", "example", "examples", "samples", "test", "tests", "testdata", "fixtures", "templates":

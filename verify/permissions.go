@@ -6,9 +6,11 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/service"
 )
 
@@ -48,9 +50,29 @@ var modeUnusable = Rule{ID: "mode-unusable", Severity: Error, check: func(p *pas
 				checked[unit] = map[*facts.Entry]bool{}
 			}
 			checkServiceAccess(p, point, checked[unit])
+		} else if unit == nil && point.Entry != nil {
+			checkOpenToAll(p, point)
 		}
 	}
 }}
+
+// checkOpenToAll looks for a closed directory above a program whose own mode invites everyone.
+func checkOpenToAll(p *pass, point entryPoint) {
+	if point.Mode&mayExecute == 0 || !p.Format.Installable() || strings.Contains(point.via, "/sbin/") || strings.Contains(point.via, "/etc/") {
+		return
+	}
+	for _, dir := range slices.Backward(ancestors(p, point.Path)) {
+		if dir.Mode&0o011 == 0 && !scriptlet.Shared(dir.Path) && !isAdjusted(p, dir) {
+			p.reportFile(dir, Finding{
+				Severity: Warning,
+				Message:  "Ordinary users cannot enter this directory, so a command that is meant for everyone fails for them.",
+				Evidence: []string{fmt.Sprintf("%s is %s, and %s runs %s", dir.Shipped, ownership(dir.File), point.via, point.Shipped)},
+				Fix:      "Give the directory mode 0755.",
+			})
+			return
+		}
+	}
+}
 
 func checkServiceAccess(p *pass, point entryPoint, checked map[*facts.Entry]bool) {
 	unit := point.service

@@ -27,6 +27,8 @@ func TestEntryPointMustBeExecutable(t *testing.T) {
 	given(t, agent(fixtures.Deb().Link("/usr/bin/acme", "/opt/acme/agent"), 0o644)).want(fault).says("the command /usr/bin/acme")
 	given(t, agent(fixtures.Deb().Link("/usr/bin/acme", "/opt/acme/agent"), 0o755)).want()
 	given(t, agent(fixtures.Deb().Exec("/usr/bin/acme", "#!/bin/sh\nexec /opt/acme/agent \"$@\"\n"), 0o644)).want(fault)
+	given(t, agent(fixtures.Deb().Link("/usr/bin/acme", "/opt/acme/agent"), 0o755).Dir("/opt/acme").Mode(0o644)).want("warning mode-unusable /opt/acme")
+	given(t, agent(fixtures.Deb().Link("/usr/sbin/acme", "/opt/acme/agent"), 0o755).Dir("/opt/acme").Mode(0o700)).want()
 	given(t, agent(serving("", "/opt/acme/agent"), 0o644)).want(fault)
 	given(t, agent(serving("acme", "/opt/acme/agent"), 0o644)).want(fault)
 	given(t, agent(serving("", "/opt/acme/agent", "chmod 755 /opt/acme/agent"), 0o644)).want()

@@ -54,7 +54,6 @@ func TestAllThreeCluesMustBeInCode(t *testing.T) {
 		{"docstring.py", "'''Uses ctypes and\n/opt/homebrew/lib/libfoo.dylib\n'''\nimport ctypes", ""},
 		{"system.py", "import ctypes\np = ['/opt/homebrew', '/usr/lib/libfoo.dylib']", ""},
 		{"lib/ctypes/util.py", fixtures.HostSearch, ""},
-		{"pkg/tests/signer.py", fixtures.HostSearch, ""},
 		{"notes.txt", fixtures.HostSearch, ""},
 	} {
 		if got := strings.Join(searches(t, test.name, test.source), "|"); got != test.want {

@@ -29,8 +29,8 @@ var (
 	libraryName = lazy.Regexp(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`)
 	// placeholder matches the holes of a format string or of string interpolation.
 	placeholder = lazy.Regexp(`%[sd]|#?\{[^{}]*\}`)
-	// exempt matches the standard library's own search code, and tests, which no product runs.
-	exempt = lazy.Regexp(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|tests?/)`)
+	// exempt matches the standard library's own search code.
+	exempt = lazy.Regexp(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|ctypes/test/|test_ctypes/)`)
 )
 
 // maxStrings bounds the markers and libraries kept for one module.
