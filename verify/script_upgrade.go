@@ -83,7 +83,7 @@ func (s *subject) serviceHarms(at site, upgrade, later []site) []harm {
 				does = fmt.Sprintf("disables %s, and a later script enables it whatever the administrator chose", d.Name)
 			}
 			found = append(found, harm{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.Format == artifact.Pkg})
-		case d.namedBy(at, scriptlet.Stop) && d.Resident:
+		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.wakes(d):
 			// Disabling usually comes with stopping, and is the same mistake.
 			disabled := slices.ContainsFunc(upgrade, func(other site) bool { return other.run == at.run && d.namedBy(other, scriptlet.Disable) })
 			if _, started := d.first(later, scriptlet.Start, scriptlet.Restart); !started && !disabled && !mayRestart(later) {
@@ -92,6 +92,13 @@ func (s *subject) serviceHarms(at site, upgrade, later []site) []harm {
 		}
 	}
 	return found
+}
+
+// wakes reports whether the service belongs to another package, whose dpkg trigger may start it again.
+func (s *subject) wakes(d *daemon) bool {
+	return d.entry != nil && d.entry.Package != s.Package && slices.ContainsFunc(d.entry.Package.Deb.Triggers, func(trigger artifact.Trigger) bool {
+		return strings.HasPrefix(trigger.Directive, "interest")
+	})
 }
 
 func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) []harm {

@@ -185,3 +185,12 @@ if [ "$1" = purge ] && [ -x /usr/bin/deb-systemd-helper ]; then deb-systemd-help
 	given(t, withDaemon(fixtures.RPM(), "").Script(postinst, helper("-eq 1", "install-system-units")).
 		Script(prerm, helper("-eq 0", "remove-system-units")).Script(artifact.PostRemove, helper("-ge 1", "mark-restart-system-units"))).want()
 }
+
+func TestAPluginMayStopAServiceThatATriggerRestarts(t *testing.T) {
+	plugin := fixtures.Deb().Named("acme-plugin").Script(prerm, "invoke-rc.d acme stop")
+	core := func() *fixtures.Builder { return withDaemon(fixtures.Deb(), "").Script(postinst, politeRestart) }
+	given(t, plugin, core()).want("error script-upgrade-removes " + acmeUnit)
+	given(t, plugin, core().With(func(_ *artifact.Artifact, pkg *artifact.Package) {
+		pkg.Deb.Triggers = []artifact.Trigger{{Directive: "interest-noawait", Name: "/usr/lib/acme/plugins"}}
+	})).want()
+}

@@ -63,10 +63,9 @@ func (s *subject) libraryOf(interpreter *facts.Entry) string {
 }
 
 func checkInPlace(s *subject) {
-	upgrade := s.commands(scriptlet.Upgrade)
 	reported := map[string]bool{}
 	if old := s.previous; old != nil {
-		upgrade = s.upgradeFrom(old)
+		upgrade := s.upgradeFrom(old)
 		for _, d := range old.daemons {
 			if runtime, exposed := old.exposedRuntime(d, upgrade); exposed && !s.keepsRuntime(runtime, upgrade) {
 				reported[d.Name] = true

@@ -151,7 +151,7 @@ func transfers(command *shell.Command, files shell.Files) []Change {
 	var changes []Change
 	for _, source := range sources {
 		change := Change{Path: command.Abs(destination), Source: command.Abs(source)}
-		if intoDir && !(name == "rsync" && strings.HasSuffix(string(source), "/")) {
+		if intoDir && (name != "rsync" || !strings.HasSuffix(string(source), "/")) {
 			change.Path = command.Abs(destination + "/" + shell.Word(path.Base(string(source))))
 		}
 		if name == "ln" && args.Has('s', "symbolic") {

@@ -80,6 +80,7 @@ var portableScripts = []string{
 	`f() { local v=in; mark $v $1; shift; return 3; }; v=out; f a b || mark $? $v $1`,
 	`i=0; while [ $i -lt 3 ]; do i=$((i + 1)); [ $i = 2 ] && continue; mark $i; done; until true; do mark no; done`,
 	`for a in 1 2; do for b in 3 4; do mark $a$b; continue 2; done; done; for w; do mark "$w"; break; done`,
+	`for a in 1 2; do false; done || mark a; while [ -z "$b" ]; do b=1; false; done || mark b; false; for c in; do :; done && mark c`,
 	`while [ $# -gt 0 ]; do mark "$1"; shift; done`,
 	`set -e; false && mark no; false || mark a; ! true; if false; then :; fi; mark b; (false; mark no); mark no`,
 	`set -e; f() { false; mark a; }; f || mark no; f; mark no`,

@@ -109,7 +109,7 @@ func (m *machine) endTurn(st *state, builtin string, args []Word) {
 	if st.likely() {
 		m.castDoubt(loop)
 	}
-	loop.resumed = join(loop.resumed, st)
+	loop.resumed = join(loop.resumed, st.withStatus("0"))
 }
 
 func set(st *state, args []Word) *state {

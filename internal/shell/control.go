@@ -118,11 +118,16 @@ func (m *machine) repeat(st *state, body []*syntax.Stmt, test func(*state) outco
 	m.within(loop, func() outcome {
 		for turn, merged := 0, 0; st != nil && merged < maxMergedTurns && m.spend(1); turn++ {
 			answer := test(st)
-			m.leave(loop, succeed(answer.failed))
+			if turn == 0 {
+				m.leave(loop, succeed(answer.failed))
+			} else {
+				m.leave(loop, lastTurn(answer.failed.withStatus(st.status), entry))
+			}
 			next := m.turn(loop, answer.ok, body)
-			if next != nil && (loop.left.ok != nil || turn >= maxTurns) {
+			if next != nil && (loop.left != (outcome{}) || turn >= maxTurns) {
 				next = join(st, next)
-				if next.vars.equal(st.vars) && slices.Equal(next.args, st.args) && next.output == st.output {
+				ended := next.status == "0" || turn > 0 && next.status == st.status
+				if ended && next.vars.equal(st.vars) && slices.Equal(next.args, st.args) && next.output == st.output {
 					break
 				}
 				merged++
@@ -132,6 +137,16 @@ func (m *machine) repeat(st *state, body []*syntax.Stmt, test func(*state) outco
 		return outcome{}
 	})
 	return settle(loop.left, entry, from)
+}
+
+// lastTurn is the outcome of a loop that began in entry: that of its last command.
+func lastTurn(st, entry *state) outcome {
+	if st == nil {
+		return outcome{}
+	}
+	result := decide(st, exitTruth(st.status))
+	result.ok = result.ok.withCauses(entry.causes)
+	return result
 }
 
 func (m *machine) turn(loop *scope, st *state, body []*syntax.Stmt) *state {
@@ -162,7 +177,10 @@ func (m *machine) forClause(st *state, clause *syntax.ForClause) outcome {
 		m.record(st, []Word{"select"})
 		items = []Word{AnyWords}
 	}
-	loop := &scope{kind: loopScope}
+	if len(items) == 0 {
+		return succeed(st)
+	}
+	loop, entry := &scope{kind: loopScope}, st
 	return m.within(loop, func() outcome {
 		for _, item := range items {
 			if st == nil || !m.spend(1) {
@@ -170,7 +188,7 @@ func (m *machine) forClause(st *state, clause *syntax.ForClause) outcome {
 			}
 			st = m.turnsFor(loop, st, iteration.Name.Value, item, clause.Do)
 		}
-		return succeed(st)
+		return lastTurn(st, entry)
 	}).or(loop.left)
 }
 
@@ -195,7 +213,7 @@ func (m *machine) turnsFor(loop *scope, st *state, name string, item Word, body 
 	} else if item.Known() || !slices.Contains([]byte(item), wildcard[0]) {
 		return m.turn(loop, m.assign(st, name, item), body)
 	}
-	st = m.assign(st, name, item)
+	st = m.assign(st, name, item).withStatus("0")
 	for range maxMergedTurns {
 		before := st
 		st = join(st, m.branch(st, st, m.here(), func(st *state) outcome {

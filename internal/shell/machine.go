@@ -25,10 +25,10 @@ const (
 // machine evaluates one script and all that it calls.
 type machine struct {
 	System
-	trace                  *Trace
-	names                  *names
-	steps, depth, recorded int
-	scopes                 []*scope
+	trace           *Trace
+	names           *names
+	depth, recorded int
+	scopes          []*scope
 	// writtenAt says where the text of each written file stands in the script.
 	writtenAt map[string]Place
 
@@ -154,8 +154,8 @@ func (m *machine) load(begins Place, text string, dialect Dialect) *source {
 
 // spend reports whether the evaluation may go on.
 func (m *machine) spend(steps int) bool {
-	if m.steps += steps; m.steps > maxSteps || m.depth > maxDepth {
-		m.steps, m.trace.Truncated = maxSteps, true
+	if m.trace.Steps += steps; m.trace.Steps > maxSteps || m.depth > maxDepth {
+		m.trace.Steps, m.trace.Truncated = maxSteps, true
 		return false
 	}
 	return true

@@ -35,10 +35,6 @@ func TruthOf(holds bool) Truth {
 	return No
 }
 
-func (t Truth) not() Truth {
-	return [...]Truth{Unknown: Unknown, Yes: No, No: Yes, Likely: Unknown}[t]
-}
-
 // System is the machine on which a script is imagined to run.
 type System struct {
 	// Dialect is what its /bin/sh reads.
@@ -181,6 +177,8 @@ type Trace struct {
 	Truncated bool
 	// Unparsed means that a syntax error hid the rest of some script.
 	Unparsed bool
+	// Steps measures the work done, for callers that hold many traces to one budget.
+	Steps int
 }
 
 // Script is a text to evaluate.
