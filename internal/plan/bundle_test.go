@@ -92,6 +92,12 @@ packages: [{name: extra, contents: [{src: "${ARCH}/bin/app", dst: /usr/local/bin
 	written(t, built)
 }
 
+func TestBadIdentitiesAreReportedTogether(t *testing.T) {
+	sources(t, "a.p12")
+	refused(t, head+"targets: [darwin/arm64]\nmacos:\n  identifier: a.b\n  sign:\n    application: {key_file: a.p12}\n    installer: {key_file: a.p12}\n",
+		":7:18: this identity cannot sign", ":8:16: this identity cannot sign")
+}
+
 func TestANativePkgDeclaresItsArchitecture(t *testing.T) {
 	sources(t)
 	if got := planned(t, head+darwin, Options{})[0].Product.HostArchitectures; len(got) != 1 || got[0] != artifact.ARM64 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/devid"
 	"github.com/pkgtool/pkgtool/internal/format"
 	"github.com/pkgtool/pkgtool/internal/hostfile"
 	"github.com/pkgtool/pkgtool/internal/native"
@@ -94,6 +95,9 @@ func Release(ctx context.Context, document *recipes.Document, options Options) (
 
 // add plans one target and format. After a mistake it only looks for more.
 func (p *planner) add(r *recipes.Recipe) error {
+	// A wrong password should not wait for the slow steps.
+	sign := r.MacOS.Sign
+	application, installer := p.identity(devid.Application, sign.Application.Key, sign), p.identity(devid.Installer, sign.Installer, sign)
 	trees, err := p.payload(r)
 	if err != nil || len(p.mistakes) > 0 {
 		return err
@@ -104,7 +108,7 @@ func (p *planner) add(r *recipes.Recipe) error {
 		packages = append(packages, newPackage(r, described, trees[i].Clone(), built))
 	}
 	// Signing adds files to an app, which the generated manifest must list.
-	if err := p.signCode(r, packages); err != nil {
+	if err := p.signCode(r, packages, application); err != nil {
 		return err
 	}
 	if err := scripts.Attach(r, packages); err != nil {
@@ -116,7 +120,7 @@ func (p *planner) add(r *recipes.Recipe) error {
 	}
 	p.checkSiblings(r, packages)
 	if r.Format == artifact.Pkg {
-		p.addProduct(r, packages)
+		p.addProduct(r, packages, installer)
 		return nil
 	}
 	for i, described := range r.All() {

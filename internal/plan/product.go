@@ -11,7 +11,7 @@ import (
 )
 
 // addProduct gathers a macOS target's packages as the components of one product.
-func (p *planner) addProduct(r *recipes.Recipe, packages []*artifact.Package) {
+func (p *planner) addProduct(r *recipes.Recipe, packages []*artifact.Package, installer *artifact.Identity) {
 	mac := r.MacOS
 	product := &artifact.Product{
 		Identifier: mac.Identifier, Title: mac.Title, HostArchitectures: []artifact.Arch{r.Target.Arch},
@@ -21,22 +21,19 @@ func (p *planner) addProduct(r *recipes.Recipe, packages []*artifact.Package) {
 	if r.Target.Arch == artifact.Universal {
 		product.HostArchitectures = []artifact.Arch{artifact.AMD64, artifact.ARM64}
 	}
-	installer := p.identity(devid.Installer, mac.Sign.Installer, mac.Sign)
 	p.addArtifact(r, &artifact.Artifact{
 		Format: artifact.Pkg, Packages: packages, Product: product, Keys: artifact.Keys{Installer: installer},
 	})
 }
 
 // signCode signs each package's Mach-O files, if the recipe has an identity for that.
-func (p *planner) signCode(r *recipes.Recipe, packages []*artifact.Package) error {
-	sign := r.MacOS.Sign
-	identity := p.identity(devid.Application, sign.Application.Key, sign)
+func (p *planner) signCode(r *recipes.Recipe, packages []*artifact.Package, identity *artifact.Identity) error {
 	if identity == nil {
 		return nil
 	}
 	for _, pkg := range packages {
 		notes, err := p.workspace.Sign(p.ctx, pkg.Files, native.Signing{
-			Identity: identity, Identifier: pkg.Component.Identifier, Entitlements: sign.Application.Entitlements.Data,
+			Identity: identity, Identifier: pkg.Component.Identifier, Entitlements: r.MacOS.Sign.Application.Entitlements.Data,
 		})
 		if err != nil {
 			return err
