@@ -110,6 +110,9 @@ var dylibTrap = Rule{ID: "dylib-trap", Severity: Error, OS: artifact.Darwin, che
 			continue
 		}
 		for _, member := range entry.Modules.Traps {
+			if isSample(entry.Path) || isSample(member) {
+				continue
+			}
 			p.reportFile(entry, Finding{
 				Severity: Warning,
 				Message:  "This asks ctypes' find_library for OpenSSL. On macOS the answer is the system's unversioned library, which aborts the program that loads it.",

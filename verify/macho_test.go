@@ -86,6 +86,7 @@ func TestSystemCryptoAborts(t *testing.T) {
 
 	const module, asking = "/opt/acme/lib/rsa.py", "import ctypes.util\nlib = ctypes.CDLL(ctypes.util.find_library('crypto'))\n"
 	given(t, fixtures.Pkg(artifact.ARM64).File(module, asking)).want("warning dylib-trap " + module)
+	given(t, fixtures.Pkg(artifact.ARM64).File("/opt/acme/lib/tests/rsa.py", asking)).want()
 	given(t, fixtures.Pkg(artifact.ARM64).File(module, "if sys.platform == 'darwin': raise OSError\n"+asking)).want()
 }
 
