@@ -35,15 +35,17 @@ func newBuild() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "build [RECIPE]",
 		Short: "Build a recipe's packages, verify them, and publish them in a directory",
-		Long: `Build makes the packages of RECIPE, which is ` + defaultRecipe + ` by default (or nfpm.yaml, if
-only that exists), and verifies the bytes that it wrote. Only if every package passes do
-they reach the output directory, with SHA256SUMS and manifest.json.
+		Long: `Build makes the packages of RECIPE and verifies the bytes that it wrote. Only if every
+package passes do they reach the output directory, with SHA256SUMS and manifest.json.
+
+RECIPE may be a directory, by default the current one, that holds ` + defaultRecipe + ` or
+else nfpm.yaml.
 
 SOURCE_DATE_EPOCH, if set, is the latest time that a package records.`,
 		Example: "  pkgtool build --set VERSION=2.0 --target linux/arm64 --format deb",
 		Args:    takes(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return b.run(command.Context(), argOr(args, findRecipe()))
+			return b.run(command.Context(), findRecipe(argOr(args, ".")))
 		},
 	}
 	flags := command.Flags()
@@ -80,13 +82,17 @@ func parseFormat(name string) (artifact.Format, error) {
 	return artifact.Format(name), nil
 }
 
-func findRecipe() string {
+// findRecipe lets a directory stand for the recipe in it.
+func findRecipe(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return path
+	}
 	for _, name := range []string{defaultRecipe, "pkgtool.yml", "nfpm.yaml", "nfpm.yml"} {
-		if _, err := os.Lstat(name); err == nil {
-			return name
+		if _, err := os.Lstat(filepath.Join(path, name)); err == nil {
+			return filepath.Join(path, name)
 		}
 	}
-	return defaultRecipe
+	return filepath.Join(path, defaultRecipe)
 }
 
 func (b *buildFlags) run(ctx context.Context, recipePath string) error {

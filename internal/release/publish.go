@@ -103,6 +103,9 @@ func otherPackages(dir string, packages []string) []string {
 // ScratchDir is the nearest existing directory on the file system that dir is,
 // or will be, on. Work done there can be published without a copy.
 func ScratchDir(dir string) (string, error) {
+	if dir == "" {
+		return "", errors.New("the output directory's name is empty")
+	}
 	for at := filepath.Clean(dir); ; at = filepath.Dir(at) {
 		info, err := os.Stat(at)
 		switch {

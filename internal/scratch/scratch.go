@@ -26,7 +26,7 @@ func New(dir string) (*File, error) {
 	}
 	file, err := os.OpenFile(filepath.Join(dir, ".pkgtool-"+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("making a temporary file: %w", err)
+		return nil, fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
 	}
 	// Windows cannot remove an open file, so there Close does it.
 	return &File{File: file, stillNamed: os.Remove(file.Name()) != nil}, nil
