@@ -22,7 +22,7 @@ var symlinkBroken = Rule{ID: "symlink-broken", Severity: Error, check: func(p *p
 				Message: "The link leads back to itself, so opening it always fails.", Evidence: evidence,
 				Fix: "Point the link at a real file.",
 			})
-		case resolved.File == nil:
+		case resolved.File == nil && !leadsToShippedLink(p, entry):
 			if finding, faulty := judgeDangling(p, entry, scriptlet.Public(resolved.Path)); faulty {
 				finding.Evidence = evidence
 				p.reportFile(entry, finding)
@@ -31,44 +31,59 @@ var symlinkBroken = Rule{ID: "symlink-broken", Severity: Error, check: func(p *p
 	}
 }}
 
-// systemTargets are filled while a machine runs, or by the base system.
-var systemTargets = []string{
-	"/dev", "/proc", "/sys", "/run", "/var", "/etc/alternatives", "/etc/localtime", "/etc/mtab", "/etc/os-release",
-	"/usr/share/common-licenses", "/usr/share/zoneinfo", "/System",
+// leadsToShippedLink reports whether a link is only an earlier one in a chain, of which the last is judged.
+func leadsToShippedLink(p *pass, link *facts.Entry) bool {
+	dir, name := path.Split(link.LinkTarget)
+	if !path.IsAbs(dir) {
+		dir = path.Dir(link.Path) + "/" + dir
+	}
+	next := p.Get(path.Join(p.Resolve(dir).Path, name))
+	return next != nil && next.Kind == artifact.Symlink && next.Package != nil && !next.Scripted && next.Role != artifact.Ghost
 }
 
 func judgeDangling(p *pass, link *facts.Entry, target string) (finding Finding, faulty bool) {
 	loose := !p.Format.Installable()
-	// A tree's own root is not the machine's.
-	absolute := path.IsAbs(link.LinkTarget)
-	leaves := loose && (absolute || !fitsInTree(link) || isBuildPath(target))
+	// A tree's root is not the machine's, so only a relative link means a place within it.
+	inTree := loose && !path.IsAbs(link.LinkTarget) && fitsInTree(link)
+	// A link into /tmp is usually to something made at run time.
+	built := isBuildPath(target) && (!withinAny(target, "/tmp", "/var/tmp") || shippedTail(p, link, target) != nil)
+	doubtful := isSample(link.Path)
 	switch {
 	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[facts.Fold(target)] != nil:
 		return finding, false
-	case isBuildPath(target) && !withinAny(target, "/tmp", "/var/tmp") || isBuildPath(target) && shippedTail(p, link, target) != nil:
-		finding.Message = "The link points into the build machine's files, so it dangles on every other machine."
-		finding.Fix = "Make the link relative, or ship the file in its place."
-		if loose {
-			finding.Severity = Warning
-		}
-	case loose && !leaves, !loose && isOwnPath(p, link.Package, target) && !hasUnseenKin(p, link.Package):
+	case inTree, !loose && isOwnPath(p, link.Package, target) && !hasUnseenKin(p, link.Package):
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
 		finding.Fix = "Ship the target, or correct or drop the link."
-		if p.Made(link.Package).Opaque || withinAny(target, "/etc", "/var") && !loose {
-			finding.Severity = Warning
-		}
-	case withinAny(target, systemTargets...), withinAny(target, "/tmp"), isSystemFile(p, target), hasUnseenKin(p, link.Package),
-		withinAny(target, "/usr", "/etc", "/lib", "/bin") && (loose && absolute || hasUnseenDependency(p, link.Package)):
+		// The admin may supply what is in /etc, and a tree's unknown dependencies what is in /usr.
+		doubtful = doubtful || p.Made(link.Package).Opaque || withinAny(target, "/etc") || loose && withinAny(target, "/usr", "/var")
+	case built:
+		finding.Message = "The link points into the build machine's files, so it dangles on every other machine."
+		finding.Fix = "Make the link relative, or ship the file in its place."
+		doubtful = doubtful || loose
+	case targetMayExist(p, link, target):
 		return finding, false
 	default:
-		finding.Severity = Warning
 		finding.Message = "The link points at something that is neither shipped nor brought by a dependency, so it dangles unless the machine happens to have it."
 		finding.Fix = "Ship the target, or depend on the package that has it."
+		doubtful = true
 	}
-	if isSample(link.Path) {
+	if doubtful {
 		finding.Severity = Warning
 	}
 	return finding, true
+}
+
+// systemTargets are filled while a machine runs, or by the base system.
+var systemTargets = []string{
+	"/dev", "/proc", "/sys", "/run", "/tmp", "/var", "/etc/alternatives", "/etc/localtime", "/etc/mtab", "/etc/os-release",
+	"/usr/share/common-licenses", "/usr/share/zoneinfo", "/System",
+}
+
+// targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
+func targetMayExist(p *pass, link *facts.Entry, target string) bool {
+	unknownDependencies := hasUnseenDependency(p, link.Package) || !p.Format.Installable() && path.IsAbs(link.LinkTarget)
+	return withinAny(target, systemTargets...) || isSystemFile(p, target) || hasUnseenKin(p, link.Package) ||
+		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 
 // fitsInTree reports whether a relative link stays beneath the tree's root.

@@ -16,6 +16,7 @@ func TestSymlinkBroken(t *testing.T) {
 	given(t, linked("lib/data")).want()
 	given(t, linked("lib/date")).want(broken).says("/opt/acme/link -> lib/date")
 	given(t, linked("lib/data/more")).want(broken)
+	given(t, linked("lib/date").Link("/opt/acme/alias", "link")).want(broken)
 	given(t, linked("link")).want(broken).says("back to itself")
 	given(t, linked("/home/ci/out/data").Depends("acme-common")).want(broken).says("build machine")
 
@@ -35,6 +36,8 @@ func TestSymlinkBroken(t *testing.T) {
 func TestSymlinkInATree(t *testing.T) {
 	given(t, fixtures.Tree().File("/lib/a", "").Link("/bin/a", "../lib/a").Link("/bin/env", "/usr/bin/env")).want()
 	given(t, fixtures.Tree().Link("/bin/a", "../lib/a")).want("error symlink-broken /bin/a")
+	given(t, fixtures.Tree().Link("/bin/a", "../build/a")).want("error symlink-broken /bin/a").says("own directories")
+	given(t, fixtures.Tree().Link("/usr/lib/libz.so", "libz.so.1")).want("warning symlink-broken /usr/lib/libz.so")
 	given(t, fixtures.Tree().Link("/bin/a", "../../beside/a")).want("warning symlink-broken /bin/a")
 }
 

@@ -85,6 +85,9 @@ func TestBombsAreRefusedWithinOneGiB(t *testing.T) {
 		"8 GiB plus":               func(b bomb) { _ = b.WriteHeader(&tar.Header{Name: "zeros", Size: 1 << 40}) },
 		"scripts and units add up": func(b bomb) { b.files(300, "%d.sh", strings.Repeat("#", 1<<20)) },
 		"commands in scripts":      func(b bomb) { b.files(2000, "bin/%d", "#!/bin/sh\n"+strings.Repeat("run\n", 1000)) },
+		"steps in scripts": func(b bomb) {
+			b.files(2000, "bin/%d", "#!/bin/sh\n"+strings.Repeat("for i in 1 2 3 4 5 6 7 8 9; do ", 6)+"x=$i"+strings.Repeat("; done", 6))
+		},
 		"32 MiB plus 50 times": func(b bomb) {
 			b.files(1, "%d.zip", fixtures.Zip(map[string]string{"a.py": module, "b.py": module, "c.py": module}))
 		},

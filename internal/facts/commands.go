@@ -57,7 +57,7 @@ func (v *View) findCommandLines() (lines []CommandLine) {
 	}
 	for i, line := range lines {
 		lines[i].Trace = shell.Follow(v.Format, v.Files(), line.Argv, line.Env)
-		if !v.scriptCommands.spend(len(lines[i].Trace.Commands)) {
+		if !v.scriptCommands.spend(len(lines[i].Trace.Commands)) || !v.scriptSteps.spend(lines[i].Trace.Steps) {
 			return nil
 		}
 	}

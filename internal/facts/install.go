@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -37,9 +36,7 @@ func (v *View) install() (shadowed []*Package) {
 			}
 		}
 	}
-	v.links = newBudget(linkAllowance+linkBytesPerEntry*size, fmt.Sprintf("%d MiB of link targets, plus %d bytes an entry", linkAllowance>>20, linkBytesPerEntry))
-	v.scriptText = newBudget(maxScriptText*len(v.Artifacts), fmt.Sprintf("%d MiB of scripts read", maxScriptText>>20))
-	v.scriptCommands = newBudget(maxScriptCommands*len(v.Artifacts), fmt.Sprintf("%d commands in scripts", maxScriptCommands))
+	v.setBudgets(size)
 	v.byPath = make(map[string]*Entry, size)
 	v.Entries = make([]*Entry, 0, size)
 	if v.Format.Installable() {

@@ -22,9 +22,10 @@ const (
 	// A view may follow linkAllowance bytes of link targets, and linkBytesPerEntry more for each entry.
 	linkAllowance     = 32 << 20
 	linkBytesPerEntry = 512
-	// maxScriptText and maxScriptCommands bound the evaluation of scripts, for each artifact in a view.
+	// These bound the evaluation of scripts, for each artifact in a view.
 	maxScriptText     = 64 << 20
 	maxScriptCommands = 250_000
+	maxScriptSteps    = 5_000_000
 )
 
 // weight estimates the bytes that the facts about one file keep in memory.
@@ -93,4 +94,11 @@ func (b *budget) err() error {
 		return nil
 	}
 	return fmt.Errorf("checking it takes more than the limit of %s", b.what)
+}
+
+func (v *View) setBudgets(entries int) {
+	v.links = newBudget(linkAllowance+linkBytesPerEntry*entries, fmt.Sprintf("%d MiB of link targets, plus %d bytes an entry", linkAllowance>>20, linkBytesPerEntry))
+	v.scriptText = newBudget(maxScriptText*len(v.Artifacts), fmt.Sprintf("%d MiB of scripts read", maxScriptText>>20))
+	v.scriptCommands = newBudget(maxScriptCommands*len(v.Artifacts), fmt.Sprintf("%d commands in scripts", maxScriptCommands))
+	v.scriptSteps = newBudget(maxScriptSteps*len(v.Artifacts), fmt.Sprintf("%d steps in scripts", maxScriptSteps))
 }

@@ -64,10 +64,10 @@ type View struct {
 	// Services are the units and launchd jobs that lie where their manager looks.
 	Services []*service.Service
 
-	links, scriptText, scriptCommands *budget
-	commandLines                      func() []CommandLine
-	byPath                            map[string]*Entry
-	players                           map[*Package]*scriptlet.Player
+	links, scriptText, scriptCommands, scriptSteps *budget
+	commandLines                                   func() []CommandLine
+	byPath                                         map[string]*Entry
+	players                                        map[*Package]*scriptlet.Player
 }
 
 // Player evaluates the maintainer scripts of one of the view's packages. It is for one goroutine.
@@ -126,7 +126,9 @@ func (v *View) file(name string) *artifact.File {
 
 // Err names the limit, if any, that using the view has passed. From then on its
 // answers are wrong, and so is whatever is concluded from them.
-func (v *View) Err() error { return cmp.Or(v.links.err(), v.scriptText.err(), v.scriptCommands.err()) }
+func (v *View) Err() error {
+	return cmp.Or(v.links.err(), v.scriptText.err(), v.scriptCommands.err(), v.scriptSteps.err())
+}
 
 // Roots lists the directories that a relative path in a policy starts from:
 // the bundles, or "/" if there is none.
