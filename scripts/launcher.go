@@ -58,30 +58,31 @@ func (p *product) addStub(name string, s stub) {
 	p.top().add(artifact.NewFile(p.meta()+"/commands/"+name, 0o755, []byte(text)))
 }
 
-// export sets a variable. An empty element of a search path means the working
-// directory, so a colon beside the variable's own unset value is left out.
+// export gives the lines that set a variable.
 func export(variable recipes.Variable) []string {
-	value := slices.Clone(variable.Value)
-	own := slices.IndexFunc(value, func(s recipes.Segment) bool { return s.Variable == variable.Name && s.Text == "" })
-	inherited := ""
-	switch {
-	case own < 0 || variable.Name == recipes.BundleVariable:
-	case own > 0 && value[own-1].Variable == "" && strings.HasSuffix(value[own-1].Text, ":"):
-		value[own-1].Text = strings.TrimSuffix(value[own-1].Text, ":")
-		inherited = ":$" + variable.Name
-	case own+1 < len(value) && value[own+1].Variable == "" && strings.HasPrefix(value[own+1].Text, ":"):
-		value[own+1].Text = value[own+1].Text[1:]
-		inherited = "$" + variable.Name + ":"
-	}
-	if inherited != "" {
-		value[own].Variable += ":+" + inherited
-	}
-	word := expand(value)
-	if strings.Contains(word, `"${`) && strings.Contains(word, `:-"`) {
-		// Some shells split an unquoted expansion in export's argument, but none in an assignment.
+	word := expand(withoutEmptyElement(variable))
+	if slices.ContainsFunc(variable.Value, func(s recipes.Segment) bool { return s.Variable != "" && s.Text != "" }) {
+		// A default is expanded outside quotes. Some shells would split that in export's argument.
 		return []string{variable.Name + "=" + word, "export " + variable.Name}
 	}
 	return []string{"export " + variable.Name + "=" + word}
+}
+
+// withoutEmptyElement turns "x:${V}" into "x${V:+:$V}", because an empty element
+// of a search path means the working directory.
+func withoutEmptyElement(variable recipes.Variable) recipes.Template {
+	value, name := slices.Clone(variable.Value), variable.Name
+	own := slices.Index(value, recipes.Segment{Variable: name})
+	switch {
+	case own < 0 || name == recipes.BundleVariable:
+	case own > 0 && value[own-1].Variable == "" && strings.HasSuffix(value[own-1].Text, ":"):
+		value[own-1].Text = strings.TrimSuffix(value[own-1].Text, ":")
+		value[own].Variable = name + ":+:$" + name
+	case own+1 < len(value) && value[own+1].Variable == "" && strings.HasPrefix(value[own+1].Text, ":"):
+		value[own+1].Text = value[own+1].Text[1:]
+		value[own].Variable = name + ":+$" + name + ":"
+	}
+	return value
 }
 
 // inBundle anchors a relative program in the bundle.

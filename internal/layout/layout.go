@@ -10,7 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
-// MetaDir, inside a staged version, holds pkgtool's own files.
+// MetaDir holds pkgtool's own files inside a staged version.
 const MetaDir = ".pkgtool"
 
 // Bundle is one version of a product under its prefix.

@@ -41,22 +41,33 @@ func TestKilledDuringUnpack(t *testing.T) {
 	})
 }
 
-// Every change that ctl makes goes through one of the tools that trip.sh stands
-// before. The upgrade is killed at each call in turn.
+// layTripwires puts trip.sh before each tool through which ctl changes anything.
+func (m *machine) layTripwires() {
+	m.Helper()
+	for _, tool := range []string{"cp", "ln", "mv", "systemctl"} {
+		m.write("/usr/sbin/"+tool, testdata(m, "trip.sh"))
+	}
+}
+
+// killAt runs a command, and kills all of it at the nth call of a tool that holds
+// the text. It returns that call, or nothing if there were fewer.
+func (m *machine) killAt(nth int, text, command string) string {
+	m.Helper()
+	m.try(fmt.Sprintf("echo %d %s >/tmp/fuse; rm -f /tmp/tripped; systemd-run --quiet --scope --unit=upgrade-$$ %s", nth, text, command))
+	return m.run("rm -f /tmp/fuse; cat /tmp/tripped 2>/dev/null || true")
+}
+
 func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 	withEach(t, func(m *machine) {
 		const service = "health: {command: [acme-health, wait], timeout: 60s}"
 		versions := []string{"1.0.0", "2.0.0"}
 		files := [][]string{m.offer(product{version: versions[0], service: service}), m.offer(product{version: versions[1], service: service})}
 		m.quietly(m.bare(files[0]))
-		for _, tool := range []string{"cp", "ln", "mv", "systemctl"} {
-			m.write("/usr/sbin/"+tool, testdata(m, "trip.sh"))
-		}
+		m.layTripwires()
 		var steps []string
 		for step := 1; ; step++ {
 			next := step % 2
-			m.try(fmt.Sprintf("echo %d >/tmp/fuse; rm -f /tmp/tripped; systemd-run --quiet --scope --unit=upgrade-%[1]d %s", step, m.bare(files[next])))
-			tripped := m.run("rm -f /tmp/fuse; cat /tmp/tripped 2>/dev/null || true")
+			tripped := m.killAt(step, "", m.bare(files[next]))
 			if tripped == "" {
 				break
 			}
@@ -68,6 +79,31 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 			m.sound(versions[next])
 		}
 		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", "systemctl restart", "/good/")
+	})
+}
+
+func TestAptAndDnfRecoverFromAKill(t *testing.T) {
+	withEach(t, func(m *machine) {
+		m.install(product{version: "1.0.0"})
+		m.layTripwires()
+		for i, call := range []string{"cp -al", "mv -fT", "systemctl restart"} {
+			version := fmt.Sprintf("2.%d.0", i)
+			files := m.offer(product{version: version})
+			m.says(m.killAt(1, call, words(m.manager.Install(files...))), call)
+			m.works()
+			m.quietly(m.pick("dpkg --configure -a", m.reinstalling(files)))
+			m.settled(version)
+			m.sound(version)
+		}
+
+		// Between the swap back and its restart, the bad version is still running.
+		m.says(m.killAt(2, "systemctl restart", m.installing(sick("3.0.0"))), "systemctl restart")
+		m.run(m.pick("dpkg --configure -a", "/opt/acme/ctl activate || true"))
+		m.serves("2.2.0")
+
+		m.says(m.killAt(1, "systemctl stop", m.removing("acme")), "systemctl stop")
+		m.quietly(m.pick("dpkg --configure -a; ", "") + m.removing("acme"))
+		m.want("systemctl is-active acme || ls -d /opt/acme 2>/dev/null", "inactive")
 	})
 }
 

@@ -37,11 +37,10 @@ func (m mac) installing(p product) string {
 }
 
 // install also waits for the restart, which is always left to a waiter.
-func (m mac) install(p product) string {
+func (m mac) install(p product) {
 	m.Helper()
-	output := m.quietly(m.installing(p))
+	m.quietly(m.installing(p))
 	m.finished()
-	return output
 }
 
 func (m mac) finished() {

@@ -26,6 +26,8 @@ import (
 
 // product describes one version of the test product, acme.
 type product struct {
+	// name is for a product that has been renamed.
+	name string
 	// version has three parts of one digit each.
 	version string
 	// bundle, service and more are further lines of those parts of the recipe.
@@ -42,8 +44,7 @@ type product struct {
 	foreign bool
 }
 
-const recipeHead = `name: acme
-version: ${VERSION}
+const recipeHead = `version: ${VERSION}
 maintainer: Acme <releases@example.com>
 description: Fleet agent
 macos: {identifier: com.example.acme}
@@ -69,10 +70,11 @@ func sick(version string) product {
 }
 
 func (p product) text() string {
+	head := "name: " + cmp.Or(p.name, "acme") + "\n" + recipeHead
 	if p.recipe != "" {
-		return recipeHead + p.recipe
+		return head + p.recipe
 	}
-	return recipeHead + agentBundle + indent(p.bundle, "  ") + agentService + indent(cmp.Or(p.service, probe), "    ") + p.more + "\n"
+	return head + agentBundle + indent(p.bundle, "  ") + agentService + indent(cmp.Or(p.service, probe), "    ") + p.more + "\n"
 }
 
 func indent(text, by string) string {

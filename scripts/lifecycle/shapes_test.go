@@ -100,6 +100,16 @@ func TestAVersionCanAddAndDropServices(t *testing.T) {
 	})
 }
 
+func TestAProductCanBeRenamed(t *testing.T) {
+	withEach(t, func(m *machine) {
+		m.install(product{version: "1.0.0"})
+		renamed := product{name: "acme2", version: "2.0.0", bundle: "prefix: /opt/acme", more: "conflicts: [acme]\nreplaces: [acme]"}
+		m.says(m.quietly("acme fork "+m.installing(renamed)), "job finished on 1.0.0 with status 0")
+		m.settled("2.0.0")
+		m.want("systemctl is-enabled acme; ls /opt/acme/.packages /opt/acme/.state/packages | grep -v : | xargs", "enabled", "acme2 acme2")
+	})
+}
+
 func TestCapabilities(t *testing.T) {
 	withEach(t, func(m *machine) {
 		for _, version := range []string{"1.0.0", "2.0.0"} {
