@@ -49,7 +49,17 @@ func (p phases) fill(body string) string {
 			lines = append(lines, line)
 		}
 	}
-	return strings.Join(lines, "")
+	return joinCases(strings.Join(lines, ""))
+}
+
+// joinCases makes one of two like cases that have no raw script between them.
+func joinCases(body string) string {
+	before, after, found := strings.Cut(body, "\t;;\nesac\ncase ")
+	opening, rest, _ := strings.Cut(after, ")\n")
+	if !found || !strings.Contains(before, "case "+opening+")\n") {
+		return body
+	}
+	return before + rest
 }
 
 // render fills in a script's phases, and links it. Own holds the functions that

@@ -6,8 +6,8 @@
 set -e
 # @library
 
-case $1 in
-configure)
+case $1/${2:-} in
+configure/*)
 	# @after_unpack
 	# @after_cleanup
 	;;
