@@ -39,6 +39,7 @@ func TestUnusedWaiverIsReported(t *testing.T) {
 	if got := givenWith(t, options, corrupt()).want("warning waiver-unused").says("lib/*.so", "known"); got.ExitStatus() != 0 {
 		t.Error("a warning failed a run that is not strict")
 	}
+	givenWith(t, waiving("dylib-host", "lib/*"), corrupt()).want()
 	options.Strict = true
 	if got := givenWith(t, options, corrupt()); got.ExitStatus() != 1 || got.OK {
 		t.Error("a warning passed a strict run")

@@ -25,7 +25,7 @@ const (
 	// These bound the evaluation of scripts, for each artifact in a view.
 	maxScriptText     = 64 << 20
 	maxScriptCommands = 250_000
-	maxScriptSteps    = 5_000_000
+	maxScriptSteps    = 2_000_000
 )
 
 // weight estimates the bytes that the facts about one file keep in memory.
