@@ -18,7 +18,7 @@ func checkToolMissing(s *subject) {
 		// What a program did with a directory that it was given cannot be told.
 		var handed []shell.Word
 		for _, at := range s.commands(event) {
-			if len(s.pending) >= maxScriptFindings {
+			if s.flooded() {
 				return
 			}
 			for _, name := range filesRun(at.Command) {

@@ -46,7 +46,7 @@ func checkUpgradeRemoves(s *subject) {
 func (s *subject) harms(upgrade []site) []harm {
 	var found []harm
 	for i, at := range upgrade {
-		if at.Unlikely || len(found) > maxScriptFindings {
+		if at.Unlikely {
 			continue
 		}
 		later := upgrade[i+1:]

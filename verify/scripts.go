@@ -109,7 +109,7 @@ func (s *subject) flag(finding Finding) {
 		return other.Message == finding.Message && slices.Equal(other.Paths, finding.Paths)
 	})
 	switch {
-	case i < 0 && len(s.pending) < maxScriptFindings:
+	case i < 0 && (len(s.pending) < maxScriptFindings || finding.Severity == Error && !s.flooded()):
 		s.pending = append(s.pending, finding)
 	case i < 0:
 	case finding.Severity == Error && s.pending[i].Severity != Error:
@@ -127,6 +127,9 @@ func (s *subject) flag(finding Finding) {
 
 // maxScriptFindings bounds what one rule says of one package.
 const maxScriptFindings = 200
+
+// flooded leaves room beyond that for errors, so that no number of warnings hides them.
+func (s *subject) flooded() bool { return len(s.pending) >= 2*maxScriptFindings }
 
 // site is a command as one event reaches it.
 type site struct {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -193,6 +194,16 @@ func TestScriptToolMissing(t *testing.T) {
 	launcher := "#!/bin/sh\nhere=$(dirname \"$(readlink -f \"$0\")\")\nexec \"$here/../../opt/acme/bin/setup\" \"$@\"\n"
 	given(t, deb().Exec("/usr/bin/acme", launcher).Dir("/opt/acme/bin")).want(absent).says("/usr/bin/acme:3")
 	given(t, deb().Exec("/usr/bin/acme", launcher).Exec("/opt/acme/bin/setup", "#!/bin/sh\n")).want()
+}
+
+func TestManyWarningsHideNoError(t *testing.T) {
+	var script strings.Builder
+	for i := range 3 * maxScriptFindings {
+		fmt.Fprintf(&script, "/opt/acme/optional%d || true\n", i)
+	}
+	if got := given(t, fixtures.Deb().Script(postinst, script.String()+"/opt/acme/needed")).Count(Error); got != 1 {
+		t.Errorf("got %d errors, want 1", got)
+	}
 }
 
 func TestScriptSystemdUnguarded(t *testing.T) {

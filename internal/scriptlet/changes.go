@@ -167,10 +167,13 @@ func transfers(command *shell.Command, files shell.Files) []Change {
 }
 
 func isDirectory(name shell.Word, files shell.Files) bool {
+	if !name.Known() {
+		return false
+	}
 	if file := files.Entry(string(name)); file != nil && file.Kind == artifact.Directory {
 		return true
 	}
-	return name.Known() && Shared(string(name))
+	return Shared(string(name))
 }
 
 func alternatives(args shell.Flags) []Change {

@@ -51,7 +51,8 @@ type context struct {
 	tested   bool
 	detached bool
 	// unlikely is set in a script that an unlikely state has started.
-	unlikely  bool
+	unlikely bool
+	// unsetVars is Command.Unset for the command being run.
 	unsetVars []string
 	streams
 }
