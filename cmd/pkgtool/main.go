@@ -54,7 +54,7 @@ func run() exitStatus {
 	if ctx.Err() != nil {
 		message = "pkgtool: interrupted"
 	}
-	printLines(os.Stderr, strings.Split(message, "\n"))
+	_ = printLines(os.Stderr, strings.Split(message, "\n")) // There is nowhere left to report to.
 	return exitUnable
 }
 
