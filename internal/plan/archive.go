@@ -8,6 +8,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format"
+	"github.com/pkgtool/pkgtool/internal/human"
 	"github.com/pkgtool/pkgtool/internal/scratch"
 )
 
@@ -37,7 +38,12 @@ func (p *planner) unpack(key listingKey) ([]item, error) {
 		defect := archive.Defects[0]
 		return nil, fmt.Errorf("%s has a bad entry %q: %s", key.Path, defect.Path, defect.Detail)
 	}
-	return archiveItems(key, archive.Packages[0].Files, contents), out.Flush()
+	files := archive.Packages[0].Files
+	if wrappers := files.Wrappers(); key.strip > wrappers {
+		return nil, fmt.Errorf("strip_components: %d would drop or mix files of %s, which has %s around all of them (a leading ./ does not count)",
+			key.strip, key.Path, human.Count(wrappers, "directory", "directories"))
+	}
+	return archiveItems(key, files, contents), out.Flush()
 }
 
 func archiveItems(key listingKey, files *artifact.Tree, contents map[*artifact.File]artifact.Source) []item {

@@ -26,13 +26,17 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 	if !ok {
 		return err
 	}
+	l.noteExclusions(s.position, items)
 	dist := bundle.Dist()
 	for dir := dist; !sysdirs.Shared(dir); dir = path.Dir(dir) {
 		if artifact.Within(bundle.Prefix, dir) || l.ownsParent(dir) {
 			l.add(s.position, artifact.NewDirectory(dir, 0o755))
 		}
 	}
-	shipped := 0
+	shipped, private := 0, madeInPrivate(items)
+	if private {
+		l.note(fmt.Sprintf("%s: no file of the bundle was open to other users, as after umask 077, so all are made readable", s.position))
+	}
 	for i := range items {
 		from := &items[i]
 		if from.name == layout.MetaDir {
@@ -42,7 +46,7 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 			continue
 		}
 		if file := l.file(s, from, dist+"/"+from.name); file != nil {
-			file.Mode = bundleMode(file)
+			file.Mode = bundleMode(file, private)
 			l.add(s.position, file)
 		}
 		if from.kind != artifact.Directory {
@@ -61,16 +65,45 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 	return nil
 }
 
+// madeInPrivate reports a tree whose modes tell of a strict umask rather than of
+// secrets, because not one of its files is open to others.
+func madeInPrivate(items []item) bool {
+	return !slices.ContainsFunc(items, func(i item) bool { return i.kind == artifact.Regular && i.mode&0o007 != 0 })
+}
+
 // bundleMode lets only root write. A directory's setgid bit is dropped, since it
 // comes from the workspace that the tree was built in.
-func bundleMode(file *artifact.File) artifact.Mode {
-	switch file.Kind {
-	case artifact.Symlink:
-		return file.Mode
-	case artifact.Directory:
-		return file.Mode&0o755 | 0o700
+func bundleMode(file *artifact.File, open bool) artifact.Mode {
+	mode := file.Mode
+	switch {
+	case file.Kind == artifact.Symlink:
+		return mode
+	case file.Kind == artifact.Directory:
+		mode = mode&0o755 | 0o700
+	case mode&0o6000 != 0:
+		// Who may run a setuid or setgid program is never a guess.
+		open = false
 	}
-	return file.Mode &^ 0o022
+	if own := mode & 0o500; open {
+		mode |= own>>3 | own>>6
+	}
+	return mode &^ 0o022
+}
+
+// noteExclusions points out the patterns that leave in what they seem meant to keep out.
+func (l *layer) noteExclusions(position recipes.Position, items []item) {
+	top := filepath.Base(l.recipe.Bundle.Src.For(l.arch).Path)
+	for _, pattern := range l.recipe.Bundle.Exclude {
+		_, meant, throughSrc := strings.Cut("/"+pattern, "/"+top+"/")
+		if strings.HasPrefix(pattern, "*.") {
+			meant = "**/" + pattern
+		} else if !throughSrc {
+			continue
+		}
+		if i := slices.IndexFunc(items, func(i item) bool { return listingKey{exclude: meant}.excludes(i.name) }); i >= 0 && items[i].name != "" {
+			l.note(fmt.Sprintf("%s: exclude's %q starts from the top of src, so %q still ships; to drop it, write %q", position, pattern, items[i].name, meant))
+		}
+	}
 }
 
 // checkProgram holds a launcher to a program that the bundle ships.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
@@ -59,6 +60,33 @@ func TestBundleMistakes(t *testing.T) {
 		"{src: t}\ncontents: [{dst: /opt/acme, type: dir, file_info: {owner: acme}}]": "only root may write",
 	} {
 		t.Run(want, func(t *testing.T) { refused(t, head+"bundle: "+keys+"\n", want) })
+	}
+}
+
+func TestAStrictUmaskDoesNotCloseTheBundle(t *testing.T) {
+	sources(t, "t/bin/ 0700", "t/bin/app 0700", "t/bin/link -> app", "t/bin/su 4750", "t/data 0640", "mixed/app 0755", "mixed/secret 0600")
+	owns(t, planned(t, head+"bundle: {src: t}\n", Options{})[0], dist,
+		dist+"/ 0755", dist+"/bin/ 0755", dist+"/bin/app 0755", dist+"/bin/link -> app", dist+"/bin/su 4750", dist+"/data 0644")
+	owns(t, planned(t, head+"bundle: {src: mixed}\n", Options{})[0], dist, dist+"/ 0755", dist+"/app 0755", dist+"/secret 0600")
+}
+
+func TestStripComponentsNeverDropsOrMixesFiles(t *testing.T) {
+	sources(t, "t/bin/app 0755", "t/lib/a", "._t", "README")
+	fixtures.Output(t, "tar", "-cf", "dot.tar", "-C", "t", ".")
+	fixtures.Output(t, "tar", "-cf", "beside.tar", "t", "README")
+	fixtures.Output(t, "tar", "-cf", "mac.tar", "._t", "t")
+	refused(t, head+"bundle: {src: dot.tar, strip_components: 1}\n", "has 0 directories around")
+	refused(t, head+"bundle: {src: beside.tar, strip_components: 1}\n", "has 0 directories around")
+	refused(t, head+"bundle: {src: mac.tar, strip_components: 2}\n", "has 1 directory around")
+	planned(t, head+"bundle: {src: mac.tar, strip_components: 1, commands: {app: bin/app}}\n", Options{})
+}
+
+func TestAnExclusionThatMissesGetsANote(t *testing.T) {
+	sources(t, "out/t/app 0755", "out/t/lib/a.key", "out/t/private/b", "out/t/top.o")
+	result, err := tryPlan(t, head+"bundle: {src: out/t, exclude: ['*.key', out/t/private, '*.o', absent]}\n", Options{})
+	must(t, err)
+	if notes := result.Notes; len(notes) != 2 || !strings.HasSuffix(notes[0], `write "**/*.key"`) || !strings.HasSuffix(notes[1], `write "private"`) {
+		t.Errorf("got %q", notes)
 	}
 }
 

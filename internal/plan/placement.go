@@ -58,7 +58,11 @@ func (l *layer) place(c *recipes.Content) (placement, error) {
 	}
 	// The second test tells a system directory from a name that merely lies among them.
 	if file.Kind != artifact.Directory && sysdirs.Shared(dst) && !sysdirs.Shared(path.Join(path.Dir(dst), "any name")) {
-		l.fail(c.Position, fmt.Sprintf("the %s would replace the directory %s", file.Kind, dst), "end dst with / to put it there")
+		fix := "end dst with / to put it there"
+		if c.Type.Shape == recipes.Symlink || c.Type.Role == artifact.Ghost {
+			fix = "add its own name to dst"
+		}
+		l.fail(c.Position, fmt.Sprintf("the %s would replace the directory %s", file.Kind, dst), fix)
 	}
 	if !s.mtime.IsZero() {
 		file.ModTime = l.recorded(s.mtime, time.Time{})
