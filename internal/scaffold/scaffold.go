@@ -25,6 +25,7 @@ type Draft struct {
 	Target            artifact.Target
 	Supports          string
 	Source            string
+	Strip             int
 	Exclude           []string
 	Relocate          bool
 	Commands          []Command
@@ -46,7 +47,7 @@ func New(ctx context.Context, tree, recipePath string) (*Draft, error) {
 	}
 	draft := &Draft{
 		Name: packageName(absoluteTree, found), Target: found.target, Supports: "debian-12, ubuntu-22.04, el-9",
-		Source: filepath.ToSlash(filepath.Clean(tree)), Exclude: found.clutter, Relocate: found.relocate,
+		Source: filepath.ToSlash(filepath.Clean(tree)), Strip: found.strip, Exclude: found.clutter, Relocate: found.relocate,
 	}
 	draft.Description = draft.Name + ", in a self-contained bundle"
 	draft.Commands = commands(draft.Name, found)

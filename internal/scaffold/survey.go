@@ -26,6 +26,8 @@ type survey struct {
 	relocate bool
 	// clutter is what belongs to the making of the tree, not to the product.
 	clutter []string
+	// strip is 1 for an archive that wraps the tree in a directory.
+	strip int
 }
 
 var (
@@ -52,10 +54,14 @@ func surveyPayload(tree *facts.Artifact) (*survey, error) {
 	if files.Len() == 0 {
 		return nil, fmt.Errorf("%s is empty: name the directory that holds the program", tree.Path)
 	}
-	s := &survey{}
+	s, top := &survey{}, ""
+	if tree.Format == artifact.Tar && files.Wrappers() > 0 {
+		top = wrapperOf(files)
+		s.strip = strings.Count(top, "/")
+	}
 	var programCode, allCode []*object.File
 	for _, file := range files.Sorted() {
-		name, content := file.Path[1:], tree.Content(file)
+		name, content := strings.TrimPrefix(file.Path, top+"/"), tree.Content(file)
 		if slices.Contains(clutterNames, name) {
 			s.clutter = append(s.clutter, name)
 		}
@@ -64,7 +70,7 @@ func surveyPayload(tree *facts.Artifact) (*survey, error) {
 		}
 		s.relocate = s.relocate || content.Object != nil && content.Object.Format == object.FormatMachO
 		target := files.Resolve(file.Path).File
-		if target == nil || !slices.Contains(programDirs, path.Dir(file.Path)) || !isProgram(target, tree.Content(target)) {
+		if target == nil || !slices.Contains(programDirs, path.Dir("/"+name)) || !isProgram(target, tree.Content(target)) {
 			continue
 		}
 		s.programs = append(s.programs, name)
@@ -83,6 +89,16 @@ func surveyPayload(tree *facts.Artifact) (*survey, error) {
 	}
 	s.target = append(targets, artifact.Target{OS: artifact.Linux, Arch: artifact.All})[0]
 	return s, nil
+}
+
+// wrapperOf gives the directory around an archive's files, unless that is part of the product's layout.
+func wrapperOf(files *artifact.Tree) string {
+	for file := range files.All() {
+		if path.Dir(file.Path) == "/" && file.Kind == artifact.Directory && !slices.Contains([]string{"/bin", "/sbin", "/lib", "/usr"}, file.Path) {
+			return file.Path
+		}
+	}
+	return ""
 }
 
 func isProgram(file *artifact.File, content *facts.Content) bool {
