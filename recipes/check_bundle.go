@@ -117,7 +117,9 @@ func (v *Variable) check(d *decoder) {
 }
 
 func (u *User) check(d *decoder) {
-	if !userName().MatchString(u.Name) || u.Name == "root" {
+	if u.Name == "root" {
+		d.reject(&u.Name, "remove this entry", "root exists already")
+	} else if !userName().MatchString(u.Name) {
 		d.reject(&u.Name, "use up to 31 letters, digits and _ . -, starting with a letter", "a new user cannot be named %q", u.Name)
 	}
 	if d.absolute(&u.Home, "home") && (sysdirs.Shared(u.Home) || strings.Contains(u.Home, ":")) {

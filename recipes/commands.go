@@ -20,6 +20,7 @@ func (t *Template) decode(d *decoder, n *node, k key) {
 	if n.isNull() && n.text == "" {
 		d.fail(n, `write "" for none; inside { }, put quotes around a value that has a comma`, "%s has no value", k.name)
 	}
+	d.refuseBare(n, BundleVariable, k.name)
 	*t, _ = d.template(n, k, in)
 	d.noteBundleUse(n, *t)
 }
@@ -32,6 +33,7 @@ func (c *Command) decode(d *decoder, n *node, k key) {
 		return
 	}
 	for _, word := range words {
+		d.refuseBare(word, BundleVariable)
 		template, ok := d.template(word, key{name: "a word of " + k.name, multiline: true}, atLaunch)
 		d.failed[n] = d.failed[n] || !ok
 		d.noteBundleUse(word, template)
@@ -39,6 +41,20 @@ func (c *Command) decode(d *decoder, n *node, k key) {
 	}
 	if len(*c) == 0 || len((*c)[0]) == 0 || n.isNull() {
 		d.fail(n, "write [program, argument, ...]", "%s names no program", k.name)
+	}
+}
+
+// refuseBare stops a value such as "$BUNDLE/bin:$PATH", which no shell will ever expand.
+func (d *decoder) refuseBare(n *node, names ...string) {
+	for _, name := range bareInside(n.text) {
+		if !slices.Contains(names, name) {
+			continue
+		}
+		fix := "inside a longer value, write ${" + name + "}"
+		if name != BundleVariable && !d.inBundle {
+			fix = "write the whole value; only bundle.env can extend a variable"
+		}
+		d.fail(n, fix, "$%s would stay as typed, since no shell reads this", name)
 	}
 }
 
@@ -153,7 +169,12 @@ func (d *decoder) property(name string, n *node) Property {
 		}
 	case scalar:
 		text := d.unitText(n, key{name: "a launchd value", multiline: true})
-		if number, err := strconv.ParseInt(text, 0, 64); err == nil && !n.quoted {
+		number, err := strconv.ParseInt(text, 0, 64)
+		if err != nil {
+			// An hour such as 08 is no octal number.
+			number, err = strconv.ParseInt(text, 10, 64)
+		}
+		if err == nil && !n.quoted {
 			p.Kind, p.Integer = PropertyInteger, number
 		} else if !n.quoted && len(text) > 1 && readBool(text, &p.Bool) == "" {
 			p.Kind = PropertyBool

@@ -18,6 +18,7 @@ import (
 
 // text gives a scalar with its variables expanded.
 func (d *decoder) text(n *node, k key) (string, bool) {
+	d.noteBare(n, k)
 	template, ok := d.template(n, k, scope{})
 	return template.String(), ok
 }

@@ -159,3 +159,27 @@ func withBraces(text, fix string) string {
 	}
 	return fix
 }
+
+// bareInside names each $NAME that stays as typed, because it is only part of a value.
+func bareInside(text string) (names []string) {
+	for _, at := range bareVariable().FindAllStringIndex(text, -1) {
+		if at[1]-at[0] < len(text) && !strings.HasSuffix(text[:at[0]], "$") {
+			names = append(names, text[at[0]+1:at[1]])
+		}
+	}
+	return names
+}
+
+// noteBare points out a $NAME that nfpm would have replaced. Prose is left in peace.
+func (d *decoder) noteBare(n *node, k key) {
+	if k.multiline {
+		return
+	}
+	for _, name := range bareInside(n.text) {
+		_, given := d.options.Set[name]
+		_, exported := d.lookupEnv(name)
+		if _, builtIn := d.builtIn(name); given || exported || builtIn {
+			d.note(fmt.Sprintf("%s: $%s stays as typed; for its value, write ${%s}", n.position, name, name))
+		}
+	}
+}
