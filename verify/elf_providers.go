@@ -31,6 +31,8 @@ type supplier struct {
 	optional bool
 	// direct is clear for a dependency's dependency.
 	direct bool
+	// ofLibrary means that its dependent is a library package.
+	ofLibrary bool
 }
 
 // providerIndex finds the view's packages by the names that they answer to.
@@ -87,7 +89,7 @@ func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
 			for _, choice := range relation.AnyOf {
 				if len(providerIndex(p)[unqualified(choice.Name)]) == 0 {
 					sibling := queue[0].Version == pkg.Version && isTiedTo(choice, pkg.Version)
-					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg})
+					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, isLibraryPackage(queue[0].Name)})
 				}
 			}
 		}
@@ -115,8 +117,13 @@ func isTiedTo(requirement artifact.Requirement, version artifact.Version) bool {
 }
 
 // mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
+// What programs have in common is often a library; what libraries have in common is data.
 func (s supplier) mayBePrivateHost() bool {
-	return !s.optional && !holdsNoLibrary().MatchString(s.Name) && !strings.HasSuffix(s.Name, "-common")
+	return !s.optional && !holdsNoLibrary().MatchString(s.Name) && (!s.ofLibrary || !strings.HasSuffix(s.Name, "-common"))
+}
+
+func isLibraryPackage(name string) bool {
+	return strings.HasPrefix(name, "lib") || strings.HasSuffix(name, "-libs")
 }
 
 // claims reports whether a package's own metadata says that it holds a library.
