@@ -39,7 +39,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		unseen = privateToDependency
 	}
 	switch {
-	case claims(link.entry.Package, link.Name):
+	case claims(link.entry.Package, link.Name), dependencies.any(func(d supplier) bool { return d.direct && isForOtherABI(d.Name, link.Name) }):
 		return surelyAbsent
 	case related:
 		return unseen

@@ -152,7 +152,7 @@ func isNamedFor(dependency, soname string) bool {
 	if strings.Contains(dependency, ".so") {
 		return dependency == soname || strings.HasPrefix(dependency, soname+"(")
 	}
-	if strings.HasSuffix(dependency, "-common") {
+	if strings.HasSuffix(dependency, "-common") || isForOtherABI(dependency, soname) {
 		return false
 	}
 	dependency, _, _ = strings.Cut(dependency, "(")
@@ -161,6 +161,18 @@ func isNamedFor(dependency, soname string) bool {
 		suffix, found := strings.CutPrefix(platform.Stem(dependency), stem)
 		return found && stem != "" && packageSuffix().MatchString(suffix)
 	})
+}
+
+// isForOtherABI reports whether a package is that of a well-known library, but
+// numbered for another SONAME, as libssl1.1 is for libssl.so.3.
+func isForOtherABI(dependency, soname string) bool {
+	name, version, versioned := strings.Cut(soname, ".so.")
+	number, named := strings.CutPrefix(strings.TrimSuffix(dependency, "t64"), name)
+	if !versioned || !named || number == "" || strings.Trim(number, "0123456789.") != "" {
+		return false
+	}
+	_, isCommon := platform.CommonLibrary(soname)
+	return isCommon && digitRuns().FindString(number) != digitRuns().FindString(version)
 }
 
 var (

@@ -30,6 +30,8 @@ func TestSystemLibraryMustBeDeclared(t *testing.T) {
 	given(t, debOf("needs-ssl")).want("error so-missing " + appPath)
 	given(t, debOf("needs-ssl").Depends("ca-certificates")).want("warning so-missing " + appPath)
 	given(t, debOf("needs-ssl").Depends("libssl3t64 | libssl3")).want()
+	given(t, debOf("needs-ssl").Depends("libssl1.1 | libssl3")).want()
+	given(t, debOf("needs-ssl").Depends("libssl1.1")).want("error so-missing " + appPath)
 	given(t, debOf("needs-ssl").Relate(artifact.Recommends, "libssl3")).want()
 	given(t, rpmOf("needs-ssl").Depends("openssl-libs")).want()
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.3()(64bit)")).want()
