@@ -108,7 +108,20 @@ func interrupts(at site, earlier []site) bool {
 			return strings.HasPrefix(string(arg), "/proc/") && path.Base(string(arg)) == "cgroup"
 		})
 	})
-	return !at.Detached && !queued && (at.Certain || !askedWho)
+	postponed := at.Detached && slices.ContainsFunc(earlier, mayPostpone)
+	return !postponed && !queued && (at.Certain || !askedWho)
+}
+
+// mayPostpone reports whether a command sets a job for later, or is a step at
+// which a background job may wait. Being in the background alone delays nothing.
+func mayPostpone(at site) bool {
+	switch at.Name() {
+	case "at", "batch":
+		return true
+	case "systemd-run":
+		return slices.ContainsFunc(at.Args, func(arg shell.Word) bool { return strings.HasPrefix(string(arg), "--on-") })
+	}
+	return at.Detached && at.IsProgram() && !at.Followed && len(at.actions) == 0
 }
 
 // agentWords are how services that carry out orders describe themselves.

@@ -130,6 +130,9 @@ func TestRestartUnsafe(t *testing.T) {
 	given(t, agent("User=nobody", swap+restart)).want()
 	given(t, agent("", swap+"systemd-run --wait "+restart)).want(unsafe)
 	given(t, agent("", swap+"systemd-run --on-active=30 "+restart)).want()
+	given(t, agent("", swap+"systemd-run "+restart)).want(unsafe)
+	given(t, agent("", swap+"nohup systemctl try-restart acme >/dev/null 2>&1 &")).want(unsafe).says("kills the package manager")
+	given(t, agent("", swap+"nohup sh -c 'sleep 60; systemctl try-restart acme' &")).want()
 	given(t, agent("", swap+"grep -q acme.service /proc/self/cgroup || "+restart)).want()
 	given(t, agent("", swap+"systemctl restart acme")).want(unsafe).says("kills the package manager", "stopped and disabled")
 }
