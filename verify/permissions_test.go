@@ -68,6 +68,13 @@ func TestRootRunsWritable(t *testing.T) {
 	given(t, agent("", "chown -R acme:acme /opt/acme")).
 		want("error root-runs-writable /opt/acme /opt/acme/bin /opt/acme/bin/agent /opt/acme/lib /opt/acme/lib/libgreet.so.1").says("gives /opt/acme to acme")
 	given(t, agent("", "chown -R acme:acme /opt/acme/data", "chown -R root:acme /opt/acme")).want()
+	for _, mode := range []string{"777", "0757", "a+rwx", "u+x,go+w"} {
+		given(t, agent("", "chmod -R "+mode+" /opt/acme/lib")).want("error root-runs-writable /opt/acme/lib /opt/acme/lib/libgreet.so.1").says("chmod " + mode)
+	}
+	for _, mode := range []string{"755", "1777", "+w", "ug+w", "a+rwx,o-w"} {
+		given(t, agent("", "chmod "+mode+" /opt/acme/lib")).want()
+	}
+	given(t, agent("", "chmod -R 777 /opt/acme", "chmod -R go-w /opt/acme")).want()
 	given(t, agent("").Dir("/opt/acme/data").Owner("acme", "acme")).want()
 
 	given(t, serving("", "/bin/sh /opt/acme/run.sh").File("/opt/acme/run.sh", "sleep 9\n").Mode(0o666)).want("error root-runs-writable /opt/acme/run.sh")

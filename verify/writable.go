@@ -8,6 +8,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/shell"
 )
@@ -37,8 +38,8 @@ func checkWriters(p *pass, point entryPoint, entry *facts.Entry) {
 	if who != "" && isAdjusted(p, entry) {
 		who = ""
 	}
-	if owner, name := scriptedOwner(p, entry); owner != "" {
-		who, evidence = "user "+owner, fmt.Sprintf("an install script gives %s to %s", name, owner)
+	if writer, how := scriptedWriter(p, entry); writer != "" {
+		who, evidence = writer, how
 	}
 	if who != "" {
 		p.reportFile(entry, Finding{
@@ -49,12 +50,12 @@ func checkWriters(p *pass, point entryPoint, entry *facts.Entry) {
 	}
 }
 
-// chowns lists each package's changes of a user, in order.
-var chowns = shared(func(p *pass) map[*facts.Package][]scriptlet.Change {
+// adjustments lists each package's changes of a user or a mode, in order.
+var adjustments = shared(func(p *pass) map[*facts.Package][]scriptlet.Change {
 	changes := map[*facts.Package][]scriptlet.Change{}
 	for _, pkg := range p.Packages {
 		for _, change := range p.Made(pkg).Changes {
-			if change.Kind == scriptlet.Adjusts && change.Source != "" && change.Source[0] != ':' {
+			if change.Kind == scriptlet.Adjusts && (change.Mode != "" || change.Source != "" && change.Source[0] != ':') {
 				changes[pkg] = append(changes[pkg], change)
 			}
 		}
@@ -62,20 +63,36 @@ var chowns = shared(func(p *pass) map[*facts.Package][]scriptlet.Change {
 	return changes
 })
 
-// scriptedOwner finds the last chown of an entry, and returns its user, unless that is root, and its operand.
-func scriptedOwner(p *pass, entry *facts.Entry) (owner string, operand shell.Word) {
-	for _, change := range slices.Backward(chowns(p)[entry.Package]) {
-		user, _, _ := strings.Cut(string(change.Source), ":")
-		if string(change.Path) != entry.Shipped && (!change.Recursive || !scriptlet.Covers(change.Path, entry.Shipped)) || entry.Kind == artifact.Symlink {
-			continue
+// lastAdjustments finds the last chown and the last chmod of an entry. Either may be zero.
+func lastAdjustments(p *pass, entry *facts.Entry) (chown, chmod scriptlet.Change) {
+	for _, change := range adjustments(p)[entry.Package] {
+		switch {
+		case entry.Kind == artifact.Symlink:
+		case string(change.Path) != entry.Shipped && (!change.Recursive || !scriptlet.Covers(change.Path, entry.Shipped)):
+		case change.Mode != "":
+			chmod = change
+		default:
+			chown = change
 		}
-		if user, _, _ = strings.Cut(user, "."); user == "root" || user == "0" || !shell.Word(user).Known() {
-			break
-		}
-		return user, change.Path
+	}
+	return chown, chmod
+}
+
+// scriptedWriter names who but root the install scripts let change an entry, or returns "".
+func scriptedWriter(p *pass, entry *facts.Entry) (who, evidence string) {
+	chown, chmod := lastAdjustments(p, entry)
+	user, _, _ := strings.Cut(string(chown.Source), ":")
+	switch user, _, _ = strings.Cut(user, "."); {
+	case opensToAll().MatchString(string(chmod.Mode)):
+		return "every user", fmt.Sprintf("an install script runs chmod %s on %s", chmod.Mode, chmod.Path)
+	case user != "" && user != "root" && user != "0" && shell.Word(user).Known():
+		return "user " + user, fmt.Sprintf("an install script gives %s to %s", chown.Path, user)
 	}
 	return "", ""
 }
+
+// opensToAll matches the modes that end by letting others write, with no sticky bit.
+var opensToAll = lazy.Regexp(`^(0*[246]?[0-7]{2}[2367]|(.*,)?[ug]*[ao][ugoa]*[+=][rxX]*w[rxX]*)$`)
 
 // codeOf lists the shipped files that decide what an entry point executes. What
 // the program itself loads is the same wherever it is run, so is listed on request.

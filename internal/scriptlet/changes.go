@@ -32,6 +32,8 @@ type Change struct {
 	Source shell.Word
 	// Operand is a removed path as the command was given it.
 	Operand shell.Word
+	// Mode is what chmod is given.
+	Mode shell.Word
 	// Recursive is set where a removal or adjustment takes all that lies below.
 	Recursive bool
 }
@@ -70,14 +72,22 @@ func Changes(command *shell.Command, files shell.Files) []Change {
 		return each(Removes, args.Has('r', "recursive") || args.Has('R'), args.Operands())
 	case "find":
 		return each(Removes, true, emptiedBy(args))
-	case "chown":
+	case "chown", "chmod":
 		operands := args.Operands()
-		changes := each(Adjusts, args.Has('R', "recursive"), operands[min(1, len(operands)):])
+		// With --reference, or a mode such as -x, every operand is a file.
+		if len(operands) < 2 || args.Long("reference") || strings.Contains(string(operands[0]), "/") {
+			return each(Adjusts, args.Has('R', "recursive"), operands)
+		}
+		changes := each(Adjusts, args.Has('R', "recursive"), operands[1:])
 		for i := range changes {
-			changes[i].Source = operands[0]
+			if name == "chown" {
+				changes[i].Source = operands[0]
+			} else {
+				changes[i].Mode = operands[0]
+			}
 		}
 		return changes
-	case "chgrp", "chmod", "setcap", "setfacl":
+	case "chgrp", "setcap", "setfacl":
 		return each(Adjusts, args.Has('R', "recursive"), args.Operands())
 	case "dpkg-statoverride":
 		return each(Adjusts, false, args.Operands())
