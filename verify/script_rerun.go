@@ -49,10 +49,12 @@ func checkRepeatable(s *subject) {
 		}
 	}
 	earlier := history{}
-	for _, at := range s.commands(scriptlet.Upgrade) {
+	upgrade := s.commands(scriptlet.Upgrade)
+	removed := lastRemovals(upgrade)
+	for i, at := range upgrade {
 		args := shell.Flags(at.Args[1:])
 		for _, change := range at.changes {
-			if _, cleared := earlier.cleared(change.Path); cleared || !at.Certain || !change.Path.Known() {
+			if _, cleared := earlier.cleared(change.Path); cleared || removed[change.Path] > i || !at.Certain || !change.Path.Known() {
 				continue
 			}
 			switch {
@@ -66,6 +68,19 @@ func checkRepeatable(s *subject) {
 		}
 		earlier.note(at)
 	}
+}
+
+// lastRemovals says which command is the last to take each path away, so that the next run does not meet it.
+func lastRemovals(commands []site) map[shell.Word]int {
+	last := map[shell.Word]int{}
+	for i, at := range commands {
+		for _, change := range at.changes {
+			if change.Kind == scriptlet.Removes {
+				last[change.Path] = i
+			}
+		}
+	}
+	return last
 }
 
 // replaces reports whether unpacking has just put a fresh copy of the file in place.

@@ -239,6 +239,7 @@ func TestScriptNotRepeatable(t *testing.T) {
 		"tee -a":             {deb, postinst, "echo x | tee -a /etc/environment", once},
 		"append, tested":     {deb, postinst, "grep -q x /etc/environment || echo x >>/etc/environment", ""},
 		"append to new file": {deb, postinst, "echo a >/etc/acme.env; echo b >>/etc/acme.env", ""},
+		"append to a draft":  {deb, postinst, "echo a >>/etc/acme.new; mv /etc/acme.new /etc/acme.env", ""},
 		"append to a log":    {deb, postinst, "date >>/var/log/acme", ""},
 	})
 }
