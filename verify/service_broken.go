@@ -62,7 +62,8 @@ func (s *subject) missingFile(d *daemon, command service.Command) (name string, 
 	ofSystem := !isVendorPath(program) && platform.HostProgram(s.view.Format, base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
 	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
 		// Only the service itself is sure to need a program that no dependency can bring.
-		unprovided := command.Main() && d.Resident && !s.mayGetPrograms() && !s.declares(base) && !slices.ContainsFunc(s.unseen(), s.isSibling)
+		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.mayGetPrograms()) &&
+			!s.declares(base) && !slices.ContainsFunc(s.unseen(), s.isSibling)
 		if s.lacks(program) || unprovided && !s.supplied(program) && s.files.Entry(program) == nil {
 			return program, true
 		}
