@@ -28,6 +28,9 @@ func checkToolMissing(s *subject) {
 				}
 			}
 			s.checkDeclared(at)
+			if event == scriptlet.Install && len(handed) == 0 {
+				s.checkCopied(at)
+			}
 			handed = append(handed, s.handedTo(at)...)
 		}
 	}
@@ -127,6 +130,25 @@ func (s *subject) checkFileRun(at site, name string) {
 		return
 	}
 	s.flag(finding)
+}
+
+// checkCopied reports a copy of a file of the product's that is not there.
+func (s *subject) checkCopied(at site) {
+	if name := at.Name(); name != "cp" && name != "install" || !isRelied(at.Command) || at.run.Phase != scriptlet.Unpacked {
+		return
+	}
+	for _, change := range at.changes {
+		name := string(change.Source)
+		// Settings and state may come from an administrator or an earlier install.
+		if change.Kind != scriptlet.Fills || !change.Source.Known() || isState(name) || at.Checked(name) || !s.lacks(name) {
+			continue
+		}
+		s.flag(Finding{
+			Severity: errorIf(at.Fatal && !s.Made().Opaque && !s.runsOwnProgram()), Paths: []string{name}, Evidence: []string{at.cite()},
+			Message: fmt.Sprintf("%s copies this file, which no package ships and no script makes, so that step fails on every machine.", at.File),
+			Fix:     "Ship the file, or correct its path.",
+		})
+	}
 }
 
 // essential packages are unpacked by the system's bootstrap before any script runs.
