@@ -75,7 +75,7 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 			m.Logf("killed at %s", tripped)
 			m.works()
 			m.quietly(m.pick("dpkg --configure -a", m.bare(files[next])))
-			m.want("acme ping; /opt/acme/ctl status >/dev/null && ls -A /opt/acme/versions | wc -l", versions[next], "2")
+			m.want("acme ping; /opt/acme/ctl status >/dev/null && ls /opt/acme/versions | wc -l", versions[next], "2")
 			m.sound(versions[next])
 		}
 		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", "systemctl restart", "/good/")

@@ -204,10 +204,10 @@ func (m *machine) settled(version string) {
 	m.idle()
 }
 
-// idle waits until no waiter is left.
+// idle waits until ctl has nothing running in the background.
 func (m *machine) idle() {
 	m.Helper()
-	m.await(`! pgrep -f '^/bin/sh .*ctl (wait|resume)$'`)
+	m.await(`! pgrep -f '^/bin/sh .*ctl (wait|resume|delete-swept)$'`)
 }
 
 // sound checks the package database, and the files against it.
@@ -223,6 +223,7 @@ func (m *machine) sound(version string) {
 func (m *machine) keeps(versions ...string) {
 	m.Helper()
 	slices.Sort(versions)
+	m.await("! ls -d /opt/acme/versions/.old.*")
 	m.want(`ls -A /opt/acme/versions | sed 's/-1\.[0-9]*$//'`, versions...)
 }
 

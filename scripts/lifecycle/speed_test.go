@@ -10,14 +10,17 @@ import (
 )
 
 // BenchmarkUpgradeScripts times all the maintainer scripts of one upgrade of a
-// CPython bundle with a running service: clone, swap, restart, check, and the
-// sweep of an old version. The health command passes at once.
+// bundle of 10,000 files with a running service: clone, swap, restart, check and
+// the sweep of an old version, whose files are then deleted in the background.
+// The health command passes at once.
 func BenchmarkUpgradeScripts(b *testing.B) {
 	for _, format := range []artifact.Format{artifact.Deb, artifact.RPM} {
 		b.Run(string(format), func(b *testing.B) {
 			m := boot(b, format)
-			p := python(b, "3.11.0", "3.11")
-			p.recipe = strings.Replace(p.recipe, "  relocate:", "  keep: 1\n  relocate:", 1) + "    health: {command: [/bin/true]}\n"
+			p := product{version: "1.0.0", bundle: "keep: 1", service: "health: {command: [/bin/true]}", files: map[string]string{}}
+			for i := range 10_000 {
+				p.files[fmt.Sprintf("tree/lib/packages/package%d/module%d.py", i/10, i)] = strconv.Itoa(i)
+			}
 			files := m.offer(p)
 			m.quietly(m.bare(files))
 			// The shell that runs each script logs its elapsed, user and system seconds.
@@ -29,6 +32,7 @@ TIMEFORMAT='%R %U %S'
 			m.run("mv /bin/sh.new /bin/sh")
 			var elapsed, cpu float64
 			for b.Loop() {
+				m.idle()
 				m.quietly("rm -f /tmp/seconds; " + m.bare(files))
 				for line := range strings.Lines(m.run("cat /tmp/seconds")) {
 					var wall, user, system float64

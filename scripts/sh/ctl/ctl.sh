@@ -59,6 +59,9 @@ drop-package)
 	lock_state
 	drop_package "$2"
 	;;
+delete-swept)
+	delete_swept 2>/dev/null || true
+	;;
 wait)
 	await_quiet
 	;;

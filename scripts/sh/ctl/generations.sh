@@ -1,11 +1,11 @@
 # Generations. The package manager deletes an old version's files while they are
 # in use, so programs run from a clone that it does not know: versions/ID.SERIAL.
 
-current_generation() {
-	local target
-	target=$(readlink "$prefix/current") || return 0
-	printf '%s\n' "${target##*/}"
-}
+current_generation() (
+	if cd -P "$prefix/current" 2>/dev/null; then
+		printf '%s\n' "${PWD##*/}"
+	fi
+)
 
 # Prints the generations, newest first. Anything else there is not ours.
 list_generations() {

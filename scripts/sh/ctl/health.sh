@@ -1,10 +1,11 @@
 # Health checks, and the probes that a recipe supplies.
 
 # Checks the services that have started from generation $1, and marks it good
-# if they all pass. Sets "broken" to one that fails but used to work.
+# if they all pass. Sets "due" to each one's NAME=INSTANCE, and "broken" to one
+# that fails but used to work.
 check_services() {
-	local name due='' verdict=unknown
-	broken='' watched=no
+	local name verdict=unknown
+	due='' broken='' watched=no
 	for name in $(all_described service); do
 		load_service "$name"
 		if needs_check "$1"; then
@@ -12,7 +13,7 @@ check_services() {
 		fi
 	done
 	for name in $due; do
-		load_service "${name%%=*}"
+		read_settings "${name%%=*}"
 		if await_health "$1" "${name#*=}" "$health_timeout"; then
 			: >"$record/proven"
 			[ "$verdict" = bad ] || verdict=good
@@ -21,7 +22,6 @@ check_services() {
 			return
 		else
 			record_failure "$service did not become healthy on its first start, with ${1%.*}"
-			write_value "$record/checked" "$1"
 			verdict=bad
 		fi
 	done
@@ -41,12 +41,11 @@ needs_check() {
 close_checks() {
 	local name current
 	current=$(current_generation)
+	for name in $due; do
+		write_value "$state/services/${name%%=*}/checked" "$current"
+	done
 	for name in $(all_described service); do
-		load_service "$name"
-		if needs_check "$current"; then
-			write_value "$record/checked" "$current"
-		fi
-		rm -f "$record/owed"
+		rm -f "$state/services/$name/owed"
 	done
 }
 

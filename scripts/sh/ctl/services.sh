@@ -111,10 +111,9 @@ settle() {
 introduce_services() {
 	local name
 	for name in $(all_described service); do
+		[ ! -e "$state/services/$name/introduced" ] || continue
 		load_service "$name"
-		if [ -e "$record/introduced" ]; then
-			continue
-		elif [ "$start" = yes ] && [ "$unit_state" != masked ]; then
+		if [ "$start" = yes ] && [ "$unit_state" != masked ]; then
 			enable_unit || warn "could not enable $unit"
 			if manager_running && [ "$unit_state" != running ] && policy_allows start; then
 				: >"$record/owed"

@@ -36,10 +36,8 @@ lock_state() {
 register_package() {
 	local description kind fields
 	description=$(cat "$prefix/.packages/$1/description") || return
-	if [ ! -e "$state/ctl" ] || [ "$(cksum <"$prefix/ctl")" != "$(cksum <"$state/ctl")" ]; then
-		cp "$prefix/ctl" "$state/ctl.new" || return
-		mv -f "$state/ctl.new" "$state/ctl" || return
-	fi
+	cp "$prefix/ctl" "$state/ctl.new" || return
+	mv -f "$state/ctl.new" "$state/ctl" || return
 	while read -r kind fields; do
 		if [ "$kind" = service ]; then
 			write_value "$state/services/${fields%% *}/settings" "$fields" || return

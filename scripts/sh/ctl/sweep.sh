@@ -18,10 +18,18 @@ sweep() {
 		fi
 		among "$name" $in_use || mv "$versions/$name" "$versions/.old.$name"
 	done
-	rm -rf "${versions:?}"/.old.* "${versions:?}/.new"
+	rm -rf "${versions:?}/.new"
+	# Deleting a large tree is the slowest step, and an upgrade need not wait for it.
+	if [ "$scanned" = no ] || [ "${by_script:-no}" = no ] || [ ! -L "$prefix/current" ] || ! start_deleter; then
+		delete_swept
+	fi
 	forget_swept good
 	forget_swept failed
 	sweep_old_tree
+}
+
+delete_swept() {
+	rm -rf "${versions:?}"/.old.*
 }
 
 # Prints the generations that services run from.

@@ -113,6 +113,11 @@ END_OF_PLIST
 	launchctl bootstrap system "$plist"
 }
 
+# The sweep that follows a restart is in the waiter already.
+start_deleter() {
+	false
+}
+
 xml_text() {
 	printf '%s\n' "$1" | sed -e 's/&/\&amp;/g' -e 's/</\&lt;/g' -e 's/>/\&gt;/g'
 }

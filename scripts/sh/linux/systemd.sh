@@ -105,10 +105,18 @@ unit_disabled() {
 	[ "$(systemctl --root="$root/" is-enabled "$1" 2>/dev/null)" = disabled ]
 }
 
-# systemd would expand a dollar sign in the path.
+# Runs ctl's command $1 in a unit of its own. systemd would expand a dollar sign in the path.
+detach() {
+	systemd-run --quiet --unit="$package-ctl-$1-$$" --description="Finish changing $package" \
+		/bin/sh "$(printf '%s\n' "$state/ctl" | sed 's/\$/$$/g')" "$1"
+}
+
 start_waiter() {
-	systemd-run --quiet --unit="$package-ctl-$$" --description="Finish changing $package" \
-		/bin/sh "$(printf '%s\n' "$state/ctl" | sed 's/\$/$$/g')" wait
+	detach wait
+}
+
+start_deleter() {
+	manager_running && detach delete-swept
 }
 
 # ctl status reports a failure. A failed unit would only be left lying about.

@@ -10,7 +10,7 @@ refuse() {
 
 # The options that each tool's macOS manual page lists.
 declare -A options=(
-	[cat]=belnstuv [chmod]=fhvRHLP [chown]=fhvRHLP [cksum]=o [comm]=123i [cp]=RHLPfinapvXc [cut]=bcfdns [date]=jnRuf
+	[cat]=belnstuv [chmod]=fhvRHLP [chown]=fhvRHLP [comm]=123i [cp]=RHLPfinapvXc [cut]=bcfdns [date]=jnRuf
 	[grep]=abcEeFfGHhIiLlmnoqRrsUVvwxZz [head]=nc [ln]=Ffhinsvw [ls]=1AadFlnR [mkdir]=pvm [mktemp]=dqtu [mv]=fhinv
 	[readlink]=n [rm]=dfiPRrvW [rmdir]=pv [sed]=EeflnI [sort]=bcdfgkmnrstu [sync]='' [tail]=cnfFrq [tr]=Ccsdu [xargs]=0EIJLnPRstx
 )
