@@ -37,6 +37,10 @@ func (r *relocator) parseShebang(start string) (shebang, bool) {
 	}
 	command = strings.TrimSpace(command)
 	parsed := shebang{program: words[0], arguments: words[1:], length: len(line) + 1}
+	if path.Base(words[0]) == "env" && len(words) > 2 && words[1] == "-S" && !strings.ContainsAny(command, `"'\$#`) {
+		// With no quotes or escapes, -S only splits the words.
+		words = slices.Delete(slices.Clone(words), 1, 2)
+	}
 	if path.Base(words[0]) == "env" && len(words) > 1 && path.IsAbs(words[1]) {
 		parsed.program, parsed.arguments = words[1], words[2:]
 	} else if r.OS != artifact.Darwin && len(words) > 1 {

@@ -55,6 +55,7 @@ func TestRelocatedScriptsRun(t *testing.T) {
 		"CRLF":               {"python", "python3", "#!/src/out/bin/python\r\n# coding=latin-1\r\n" + python + "'\xe9'))\r\n", fromPython + `0 '\xe9'`},
 		"pip's long form":    {"python", "python3", "#!/bin/sh\n'''exec' \"/my ci/bin/python\" \"$0\" \"$@\"\n' '''\n" + python + "''))\n", fromPython + "0 ''"},
 		"through env":        {"python", "python3", "#!/usr/bin/env /src/out/bin/python\n" + python + "''))\n", fromPython + "0 ''"},
+		"through env -S":     {"python", "python3", "#!/usr/bin/env -S /src/out/bin/python -u -O\n" + python + "''))\n", fromPython + "1 ''"},
 		"Perl":               {"perl", "perl", "#!/src/out/bin/perl -w\nprint join('|', @ARGV, $^W, __LINE__), qq(\\n);\n", "a b|$x|1|2"},
 		"Node":               {"node", "node", "#!/src/out/bin/node\n'use strict'\nconsole.log(process.argv.slice(2).join('|'), (function () { return this })())\n", "a b|$x undefined"},
 		"Ruby":               {"ruby", "ruby", "#!/src/out/bin/ruby\n# encoding: iso-8859-1\nputs [*ARGV, __ENCODING__].join('|')\n", "a b|$x|ISO-8859-1"},

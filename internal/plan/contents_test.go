@@ -98,6 +98,15 @@ func TestContentMistakes(t *testing.T) {
 	}
 }
 
+func TestACopyOfASigningKeyIsNotPackaged(t *testing.T) {
+	sources(t, "sign.key", "t/sameSz")
+	must(t, os.WriteFile("t/copy", []byte("sign.key\n"), 0o644))
+	fixtures.Output(t, "tar", "-cf", "t.tar", "t")
+	for _, src := range []string{"t", "t.tar"} {
+		refused(t, head+"bundle: {src: "+src+"}\nrpm: {signature: {key_file: sign.key}}\n", `t/copy" is a signing key`)
+	}
+}
+
 func TestTheOutputIsNotPackaged(t *testing.T) {
 	sources(t, "t/a", "t/dist/acme_1.0-1_amd64.deb", "t/dist/SHA256SUMS", "t/dist/manifest.json", "out -> t/dist")
 	for _, src := range []string{"t", "'t/*'", "'t/**/*'"} {

@@ -46,7 +46,7 @@ func (l *layer) file(s *sweep, from *item, name string) *artifact.File {
 	case strings.Contains(name, "\n"):
 		l.fail(s.position, fmt.Sprintf("%q has a newline in its name, which package managers cannot list", from.path()), "rename or exclude it")
 		return nil
-	case l.keyFiles[from.inode]:
+	case l.isKey(from):
 		l.fail(s.position, fmt.Sprintf("%q is a signing key, and would be shipped", from.path()), "move it out of the packaged files")
 		return nil
 	}

@@ -63,6 +63,7 @@ type planner struct {
 	linkSets  int
 	fileNames map[string]artifact.Target
 	keyFiles  map[hostfile.Inode]bool
+	keys      [][]byte
 	mistakes  recipes.Mistakes
 }
 
@@ -71,7 +72,8 @@ type planner struct {
 func Release(ctx context.Context, document *recipes.Document, options Options) (*Plan, error) {
 	p := &planner{
 		ctx: ctx, options: options, workspace: native.NewWorkspace(options.ScratchDir),
-		listings: map[listingKey][]item{}, fileNames: map[string]artifact.Target{}, keyFiles: inodesOf(document.KeyFiles),
+		listings: map[listingKey][]item{}, fileNames: map[string]artifact.Target{},
+		keyFiles: inodesOf(document.KeyFiles), keys: keysOf(document),
 	}
 	p.plan = &Plan{Policy: document.Policy, Notes: slices.Clone(document.Notes), scratch: []io.Closer{p.workspace}}
 	var err error

@@ -1,6 +1,8 @@
 package recipes
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -26,4 +28,12 @@ func TestALaunchdHourMayHaveALeadingZero(t *testing.T) {
 	recipe := first(t, head+"targets: [darwin/arm64]\nmacos: {identifier: a.b}\n"+
 		"services: [{name: a, command: [/usr/bin/a], launchd: {StartCalendarInterval: {Hour: 08}}}]\n")
 	equal(t, recipe.Services[0].Launchd.Keys[0].Children[0].Integer, 8)
+}
+
+func TestAPathThatWantsTheEnvironmentsArchSaysSo(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "x86_64")
+	if err := os.WriteFile(source, nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	refused(t, head+"arch: ${ARCH}\ncontents: [{src: '"+filepath.Dir(source)+"/${ARCH}', dst: /a}]\n", environment("ARCH=x86_64"), "is built in and gives amd64")
 }
