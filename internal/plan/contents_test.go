@@ -151,3 +151,14 @@ func TestTwoTargetsWithOneFileName(t *testing.T) {
 	sources(t)
 	refused(t, head+"targets: [linux/arm6, linux/arm7]\n", "would both be written as acme_1.0-1_armhf.deb")
 }
+
+func TestOnlyWhatNfpmWouldFlattenGetsANote(t *testing.T) {
+	sources(t, "t/opt/acme/a")
+	for kind, want := range map[string]int{"tree": 0, "file": 1} {
+		result, err := tryPlan(t, head+"contents: [{src: t, dst: /, type: "+kind+"}]\n", Options{})
+		must(t, err)
+		if len(result.Notes) != want {
+			t.Errorf("%s: got %q", kind, result.Notes)
+		}
+	}
+}

@@ -116,7 +116,7 @@ func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement 
 		if file.Kind == artifact.Directory && c.Type.Shape == recipes.Files {
 			file.Mode = plainDirectoryMode(file.Mode, name == "")
 		}
-		if strings.HasSuffix(c.Dst, "/") && strings.Contains(name, "/") && !noted {
+		if c.Type.Shape == recipes.Files && strings.HasSuffix(c.Dst, "/") && strings.Contains(name, "/") && !noted {
 			noted = true
 			l.note(fmt.Sprintf("%s: the files keep their subdirectories, which nfpm would drop; write dst without its final / to say so", c.Position))
 		}
