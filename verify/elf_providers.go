@@ -7,114 +7,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/linkage"
 	"github.com/pkgtool/pkgtool/internal/platform"
 )
-
-// suppliers is what a package's relations bring onto the machine.
-type suppliers struct {
-	// given holds the package itself and its dependencies within the view.
-	given map[*facts.Package]bool
-	// unseen are the dependencies beyond the view, whose content is not known.
-	unseen []supplier
-	// linked lists the libraries that the package's code names.
-	linked []string
-}
-
-type supplier struct {
-	artifact.Requirement
-	// sibling means that it is tied to its dependent's version, as the packages
-	// of one source are. Those share private libraries.
-	sibling bool
-	// optional is recommended, suggested, or an alternative to a given package.
-	// Add-ons are, so it is not taken to hold private libraries.
-	optional bool
-	// direct is clear for a dependency's dependency.
-	direct bool
-	// ofLibrary means that its dependent is a library package.
-	ofLibrary bool
-}
-
-// providerIndex finds the view's packages by the names that they answer to.
-var providerIndex = shared(func(p *pass) map[string][]*facts.Package {
-	index := map[string][]*facts.Package{}
-	for _, pkg := range p.Packages {
-		index[pkg.Name] = append(index[pkg.Name], pkg)
-		for _, provided := range related(pkg, artifact.Provides) {
-			index[provided.Name] = append(index[provided.Name], pkg)
-		}
-	}
-	return index
-})
-
-func related(pkg *facts.Package, kinds ...artifact.RelationKind) (requirements []artifact.Requirement) {
-	for _, relation := range pkg.Relations {
-		if slices.Contains(kinds, relation.Kind) {
-			requirements = append(requirements, relation.AnyOf...)
-		}
-	}
-	return requirements
-}
-
-var (
-	hardRelations  = []artifact.RelationKind{artifact.Depends, artifact.PreDepends, artifact.PostDepends}
-	knownSuppliers = shared(func(*pass) map[*facts.Package]*suppliers { return map[*facts.Package]*suppliers{} })
-)
-
-// suppliersOf follows a package's dependencies through the view. Its own
-// recommendations count too: that is where the needs of optional parts go.
-func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
-	if known := knownSuppliers(p)[pkg]; known != nil {
-		return known
-	}
-	s := &suppliers{given: map[*facts.Package]bool{pkg: true}}
-	for _, entry := range nativeCode(p).Native {
-		if entry.Package == pkg {
-			s.linked = append(s.linked, linkage.Needs(entry.Object.Image(p.Arch))...)
-		}
-	}
-	s.linked = slices.Compact(slices.Sorted(slices.Values(s.linked)))
-	for queue := []*facts.Package{pkg}; len(queue) > 0; queue = queue[1:] {
-		for _, relation := range queue[0].Relations {
-			optional := relation.Kind == artifact.Recommends || relation.Kind == artifact.Suggests
-			if !slices.Contains(hardRelations, relation.Kind) && (!optional || queue[0] != pkg) {
-				continue
-			}
-			providers := providersOf(p, relation)
-			for _, provider := range providers {
-				if !s.given[provider] {
-					s.given[provider], queue = true, append(queue, provider)
-				}
-			}
-			for _, choice := range relation.AnyOf {
-				if len(providerIndex(p)[unqualified(choice.Name)]) == 0 {
-					sibling := queue[0].Version == pkg.Version && isTiedTo(choice, pkg.Version)
-					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, isLibraryPackage(queue[0].Name)})
-				}
-			}
-		}
-	}
-	knownSuppliers(p)[pkg] = s
-	return s
-}
-
-func providersOf(p *pass, relation artifact.Relation) (providers []*facts.Package) {
-	for _, choice := range relation.AnyOf {
-		providers = append(providers, providerIndex(p)[unqualified(choice.Name)]...)
-	}
-	return providers
-}
-
-// unqualified drops the architecture from a name such as "python3:any".
-func unqualified(name string) string {
-	name, _, _ = strings.Cut(name, ":")
-	return name
-}
-
-func isTiedTo(requirement artifact.Requirement, version artifact.Version) bool {
-	rest, found := strings.CutPrefix(withoutEpoch(requirement.Version), version.Upstream)
-	return requirement.Operator == "=" || found && version.Upstream != "" && (rest == "" || strings.ContainsAny(rest[:1], "-~+"))
-}
 
 // mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
 // What programs have in common is often a library; what libraries have in common is data.
@@ -135,10 +29,6 @@ func claims(pkg *facts.Package, soname string) bool {
 		return soname == name+".so."+version || soname == name+"-"+version+".so"
 	})
 }
-
-func withoutEpoch(version string) string { return version[strings.IndexByte(version, ':')+1:] }
-
-func (s *suppliers) any(test func(supplier) bool) bool { return slices.ContainsFunc(s.unseen, test) }
 
 // declares reports whether an unseen dependency is named for a library.
 func (s *suppliers) declares(soname string) bool {
@@ -187,11 +77,6 @@ func (s *suppliers) mayHoldLibraries() bool {
 	return s.any(func(dependency supplier) bool { return !holdsNoLibrary().MatchString(dependency.Name) })
 }
 
-// required leaves out the optional dependencies.
-func (s *suppliers) required() *suppliers {
-	return &suppliers{given: s.given, linked: s.linked, unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional })}
-}
-
 // hasSibling reports whether an unseen package of the same source could.
 func (s *suppliers) hasSibling() bool {
 	return s.any(func(dependency supplier) bool {
@@ -223,13 +108,4 @@ func (s *suppliers) hasNamesake(words ...string) bool {
 	return s.any(func(dependency supplier) bool {
 		return dependency.mayBePrivateHost() && slices.ContainsFunc(words, func(word string) bool { return areNamesakes(dependency.Name, word) })
 	})
-}
-
-var leadingWord = lazy.Regexp(`^(?:lib)?([a-z]*)`)
-
-// areNamesakes reports whether the first word of one name begins the other's.
-func areNamesakes(a, b string) bool {
-	const shortest = 3
-	a, b = leadingWord().FindStringSubmatch(strings.ToLower(a))[1], leadingWord().FindStringSubmatch(strings.ToLower(b))[1]
-	return min(len(a), len(b)) >= shortest && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }

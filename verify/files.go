@@ -61,22 +61,6 @@ func isAdjusted(p *pass, entry *facts.Entry) bool {
 	})
 }
 
-// hasUnseenKin reports whether a package depends on another of its product that is not in the view.
-func hasUnseenKin(p *pass, pkg *facts.Package) bool {
-	return suppliersOf(p, pkg).any(func(dependency supplier) bool {
-		return dependency.sibling || areNamesakes(dependency.Name, pkg.Name)
-	})
-}
-
-// hasUnseenDependency reports whether a package depends on anything outside the
-// view that could bring more than shared libraries.
-func hasUnseenDependency(p *pass, pkg *facts.Package) bool {
-	return suppliersOf(p, pkg).any(func(dependency supplier) bool {
-		name := dependency.Name
-		return !slices.Contains([]string{"libc6", "glibc", "/bin/sh"}, name) && !strings.Contains(name, ".so") && !strings.HasPrefix(name, "rtld(")
-	})
-}
-
 // ancestors lists the shipped directories above an installed path, the nearest first.
 func ancestors(p *pass, name string) (dirs []*facts.Entry) {
 	for dir := path.Dir(name); len(dir) > 1; dir = path.Dir(dir) {

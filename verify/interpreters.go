@@ -95,7 +95,7 @@ func absentInterpreter(p *pass, script *facts.Entry, program string) (finding Fi
 		named = named && (name != "python" && name != "python2" || !strings.HasPrefix(dependency.Name, "python3"))
 		return named && fromSystem || path.IsAbs(dependency.Name) && (dependency.Name == program || fromSystem && path.Base(dependency.Name) == name)
 	})
-	if declared || hasUnseenKin(p, script.Package) {
+	if declared || suppliers.hasKin() {
 		return finding, false
 	}
 	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and not part of the base system, so it does not start on a minimal machine.", program)
@@ -108,7 +108,7 @@ func absentInterpreter(p *pass, script *facts.Entry, program string) (finding Fi
 	case p.Format == artifact.Pkg:
 		finding.Fix = "Name an interpreter that you ship."
 	// A dependency may bring it in turn, and a script that could not be followed may link it.
-	case fromSystem && hasUnseenDependency(p, script.Package), p.Made(script.Package).Opaque:
+	case fromSystem && suppliers.mayBringFiles(), p.Made(script.Package).Opaque:
 		finding.Severity = Warning
 	}
 	return finding, true

@@ -51,7 +51,7 @@ func judgeDangling(p *pass, link *facts.Entry, target string) (finding Finding, 
 	switch {
 	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[facts.Fold(target)] != nil:
 		return finding, false
-	case inTree, !loose && isOwnPath(p, link.Package, target) && !hasUnseenKin(p, link.Package):
+	case inTree, !loose && isOwnPath(p, link.Package, target) && !suppliersOf(p, link.Package).hasKin():
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
 		finding.Fix = "Ship the target, or correct or drop the link."
 		// The admin may supply what is in /etc, and a tree's unknown dependencies what is in /usr.
@@ -81,8 +81,8 @@ var systemTargets = []string{
 
 // targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
 func targetMayExist(p *pass, link *facts.Entry, target string) bool {
-	unknownDependencies := hasUnseenDependency(p, link.Package) || !p.Format.Installable() && path.IsAbs(link.LinkTarget)
-	return withinAny(target, systemTargets...) || isSystemFile(p, target) || hasUnseenKin(p, link.Package) ||
+	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() || !p.Format.Installable() && path.IsAbs(link.LinkTarget)
+	return withinAny(target, systemTargets...) || isSystemFile(p, target) || suppliersOf(p, link.Package).hasKin() ||
 		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 

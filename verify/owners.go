@@ -81,10 +81,8 @@ func judgeAccount(p *pass, pkg *facts.Package, kind, name string, id int) *Findi
 			}
 		}
 	}
-	declared := suppliers.any(func(dependency supplier) bool {
-		return dependency.Name == kind+"("+name+")" || areNamesakes(dependency.Name, name)
-	})
-	if declared || p.Made(pkg).Opaque || hasUnseenKin(p, pkg) {
+	declared := suppliers.any(func(dependency supplier) bool { return dependency.Name == kind+"("+name+")" })
+	if declared || suppliers.mayOwn(name) || p.Made(pkg).Opaque {
 		return nil
 	}
 	return finding

@@ -35,60 +35,18 @@ func (s *subject) isNamed(name string) bool {
 func (s *subject) owes(name string) bool {
 	part := productPart(name)
 	base := path.Base(part)
-	if slices.ContainsFunc(s.unseen(), func(other supplier) bool {
-		return other.Name == name || s.isSibling(other) || areNamesakes(other.Name, base)
-	}) {
+	if s.suppliers.mayOwn(base) || s.suppliers.any(func(other supplier) bool { return other.Name == name }) {
 		return false
 	}
 	if entry := s.view.Find(part); entry != nil && entry.Package != nil && isVendorPath(part) {
 		return true
 	}
-	return areNamesakes(base, s.Name) && (isVendorPath(part) || !s.mayGetPrograms() || part != name && s.view.Find(part) != nil)
-}
-
-// isSibling reports whether a dependency looks like another part of the same product.
-func (s *subject) isSibling(other supplier) bool {
-	return other.sibling || areNamesakes(other.Name, s.Name)
-}
-
-// unseen lists the dependencies, direct or not, that are not among the packages being checked.
-func (s *subject) unseen() []supplier {
-	optional := related(s.Package, artifact.Recommends, artifact.Suggests)
-	return slices.DeleteFunc(slices.Clone(s.suppliers.unseen), func(other supplier) bool {
-		return slices.Contains(optional, other.Requirement)
-	})
-}
-
-// declares reports whether the name of some dependency holds one of the words.
-func (s *subject) declares(words ...string) bool {
-	holdsOne := func(name string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
-	}
-	for pkg := range s.suppliers.given {
-		if pkg != s.Package && holdsOne(pkg.Name) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(s.unseen(), func(other supplier) bool { return holdsOne(other.Name) })
+	return areNamesakes(base, s.Name) && (isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
 }
 
 // isAccessory reports whether the package is one that the product's main package depends on, and not the reverse.
 func (s *subject) isAccessory() bool {
 	return slices.ContainsFunc([]string{"-common", "-data", "-base"}, func(suffix string) bool { return strings.HasSuffix(s.Name, suffix) })
-}
-
-// plumbing lists dependencies that bring no program or user that a product would call its own.
-var plumbing = []string{
-	"adduser", "bash", "ca-certificates", "coreutils", "debconf", "debconf-2.0", "glibc", "init-system-helpers", "lsb-base",
-	"openssl", "passwd", "procps", "shadow-utils", "systemd", "sysvinit-utils", "util-linux", "zlib1g",
-}
-
-// mayGetPrograms reports whether a dependency that is not being checked could bring programs or users.
-func (s *subject) mayGetPrograms() bool {
-	return slices.ContainsFunc(s.unseen(), func(need supplier) bool {
-		isLibrary := strings.HasPrefix(need.Name, "lib") && !strings.Contains(need.Name, "-") || strings.Contains(need.Name, "(")
-		return !isLibrary && !path.IsAbs(need.Name) && !slices.Contains(plumbing, need.Name)
-	})
 }
 
 // supplied reports whether a payload holds a path or an install script may make it.

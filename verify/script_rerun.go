@@ -163,7 +163,7 @@ func (s *subject) leadsToProgram(link string) bool {
 
 func checkSystemdGuard(s *subject) {
 	inits := []scriptlet.Init{scriptlet.Idle, scriptlet.Absent}
-	if s.declares("systemd") || s.Files.Get("/usr/bin/systemctl") != nil || s.Files.Get("/bin/systemctl") != nil {
+	if s.suppliers.mentions("systemd") || s.Files.Get("/usr/bin/systemctl") != nil || s.Files.Get("/bin/systemctl") != nil {
 		inits = inits[:1]
 	}
 	for _, event := range []scriptlet.Event{scriptlet.Install, scriptlet.Upgrade, scriptlet.Remove, scriptlet.Purge} {

@@ -162,7 +162,7 @@ func (s *subject) checkDeclared(at site) {
 	if len(providers) == 0 || !at.Certain || at.Handled || at.Checked(name) || at.Checked(string(at.Path)) {
 		return
 	}
-	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.owes(string(at.Path))) || s.declares(name) || s.declares(providers...) {
+	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.owes(string(at.Path))) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
 		return
 	}
 	finding := Finding{

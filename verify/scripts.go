@@ -60,7 +60,7 @@ type subject struct {
 var subjects = shared(func(p *pass) []*subject {
 	current, earlier := subjectsOf(p.View), subjectsOf(p.previous)
 	for _, s := range current {
-		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package)
+		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package).required()
 	}
 	return current
 })

@@ -62,8 +62,8 @@ func (s *subject) missingFile(d *daemon, command service.Command) (name string, 
 	ofSystem := !isVendorPath(program) && platform.HostProgram(s.view.Format, base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
 	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
 		// Only the service itself is sure to need a program that no dependency can bring.
-		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.mayGetPrograms()) &&
-			!s.declares(base) && !slices.ContainsFunc(s.unseen(), s.isSibling)
+		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.suppliers.mayBringPrograms()) &&
+			!s.suppliers.mentions(base) && !s.suppliers.hasKin()
 		if s.lacks(program) || unprovided && !s.supplied(program) && s.files.Entry(program) == nil {
 			return program, true
 		}
@@ -100,8 +100,7 @@ func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
 		return
 	}
 	// A dependency that is not being checked may create it.
-	if slices.ContainsFunc(s.unseen(), func(other supplier) bool { return s.isSibling(other) || areNamesakes(other.Name, name) }) ||
-		s.mayGetPrograms() && !areNamesakes(name, s.Name) {
+	if s.suppliers.mayOwn(name) || s.suppliers.mayBringPrograms() && !areNamesakes(name, s.Name) {
 		return
 	}
 	s.flag(Finding{
