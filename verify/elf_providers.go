@@ -11,13 +11,15 @@ import (
 )
 
 // mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
-// What programs have in common is often a library; what libraries have in common is data.
 func (s supplier) mayBePrivateHost() bool {
-	return !s.optional && !holdsNoLibrary().MatchString(s.Name) && (!s.ofLibrary || !strings.HasSuffix(s.Name, "-common"))
+	return !s.optional && !holdsNoLibrary().MatchString(s.Name) && !s.isCommonData()
 }
 
-func isLibraryPackage(name string) bool {
-	return strings.HasPrefix(name, "lib") || strings.HasSuffix(name, "-libs")
+// isCommonData tells the -common packages apart. What a product's programs have in
+// common is often a library; what libraries, or several products, have in common is data.
+func (s supplier) isCommonData() bool {
+	ofLibrary := strings.HasPrefix(s.dependent, "lib") || strings.HasSuffix(s.dependent, "-libs")
+	return strings.HasSuffix(s.Name, "-common") && (ofLibrary || !s.sibling && !areNamesakes(s.Name, s.dependent))
 }
 
 // claims reports whether a package's own metadata says that it holds a library.

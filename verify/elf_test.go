@@ -52,6 +52,7 @@ func TestLibraryInAnotherPackageOfTheRelease(t *testing.T) {
 	given(t, app().With(func(_ *artifact.Artifact, pkg *artifact.Package) { pkg.Deb.Shlibs = []string{"libgreet 1"} })).want("error so-missing " + appPath)
 	given(t, debOf("app-amd64").Depends("acme-common = 1.0-1")).want("note so-missing " + appPath)
 	given(t, debOf("app-amd64").Named("acme-libs").Depends("acme-common = 1.0-1")).want("error so-missing " + appPath)
+	given(t, debOf("app-amd64").Depends("greet-common")).want("error so-missing " + appPath)
 	given(t, app(), withSO(libs())).want()
 	given(t, app(), libs()).want("error so-missing " + appPath)
 	given(t, debOf("app-amd64"), withSO(libs())).want("error so-missing " + appPath).says("does not depend on")

@@ -32,8 +32,8 @@ type supplier struct {
 	optional bool
 	// direct is clear for a dependency's dependency.
 	direct bool
-	// ofLibrary means that its dependent is a library package.
-	ofLibrary bool
+	// dependent names the package that asks for it.
+	dependent string
 }
 
 // providerIndex finds the view's packages by the names that they answer to.
@@ -90,7 +90,7 @@ func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
 			for _, choice := range relation.AnyOf {
 				if len(providerIndex(p)[unqualified(choice.Name)]) == 0 {
 					sibling := queue[0].Version == pkg.Version && isTiedTo(choice, pkg.Version)
-					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, isLibraryPackage(queue[0].Name)})
+					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, queue[0].Name})
 				}
 			}
 		}
