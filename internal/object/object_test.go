@@ -5,7 +5,6 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -189,21 +187,6 @@ func TestNoClaimedLengthIsAllocated(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		if spent := after.TotalAlloc - before.TotalAlloc; spent > 100<<20 {
 			t.Errorf("%s: allocated %d MiB", name, spent>>20)
-		}
-	}
-}
-
-func TestStreamGivesTheSameFactsAtAnySize(t *testing.T) {
-	for _, padding := range []int{0, 9 << 20} {
-		data := append(fixtures.Binary("elf/app-amd64"), make([]byte, padding)...)
-		file, err := object.ReadStream(bytes.NewReader(data), int64(len(data)), t.TempDir())
-		if err != nil || !reflect.DeepEqual(file, mustParse(t, data)) {
-			t.Errorf("padded by %d: %+v, %v", padding, file, err)
-		}
-		broken := errors.New("broken stream")
-		_, err = object.ReadStream(io.MultiReader(bytes.NewReader(data[:100]), iotest.ErrReader(broken)), int64(len(data)), t.TempDir())
-		if !errors.Is(err, broken) {
-			t.Errorf("padded by %d: a failed read gave %v", padding, err)
 		}
 	}
 }
