@@ -56,9 +56,20 @@ var modeUnusable = Rule{ID: "mode-unusable", Severity: Error, check: func(p *pas
 	}
 }}
 
-// checkOpenToAll looks for a closed directory above a program whose own mode invites everyone.
+// checkOpenToAll looks for what keeps a command from ordinary users. One that a group may run is restricted on purpose.
 func checkOpenToAll(p *pass, point entryPoint) {
-	if point.Mode&mayExecute == 0 || !p.Format.Installable() || strings.Contains(point.via, "/sbin/") || strings.Contains(point.via, "/etc/") {
+	if !p.Format.Installable() || strings.Contains(point.via, "/sbin/") || strings.Contains(point.via, "/etc/") {
+		return
+	}
+	if point.Mode&0o011 == 0 && !isAdjusted(p, point.Entry) {
+		p.reportFile(point.Entry, Finding{
+			Severity: Warning,
+			Message:  "Only its owner can run this, so a command that is on everyone's PATH fails for the others.",
+			Evidence: []string{fmt.Sprintf("%s is %s, and %s runs it", point.Shipped, ownership(point.File), point.via)},
+			Fix:      "Give it mode 0755, or move the command to /usr/sbin.",
+		})
+	}
+	if point.Mode&mayExecute == 0 {
 		return
 	}
 	for _, dir := range slices.Backward(ancestors(p, point.Path)) {
