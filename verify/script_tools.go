@@ -14,6 +14,9 @@ import (
 )
 
 func checkToolMissing(s *subject) {
+	for _, script := range s.Scripts {
+		s.checkInterpreterDeclared(script)
+	}
 	for _, event := range scriptlet.Events() {
 		// What a program did with a directory that it was given cannot be told.
 		var handed []shell.Word
@@ -176,6 +179,20 @@ func (s *subject) checkDeclared(at site) {
 		finding.Fix = "Ship it, do without it, or test for it with `command -v`."
 	}
 	s.flag(finding)
+}
+
+// checkInterpreterDeclared covers the scripts in other languages, whose commands are not seen.
+func (s *subject) checkInterpreterDeclared(script artifact.Script) {
+	name := path.Base(shell.Interpreter(script)[0])
+	providers := platform.Providers(s.view.Format, name)
+	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shell.Interpreter(script)[0]) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
+		return
+	}
+	s.flag(Finding{
+		Severity: Warning,
+		Message:  fmt.Sprintf("%s is written for %s, which a minimal system lacks and no dependency names.", scriptlet.Name(s.view.Format, script), name),
+		Fix:      "Depend on the interpreter's package, or write the script in POSIX sh.",
+	})
 }
 
 // checkLaunch reports the missing files that shipped scripts are sure to run.
