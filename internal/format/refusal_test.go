@@ -48,6 +48,9 @@ func TestTextCannotAddAControlField(t *testing.T) {
 	pkg.Description = injected + "\r\n\r\nInstalled-Size: 9\r\n"
 	field("X-Note", injected+"\n\nPre-Depends: z")(pkg)
 	path := write(t, planned(artifact.Deb, pkg))
+	if control := fixtures.Output(t, "dpkg-deb", "--info", path, "control"); strings.Contains(control, "Section") {
+		t.Errorf("an empty section is in\n%s", control)
+	}
 	if got := fixtures.Output(t, "dpkg-deb", "--show", "--showformat=${Essential}|${Pre-Depends}|${Installed-Size}|${X-Note}", path); got != "no||0|x\n Essential: yes\n .\n Pre-Depends: z" {
 		t.Errorf("dpkg reads %q", got)
 	}
@@ -71,6 +74,7 @@ func TestWritersRefuseWhatTheFormatCannotHold(t *testing.T) {
 		{"", "bzip2 compression cannot be written", func(p *artifact.Package) { p.Compression.Codec = artifact.Bzip2 }},
 		{"", "gzip has no level 12", func(p *artifact.Package) { p.Compression.Level = new(12) }},
 		{"", "no such file", func(p *artifact.Package) { p.Changelog = "/no/changelog" }},
+		{"", "entry 1 needs a date", func(p *artifact.Package) { p.Changelog = save(t, "changelog", []byte("- semver: 1.0.0\n")) }},
 		{artifact.Deb, "ends in a space", add(file("/etc/a ", "", role(artifact.Config)))},
 		{artifact.RPM, "NUL", func(p *artifact.Package) {
 			p.Scripts = []artifact.Script{{Kind: artifact.PreInstall, Body: []byte("a\x00b")}}

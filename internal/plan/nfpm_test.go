@@ -116,7 +116,7 @@ func builtByNFPM(t *testing.T, name string, format artifact.Format) string {
 
 // These print what the package managers' own tools say, without times, build host and total size.
 const (
-	showDeb = `dpkg-deb -e "$1" "$2" && cd "$2" && sed -i /^Installed-Size/d control && grep -H '' * && stat -c '%n %a' * &&
+	showDeb = `dpkg-deb -e "$1" "$2" && cd "$2" && sed -i '/^Installed-Size/d; /^Section: $/d' control && grep -H '' * && stat -c '%n %a' * &&
 dpkg-deb -c "$1" | awk '{ $4 = $5 = ""; print }' && ar t "$1"`
 	showRPM = `rpm -qp --nosignature "$1" --qf '
 %{NEVRA} %{OS} %{PAYLOADCOMPRESSOR} %|RSAHEADER?{signed}:{}|

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
@@ -33,10 +34,7 @@ func (b *barePackage) controlArchive(data *dataArchive) ([]byte, error) {
 	for _, file := range b.control {
 		switch file.name {
 		case "control":
-			// The first such line is nfpm's own: only one-line values come before it.
-			before, rest, _ := bytes.Cut(file.body, []byte("\nInstalled-Size: "))
-			_, after, _ := bytes.Cut(rest, []byte("\n"))
-			file.body = fmt.Appendf(nil, "%s\nInstalled-Size: %d\n%s", before, data.installedSize(), after)
+			file.body = amendControl(string(file.body), data.installedSize())
 		case "md5sums":
 			file.body = data.md5sums()
 		}
@@ -62,6 +60,18 @@ func (b *barePackage) controlArchive(data *dataArchive) ([]byte, error) {
 	}
 	err = cmp.Or(archive.Close(), compressor.Close())
 	return packed.Bytes(), err
+}
+
+// amendControl also drops the Section that nfpm writes even when there is none.
+func amendControl(text string, installedSize int64) (amended []byte) {
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "Installed-Size:") {
+			amended = fmt.Appendf(amended, "Installed-Size: %d\n", installedSize)
+		} else if line != "Section: \n" {
+			amended = append(amended, line...)
+		}
+	}
+	return amended
 }
 
 // readControlFiles keeps the control archive's files in memory.

@@ -91,7 +91,24 @@ func checkCommon(info *nfpm.Info, arch string) error {
 	return cmp.Or(
 		checkWords("/", text{"name", info.Name}, text{"architecture", cmp.Or(arch, info.Arch)},
 			text{"epoch", info.Epoch}, text{"version", info.Version}, text{"release", info.Release}),
-		checkLines(text{"maintainer", info.Maintainer}, text{"homepage", info.Homepage}))
+		checkLines(text{"maintainer", info.Maintainer}, text{"homepage", info.Homepage}), checkChangelog(info))
+}
+
+// checkChangelog refuses a date that would be written as some other one.
+func checkChangelog(info *nfpm.Info) error {
+	if info.Changelog == "" {
+		return nil
+	}
+	changelog, err := info.GetChangeLog()
+	if err != nil {
+		return fmt.Errorf("reading the changelog: %w", err)
+	}
+	for i, entry := range changelog.Entries {
+		if entry == nil || entry.Date.Unix() < 0 {
+			return fmt.Errorf("%s: entry %d needs a date from 1970 on, such as 2024-01-05T12:00:00Z", info.Changelog, i+1)
+		}
+	}
+	return nil
 }
 
 func checkRequirement(requirement artifact.Requirement, separators string) error {
