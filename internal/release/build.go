@@ -22,6 +22,9 @@ import (
 	"github.com/pkgtool/pkgtool/verify"
 )
 
+// largePackage is the size from which a writer has filled all its buffers.
+const largePackage = 8 << 20
+
 // Options says where a build goes and how it is judged.
 type Options struct {
 	OutputDir string
@@ -45,7 +48,8 @@ type candidate struct {
 	file    *scratch.File
 }
 
-// Build makes the planned artifacts.
+// Build makes the planned artifacts. It drops their packages once they are
+// written, so that verifying does not hold each payload's listing twice.
 func Build(ctx context.Context, planned []*artifact.Artifact, options Options) (*Result, error) {
 	candidates := make([]*candidate, len(planned))
 	names := make([]string, len(planned))
@@ -111,8 +115,7 @@ func describe(planned *artifact.Artifact) Entry {
 func writeAll(ctx context.Context, candidates []*candidate, options Options) error {
 	defer options.Progress.Finish()
 	group, ctx := errgroup.WithContext(ctx)
-	// One writer keeps every core busy for most of its run. More of them fill the gaps, and cost memory.
-	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/4))
+	group.SetLimit(writersAtOnce(candidates))
 	for _, c := range candidates {
 		group.Go(func() error {
 			if err := c.write(ctx, options); err != nil {
@@ -122,6 +125,17 @@ func writeAll(ctx context.Context, candidates []*candidate, options Options) err
 		})
 	}
 	return group.Wait()
+}
+
+// writersAtOnce is small because one writer keeps every core busy for most of
+// its run. More of them fill the gaps, and cost memory: for zstd and xz, too much.
+func writersAtOnce(candidates []*candidate) int {
+	for _, c := range candidates {
+		if codec := c.planned.Packages[0].Compression.Codec; codec == artifact.Zstd || codec == artifact.XZ {
+			return 1
+		}
+	}
+	return 2
 }
 
 func (c *candidate) write(ctx context.Context, options Options) error {
@@ -143,6 +157,13 @@ func (c *candidate) write(ctx context.Context, options Options) error {
 	digest := sha256.New()
 	c.entry.Size, err = io.Copy(digest, io.NewSectionReader(c.file, 0, math.MaxInt64))
 	c.entry.SHA256 = hex.EncodeToString(digest.Sum(nil))
+	c.planned.Packages = nil
+	if c.entry.Size > largePackage {
+		// The compressors pool their buffers, and a pool is emptied by the second
+		// collection. Left there, they would add to the next step's memory.
+		runtime.GC()
+		runtime.GC()
+	}
 	return err
 }
 

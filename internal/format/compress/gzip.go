@@ -20,8 +20,8 @@ const (
 	defaultGzipLevel = 7
 	gzipBlockSize    = 512 << 10
 	deflateWindow    = 32 << 10
-	// maxGzipCores bounds memory, at about 2 MiB for each.
-	maxGzipCores = 32
+	// maxGzipCores bounds memory, at about 3 MiB for each.
+	maxGzipCores = 12
 	// gzipHeader has no name or time, and says Unix, as Apple's tools write it.
 	gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03"
 )

@@ -14,7 +14,7 @@ const (
 	defaultZstdLevel = 3
 	// zstdWindow sets memory too: each core works on four windows at a time.
 	zstdWindow   = 2 << 20
-	maxZstdCores = 8
+	maxZstdCores = 4
 )
 
 func newZstdWriter(out io.Writer, level int) (io.WriteCloser, error) {

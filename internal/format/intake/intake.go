@@ -46,7 +46,8 @@ func New(ctx context.Context, into *artifact.Artifact, size int64, visit artifac
 
 // Clean gives the absolute path that an archive's name for an entry stands for.
 func Clean(name string) string {
-	return path.Clean("/" + name)
+	// Without its usual "./", a name is mostly clean already, and is copied only once.
+	return path.Clean("/" + strings.TrimPrefix(name, "./"))
 }
 
 // Climbs reports whether an archive's name for an entry has ".." in it.

@@ -15,7 +15,7 @@ import (
 const (
 	blockSize = 512 << 10
 	// maxReaders is enough to outrun the compressors.
-	maxReaders = 16
+	maxReaders = 4
 )
 
 // Options says how to write a payload.
