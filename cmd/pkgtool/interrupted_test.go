@@ -67,9 +67,9 @@ func (p *project) assertUntouched() {
 }
 
 // during acts as soon as a build has begun to write, and returns how the build ended.
-func (p *project) during(act func(*os.Process) error) (status int, messages string) {
+func (p *project) during(act func(*os.Process) error, args ...string) (status int, messages string) {
 	p.t.Helper()
-	command := p.build()
+	command := p.build(args...)
 	pipe, err := command.StderrPipe()
 	if err != nil {
 		p.t.Fatal(err)
@@ -91,7 +91,11 @@ func (p *project) during(act func(*os.Process) error) (status int, messages stri
 func TestAStoppedBuildLeavesNothing(t *testing.T) {
 	p := newProject(t)
 	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 2, syscall.SIGTERM: 2, syscall.SIGKILL: -1} {
-		status, messages := p.during(func(build *os.Process) error { return build.Signal(signal) })
+		formats := "deb,rpm"
+		if signal == syscall.SIGKILL {
+			formats = "deb" // For an rpm, nfpm briefly has a temporary file of its own, which it names.
+		}
+		status, messages := p.during(func(build *os.Process) error { return build.Signal(signal) }, "--format", formats)
 		if status != want || want == 2 && !strings.Contains(messages, "interrupted") {
 			t.Errorf("%s: exit status %d, %q", signal, status, messages)
 		}
