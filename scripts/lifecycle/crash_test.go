@@ -33,7 +33,8 @@ func TestKilledDuringUnpack(t *testing.T) {
 			[ -e "$1" ]`)
 		m.want("acme version; acme ping", "1.0.0", "1.0.0")
 
-		m.quietly(m.pick("dpkg --configure -a || true; ", "") + words(m.manager.Install(next...)))
+		// rpm names its temporary files after the second in which it began, and fails if one exists.
+		m.quietly(m.pick("dpkg --configure -a || true; ", "sleep 1; ") + words(m.manager.Install(next...)))
 		m.settled("2.0.0")
 		stop()
 		m.sound("2.0.0")
