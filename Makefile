@@ -31,11 +31,12 @@ demo: build agent
 test:
 	go test -trimpath -timeout 60m ./...
 
+# The linter's cache records file paths, so one shared with a deleted checkout gives false findings.
 lint:
 	go vet -trimpath ./...
 	GOOS=darwin $(GO_BUILD) ./...
 	GOOS=windows $(GO_BUILD) -o /dev/null ./cmd/pkgtool
-	golangci-lint run
+	GOLANGCI_LINT_CACHE=$(CURDIR)/build/lint-cache golangci-lint run
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 	actionlint
 
