@@ -23,19 +23,9 @@ var bundle = layout.Bundle{Prefix: "/opt/acme", ID: "1.0-1"}
 
 const dist = "/opt/acme/dist/1.0-1"
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func workspace(t testing.TB) *native.Workspace {
 	w := native.NewWorkspace(t.TempDir())
-	t.Cleanup(func() { must(0, w.Close())(t) })
+	t.Cleanup(func() { fixtures.Must(0, w.Close())(t) })
 	return w
 }
 
@@ -52,9 +42,9 @@ func content(t testing.TB, files *artifact.Tree, name string) []byte {
 	if file == nil || file.Source == nil {
 		t.Fatalf("there is no file %s", name)
 	}
-	source := must(file.Source.Open())(t)
+	source := fixtures.Must(file.Source.Open())(t)
 	defer source.Close()
-	data := must(io.ReadAll(source))(t)
+	data := fixtures.Must(io.ReadAll(source))(t)
 	if int64(len(data)) != file.Size {
 		t.Fatalf("%s has %d bytes, not %d", name, len(data), file.Size)
 	}
@@ -63,7 +53,7 @@ func content(t testing.TB, files *artifact.Tree, name string) []byte {
 
 func onDisk(t testing.TB, data []byte) string {
 	name := filepath.Join(t.TempDir(), "file")
-	must(0, os.WriteFile(name, data, 0o600))(t)
+	fixtures.Must(0, os.WriteFile(name, data, 0o600))(t)
 	return name
 }
 
@@ -71,7 +61,7 @@ func onDisk(t testing.TB, data []byte) string {
 func edited(t testing.TB, fixture string, arguments ...string) []byte {
 	name := onDisk(t, fixtures.Binary(fixture))
 	fixtures.Output(t, "llvm-install-name-tool-14", append(arguments, name)...)
-	return must(os.ReadFile(name))(t)
+	return fixtures.Must(os.ReadFile(name))(t)
 }
 
 var linkCommand = regexp.MustCompile(`cmd LC_(\w+)\n.*\n\s+(?:name|path) (.*) \(offset`)
@@ -104,7 +94,7 @@ func slicesOf(data []byte) [][]byte {
 func blobsOf(t testing.TB, slice []byte) (blobs map[uint32][]byte, start uint32) {
 	const codeSignature = 0x1d
 	big := binary.BigEndian
-	file := must(macho.NewFile(bytes.NewReader(slice)))(t)
+	file := fixtures.Must(macho.NewFile(bytes.NewReader(slice)))(t)
 	for _, load := range file.Loads {
 		if raw := load.Raw(); file.ByteOrder.Uint32(raw) == codeSignature {
 			start, blobs = file.ByteOrder.Uint32(raw[8:]), map[uint32][]byte{}

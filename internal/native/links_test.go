@@ -47,7 +47,7 @@ func TestRelocateLoadCommands(t *testing.T) {
 			files := treeOf(fixtures.Pkg().Binary(dist+"/bin/app", test.program).Code(dist+"/lib/libgreet.dylib", "macho/libgreet-fat").
 				Link(dist+"/lib/libgreet.1.dylib", "libgreet.dylib"))
 			planned := files.Get(dist + "/bin/app")
-			notes := must(relocate(t, files, artifact.Darwin))(t)
+			notes := fixtures.Must(relocate(t, files, artifact.Darwin))(t)
 			data := content(t, files, dist+"/bin/app")
 			if got := links(t, data); got != test.want || !strings.Contains(notes, test.note) {
 				t.Errorf("got %q, want %q; the notes are %q", got, test.want, notes)
@@ -58,7 +58,7 @@ func TestRelocateLoadCommands(t *testing.T) {
 			if !bytes.Equal(planned.Source.(artifact.Bytes), original) || !bytes.Equal(text(t, data), text(t, original)) {
 				t.Error("the source or the code was changed")
 			}
-			if again := must(relocate(t, files, artifact.Darwin))(t); again != "" {
+			if again := fixtures.Must(relocate(t, files, artifact.Darwin))(t); again != "" {
 				t.Errorf("a second run did this: %s", again)
 			}
 		})
@@ -66,7 +66,7 @@ func TestRelocateLoadCommands(t *testing.T) {
 }
 
 func text(t *testing.T, data []byte) []byte {
-	return must(must(macho.NewFile(bytes.NewReader(slicesOf(data)[0])))(t).Section("__text").Data())(t)
+	return fixtures.Must(fixtures.Must(macho.NewFile(bytes.NewReader(slicesOf(data)[0])))(t).Section("__text").Data())(t)
 }
 
 func TestRelocateLeavesSoundAndForeignLinks(t *testing.T) {
@@ -75,7 +75,7 @@ func TestRelocateLeavesSoundAndForeignLinks(t *testing.T) {
 		Binary(dist+"/bin/unshipped", edited(t, "macho/app-arm64", "-change", greet, "/opt/homebrew/lib/libother.dylib")).
 		Code(dist+"/bin/shared", "macho/app-absolute").Code("/opt/acme/lib/libgreet.dylib", "macho/libgreet-fat").
 		Code("/opt/outside", "macho/rpath-twice").Binary(dist+"/testdata/cut", fixtures.Binary("macho/app-arm64")[:100]))
-	if notes := must(relocate(t, files, artifact.Darwin))(t); notes != "" {
+	if notes := fixtures.Must(relocate(t, files, artifact.Darwin))(t); notes != "" {
 		t.Errorf("got %s", notes)
 	}
 }
@@ -85,7 +85,7 @@ func TestRelocateInstallNames(t *testing.T) {
 	files := treeOf(fixtures.Pkg().Binary(dist+"/lib/libone.dylib", named("/src/out/lib/libone.dylib")).
 		Binary(dist+"/a/libtwo.dylib", named("/ci/a/libtwo.dylib")).Binary(dist+"/b/libtwo.dylib", named("/ci/b/libtwo.dylib")).
 		Binary(dist+"/bin/app", edited(t, "macho/homebrew-arm64", "-change", "/opt/homebrew/opt/greet/lib/libgreet.dylib", "/ci/b/libtwo.dylib")))
-	must(relocate(t, files, artifact.Darwin))(t)
+	fixtures.Must(relocate(t, files, artifact.Darwin))(t)
 	for name, want := range map[string]string{
 		"/lib/libone.dylib": "ID_DYLIB @rpath/libone.dylib", "/a/libtwo.dylib": "ID_DYLIB @rpath/a/libtwo.dylib", "/bin/app": "LOAD_DYLIB @loader_path/../b/libtwo.dylib",
 	} {

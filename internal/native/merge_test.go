@@ -36,7 +36,7 @@ func TestMerge(t *testing.T) {
 	}
 	amd64 := side("amd64").File(dist+"/kind", "").File(dist+"/mode", "").Code(dist+"/stray", "macho/plain-amd64").Code(dist+"/mixed", "macho/libgreet-fat").Mode(0o644)
 	arm64 := side("arm64").File(dist+"/kind/file", "").Exec(dist+"/mode", "").Code(dist+"/stray", "macho/app-amd64").Code(dist+"/mixed", "macho/libgreet-arm64")
-	merged := must(merge(t, treeOf(amd64), treeOf(arm64), &bundle))(t)
+	merged := fixtures.Must(merge(t, treeOf(amd64), treeOf(arm64), &bundle))(t)
 
 	const want = "@amd64/config @amd64/kind @amd64/mode @amd64/native @amd64/only-amd64 @amd64/stray " +
 		"@arm64/config @arm64/kind/file @arm64/mode @arm64/native @arm64/only-arm64 @arm64/stray app equal fat link mixed /usr/local/bin/plain"
@@ -75,7 +75,7 @@ func TestMergeKeepsBytecodeFresh(t *testing.T) {
 		files.Get(source).ModTime = time.Unix(modified, 0)
 		return files
 	}
-	merged := must(merge(t, side(1000, "one"), side(2000, "two"), &bundle))(t)
+	merged := fixtures.Must(merge(t, side(1000, "one"), side(2000, "two"), &bundle))(t)
 	for _, arch := range []artifact.Arch{artifact.AMD64, artifact.ARM64} {
 		stamp := binary.LittleEndian.Uint32(content(t, merged, bundle.Side(arch)+cache[len(dist):])[8:])
 		if int64(stamp) != merged.Get(source).ModTime.Unix() {
@@ -89,23 +89,23 @@ func TestMergeSealedApps(t *testing.T) {
 		// Relocating a sealed app that needs a repair seals it again.
 		files := treeOf(app(dist+"/Acme.app", arch).File(dist+"/Acme.app/Contents/Resources/text", resource).
 			File(dist+"/Acme.app/Contents/_CodeSignature/CodeResources", "stale").Code(dist+"/Acme.app/Contents/MacOS/fix", "macho/rpath-twice"))
-		must(relocate(t, files, artifact.Darwin))(t)
+		fixtures.Must(relocate(t, files, artifact.Darwin))(t)
 		checkSeals(t, files, dist+"/Acme.app")
 		moved := artifact.NewTree()
 		for _, file := range files.Sorted() {
 			if name, inside := strings.CutPrefix(file.Path, dist+"/"); inside {
 				file.Path = dir + "/" + name
-				must(0, moved.Add(file))(t)
+				fixtures.Must(0, moved.Add(file))(t)
 			}
 		}
 		return moved
 	}
-	merged := must(merge(t, sealedApp("/Applications", "amd64", "same"), sealedApp("/Applications", "arm64", "same"), nil))(t)
+	merged := fixtures.Must(merge(t, sealedApp("/Applications", "amd64", "same"), sealedApp("/Applications", "arm64", "same"), nil))(t)
 	if checkSeals(t, merged, "/Applications/Acme.app"); len(slicesOf(content(t, merged, "/Applications/Acme.app/Contents/MacOS/acme"))) != 2 {
 		t.Error("the app is not fat")
 	}
 
-	merged = must(merge(t, sealedApp(dist, "amd64", "one"), sealedApp(dist, "arm64", "two"), &bundle))(t)
+	merged = fixtures.Must(merge(t, sealedApp(dist, "amd64", "one"), sealedApp(dist, "arm64", "two"), &bundle))(t)
 	checkSeals(t, merged, bundle.Side(artifact.AMD64)+"/Acme.app")
 	checkSeals(t, merged, bundle.Side(artifact.ARM64)+"/Acme.app")
 	if merged.Get(dist+"/Acme.app") != nil {

@@ -40,16 +40,16 @@ func isMachO(name string) bool {
 func TestUniversalCPython(t *testing.T) {
 	fixtures.Need(t, "bsdtar", "llvm-objdump-14")
 	intel, silicon, dir := fixtures.Python(t, "osx-64", "3.11"), fixtures.Python(t, "osx-arm64", "3.11"), t.TempDir()
-	must(0, os.Symlink(intel, dir+"/amd64"))(t)
-	must(0, os.Symlink(silicon, dir+"/arm64"))(t)
-	must(0, os.WriteFile(dir+"/pkgtool.yaml", []byte(pythonRecipe), 0o600))(t)
-	document := must(recipes.Load(dir+"/pkgtool.yaml", recipes.Options{}))(t)
-	planned := must(plan.Release(t.Context(), document, plan.Options{OutputDir: dir + "/dist", ScratchDir: dir}))(t)
+	fixtures.Must(0, os.Symlink(intel, dir+"/amd64"))(t)
+	fixtures.Must(0, os.Symlink(silicon, dir+"/arm64"))(t)
+	fixtures.Must(0, os.WriteFile(dir+"/pkgtool.yaml", []byte(pythonRecipe), 0o600))(t)
+	document := fixtures.Must(recipes.Load(dir+"/pkgtool.yaml", recipes.Options{}))(t)
+	planned := fixtures.Must(plan.Release(t.Context(), document, plan.Options{OutputDir: dir + "/dist", ScratchDir: dir}))(t)
 	defer planned.Close()
-	out := must(os.Create(dir + "/acme.pkg"))(t)
+	out := fixtures.Must(os.Create(dir + "/acme.pkg"))(t)
 	defer out.Close()
-	must(0, format.Write(t.Context(), out, planned.Artifacts[0], artifact.WriteOptions{ScratchDir: dir}))(t)
-	report := must(verify.Run(t.Context(), []string{out.Name()}, verify.Options{}))(t)
+	fixtures.Must(0, format.Write(t.Context(), out, planned.Artifacts[0], artifact.WriteOptions{ScratchDir: dir}))(t)
+	report := fixtures.Must(verify.Run(t.Context(), []string{out.Name()}, verify.Options{}))(t)
 	if report.ExitStatus() != 0 {
 		t.Errorf("verify finds %+v", report.Findings)
 	}
@@ -62,7 +62,7 @@ func TestUniversalCPython(t *testing.T) {
 
 	fixtures.Output(t, "sh", "-c", `cd "$0" && bsdtar -xOf acme.pkg acme.pkg/Payload | bsdtar -xf -`, dir)
 	var code []string
-	must(0, filepath.WalkDir(dir+dist, func(name string, _ os.DirEntry, err error) error {
+	fixtures.Must(0, filepath.WalkDir(dir+dist, func(name string, _ os.DirEntry, err error) error {
 		if isMachO(name) {
 			code = append(code, name)
 		}
@@ -79,7 +79,7 @@ func TestUniversalCPython(t *testing.T) {
 				t.Errorf("%s lacks a slice", inTree)
 			}
 		}
-		if checkPages(t, inTree, must(os.ReadFile(name))(t)) == 0 && holds("arm64") && filepath.Ext(name) != ".o" {
+		if checkPages(t, inTree, fixtures.Must(os.ReadFile(name))(t)) == 0 && holds("arm64") && filepath.Ext(name) != ".o" {
 			t.Errorf("%s is unsigned", inTree)
 		}
 	}

@@ -18,26 +18,26 @@ import (
 func install(t *testing.T, interpreter, host, script string) string {
 	fixtures.Need(t, host)
 	files := treeOf(fixtures.Deb().Exec(dist+"/tools/my tool", script).
-		Exec(dist+"/bin/real", "#!/bin/sh\necho \"$0\"\nexec "+shell.Quote(must(exec.LookPath(host))(t))+` "$@"`).Link(dist+"/bin/"+interpreter, "real"))
-	if notes := must(relocate(t, files, artifact.Linux))(t); !strings.Contains(notes, "tools/my tool") {
+		Exec(dist+"/bin/real", "#!/bin/sh\necho \"$0\"\nexec "+shell.Quote(fixtures.Must(exec.LookPath(host))(t))+` "$@"`).Link(dist+"/bin/"+interpreter, "real"))
+	if notes := fixtures.Must(relocate(t, files, artifact.Linux))(t); !strings.Contains(notes, "tools/my tool") {
 		t.Fatalf("the notes are %q", notes)
 	}
-	dir := must(filepath.EvalSymlinks(t.TempDir()))(t)
+	dir := fixtures.Must(filepath.EvalSymlinks(t.TempDir()))(t)
 	for _, file := range files.Sorted() {
 		name, inside := strings.CutPrefix(file.Path, dist)
 		switch name = dir + "/v 1$" + name; {
 		case !inside:
 		case file.Kind == artifact.Directory:
-			must(0, os.Mkdir(name, 0o755))(t)
+			fixtures.Must(0, os.Mkdir(name, 0o755))(t)
 		case file.Kind == artifact.Symlink:
-			must(0, os.Symlink(file.LinkTarget, name))(t)
+			fixtures.Must(0, os.Symlink(file.LinkTarget, name))(t)
 		default:
-			must(0, os.WriteFile(name, content(t, files, file.Path), os.FileMode(file.Mode)))(t)
+			fixtures.Must(0, os.WriteFile(name, content(t, files, file.Path), os.FileMode(file.Mode)))(t)
 		}
 	}
-	must(0, os.Mkdir(dir+"/links", 0o755))(t)
+	fixtures.Must(0, os.Mkdir(dir+"/links", 0o755))(t)
 	for link, target := range map[string]string{"current": "v 1$", "links/relative": "../current/tools/my tool", "absolute": dir + "/links/relative"} {
-		must(0, os.Symlink(target, dir+"/"+link))(t)
+		fixtures.Must(0, os.Symlink(target, dir+"/"+link))(t)
 	}
 	return dir
 }
@@ -87,7 +87,7 @@ func TestOtherShebangsStay(t *testing.T) {
 	} {
 		b.Exec(dist+"/bin/script"+string(rune('a'+i)), line+"\n")
 	}
-	if notes := must(relocate(t, treeOf(b), artifact.Linux))(t); notes != "" {
+	if notes := fixtures.Must(relocate(t, treeOf(b), artifact.Linux))(t); notes != "" {
 		t.Errorf("got %s", notes)
 	}
 }
@@ -95,7 +95,7 @@ func TestOtherShebangsStay(t *testing.T) {
 func TestVirtualEnvironment(t *testing.T) {
 	files := treeOf(fixtures.Deb().Link(dist+"/bin/python3", "/usr/bin/python3").Link(dist+"/bin/python", "/src/out/bin/python3").
 		Exec(dist+"/bin/pip", "#!/src/out/bin/python\n"))
-	must(relocate(t, files, artifact.Linux))(t)
+	fixtures.Must(relocate(t, files, artifact.Linux))(t)
 	if script := string(content(t, files, dist+"/bin/pip")); !strings.Contains(script, `/'python' "$0"`) {
 		t.Errorf("got %q", script)
 	}
@@ -109,7 +109,7 @@ func TestEditedScriptLeavesItsHardLinksAndBytecode(t *testing.T) {
 	files := treeOf(fixtures.Deb().Exec(dist+"/bin/python3", "").Exec(dist+"/bin/a.py", script).Exec(dist+"/lib/deep/a.py", script).
 		File(dist+"/bin/__pycache__/a.cpython-311.pyc", "").File(dist+"/bin/__pycache__/b.cpython-311.pyc", ""))
 	files.Get(dist+"/bin/a.py").LinkSet, files.Get(dist+"/lib/deep/a.py").LinkSet = 1, 1
-	must(relocate(t, files, artifact.Linux))(t)
+	fixtures.Must(relocate(t, files, artifact.Linux))(t)
 	if files.Get(dist+"/bin/a.py").LinkSet != 0 || !strings.Contains(string(content(t, files, dist+"/lib/deep/a.py")), "'../../bin/python3'") {
 		t.Error("two scripts at different depths still share their content")
 	}

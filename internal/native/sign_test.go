@@ -36,7 +36,7 @@ func sign(t *testing.T, files *artifact.Tree, identity *artifact.Identity, grant
 }
 
 func signatures(t *testing.T, data []byte) (all []object.Signature) {
-	for _, image := range must(object.Read(bytes.NewReader(data), int64(len(data))))(t).Images {
+	for _, image := range fixtures.Must(object.Read(bytes.NewReader(data), int64(len(data))))(t).Images {
 		all = append(all, *image.MachO.Signature)
 	}
 	return all
@@ -46,7 +46,7 @@ func TestSignWithDeveloperID(t *testing.T) {
 	ca := devidtest.NewAuthority(t)
 	identity := ca.Identity(devid.Application, devidtest.Serve(t, ca.Timestamper()))
 	files := treeOf(fixtures.Pkg().Code(dist+"/app", "macho/app-fat").Code(dist+"/libgreet.dylib", "macho/libgreet-fat").Exec(dist+"/script", "#!/bin/sh\n"))
-	must(0, sign(t, files, identity, entitlements))(t)
+	fixtures.Must(0, sign(t, files, identity, entitlements))(t)
 	roots := x509.NewCertPool()
 	roots.AddCert(ca.Root.Certificate)
 
@@ -57,10 +57,10 @@ func TestSignWithDeveloperID(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 		for _, slice := range slicesOf(data) {
-			verified := must(machos.Verify(bytes.NewReader(slice), nil, nil, false))(t)
+			verified := fixtures.Must(machos.Verify(bytes.NewReader(slice), nil, nil, false))(t)
 			csblob.MarkHandledExtensions(verified.Signature.Certificate)
-			must(0, verified.Signature.VerifyChain(roots, nil, x509.ExtKeyUsageAny))(t)
-			requirement := must(must(verified.Blob.Requirements())(t)[csblob.DesignatedRequirement].Format())(t)
+			fixtures.Must(0, verified.Signature.VerifyChain(roots, nil, x509.ExtKeyUsageAny))(t)
+			requirement := fixtures.Must(fixtures.Must(verified.Blob.Requirements())(t)[csblob.DesignatedRequirement].Format())(t)
 			for _, part := range []string{`identifier "com.example.` + name, "anchor apple generic", "certificate 1[field.1.2.840.113635.100.6.2.6]", "leaf[subject.OU] = " + devidtest.Team} {
 				if !strings.Contains(requirement, part) {
 					t.Errorf("the requirement %s lacks %s", requirement, part)
@@ -73,7 +73,7 @@ func TestSignWithDeveloperID(t *testing.T) {
 
 	// Signed again with none given, a program keeps its entitlements and its name.
 	files.Replace(artifact.NewFile(dist+"/script", 0o755, content(t, files, dist+"/app")))
-	must(0, sign(t, files, identity, ""))(t)
+	fixtures.Must(0, sign(t, files, identity, ""))(t)
 	if got := signatures(t, content(t, files, dist+"/script"))[0]; len(got.Entitlements) != 1 || got.Identifier != "com.example.app" {
 		t.Errorf("got %+v", got)
 	}
@@ -89,10 +89,10 @@ func TestSignBindsAnEmbeddedInfoPlist(t *testing.T) {
 	fixtures.Output(t, "sh", "-c", `echo 'int main(void) { return 0; }' | clang-14 -target arm64-apple-macos11 -xc -c -o "$0.o" - &&
 		ld64.lld-14 -arch arm64 -platform_version macos 11.0 11.0 -sectcreate __TEXT __info_plist "$1" -o "$0" "$0.o"`,
 		program, onDisk(t, []byte(info("com.example.embedded", "helper"))))
-	files := treeOf(fixtures.Pkg().Binary("/opt/helper", must(os.ReadFile(program))(t)))
-	must(0, sign(t, files, devidtest.NewAuthority(t).Identity(devid.Application, ""), ""))(t)
+	files := treeOf(fixtures.Pkg().Binary("/opt/helper", fixtures.Must(os.ReadFile(program))(t)))
+	fixtures.Must(0, sign(t, files, devidtest.NewAuthority(t).Identity(devid.Application, ""), ""))(t)
 	data := content(t, files, "/opt/helper")
-	directory := must(machos.Verify(bytes.NewReader(data), nil, nil, false))(t).Blob.Directories[0]
+	directory := fixtures.Must(machos.Verify(bytes.NewReader(data), nil, nil, false))(t).Blob.Directories[0]
 	if directory.SigningIdentity != "com.example.embedded" || directory.ManifestHash == nil {
 		t.Errorf("it is signed as %s, with the Info.plist hash %x", directory.SigningIdentity, directory.ManifestHash)
 	}
@@ -137,7 +137,7 @@ func checkSeal(t *testing.T, files *artifact.Tree, root, main, info string) map[
 			}
 		}
 	}
-	sealed := must(plist.Decode[struct {
+	sealed := fixtures.Must(plist.Decode[struct {
 		Files map[string]sealEntry `plist:"files2"`
 	}](resources))(t).Files
 	for name, entry := range sealed {
@@ -163,7 +163,7 @@ func TestSignSealsApps(t *testing.T) {
 	const dir = "/Applications/Acme.app"
 	identity := devidtest.NewAuthority(t).Identity(devid.Application, "")
 	files := treeOf(app(dir, "fat").File(dir+"/Contents/CodeResources", "an old ticket"))
-	must(0, sign(t, files, identity, ""))(t)
+	fixtures.Must(0, sign(t, files, identity, ""))(t)
 	sealed := checkSeals(t, files, dir)
 	want := []string{"Frameworks/Greet.framework", "MacOS/helper", "MacOS/run", "Resources/de.lproj/text", "Resources/run", "Resources/tool"}
 	if got := slices.Sorted(maps.Keys(sealed)); !slices.Equal(got, want) || !sealed["Resources/de.lproj/text"].Optional || files.Get(dir+"/Contents/CodeResources") != nil {
@@ -186,7 +186,7 @@ func TestRestrictedEntitlementsNeedAProfile(t *testing.T) {
 		return fixtures.Pkg().File(root+"Info.plist", info("com.example.acme", "acme")).Code(root+"MacOS/acme", "macho/plain-arm64")
 	}
 	wantError(t, sign(t, treeOf(bare()), identity, restricted), "MacOS/acme", "com.apple.developer.endpoint-security.client", "embedded.provisionprofile")
-	must(0, sign(t, treeOf(bare().File(root+"embedded.provisionprofile", "")), identity, restricted))(t)
+	fixtures.Must(0, sign(t, treeOf(bare().File(root+"embedded.provisionprofile", "")), identity, restricted))(t)
 }
 
 func TestSealIsWhatCodesignWrites(t *testing.T) {
@@ -196,12 +196,12 @@ func TestSealIsWhatCodesignWrites(t *testing.T) {
 		return err
 	}
 	sample := filepath.Join(fixtures.Samples(t, "apple"), "product-app-macos11.pkg")
-	files := must(format.Read(t.Context(), sample, artifact.ReadOptions{Visit: keep}))(t).Packages[0].Files
+	files := fixtures.Must(format.Read(t.Context(), sample, artifact.ReadOptions{Visit: keep}))(t).Packages[0].Files
 	const root = "/Applications/dummy.app/Contents/"
-	apple := must(plist.Decode[map[string]any](content(t, files, root+"_CodeSignature/CodeResources")))(t)
-	must(0, sign(t, files, devidtest.NewAuthority(t).Identity(devid.Application, ""), ""))(t)
+	apple := fixtures.Must(plist.Decode[map[string]any](content(t, files, root+"_CodeSignature/CodeResources")))(t)
+	fixtures.Must(0, sign(t, files, devidtest.NewAuthority(t).Identity(devid.Application, ""), ""))(t)
 	checkSeal(t, files, root, "MacOS/dummy", "Info.plist")
-	if ours := must(plist.Decode[map[string]any](content(t, files, root+"_CodeSignature/CodeResources")))(t); !reflect.DeepEqual(ours, apple) {
+	if ours := fixtures.Must(plist.Decode[map[string]any](content(t, files, root+"_CodeSignature/CodeResources")))(t); !reflect.DeepEqual(ours, apple) {
 		t.Errorf("Apple %v\nours  %v", apple, ours)
 	}
 }

@@ -36,7 +36,7 @@ var applePackages = []struct {
 
 func TestReadApplesPackages(t *testing.T) {
 	for _, test := range applePackages {
-		got := must(read(t, sample(t, test.file), nil))(t)
+		got := fixtures.Must(read(t, sample(t, test.file), nil))(t)
 		pkg := got.Packages[0]
 		if len(got.Defects) > 0 || !reflect.DeepEqual(got.Product, test.product) || got.Signature.Status != artifact.Unsigned {
 			t.Errorf("%s: got %+v with %+v", test.file, got, got.Product)
@@ -60,12 +60,12 @@ func TestRebuildApplesPayloads(t *testing.T) {
 	for _, test := range applePackages {
 		t.Run(test.file, func(t *testing.T) {
 			data := sample(t, test.file)
-			original := must(read(t, data, nil))(t).Packages[0]
+			original := fixtures.Must(read(t, data, nil))(t).Packages[0]
 			planned := fixtures.Pkg().Artifact()
 			for _, file := range original.Files.Sorted() {
 				if name, inside := strings.CutPrefix(file.Path, original.Component.InstallLocation+"/"); inside {
 					file.Path = "/" + name
-					must(0, planned.Packages[0].Files.Add(file))(t)
+					fixtures.Must(0, planned.Packages[0].Files.Add(file))(t)
 				}
 			}
 			all, rebuilt := membersOf(t, data), membersOf(t, build(t, planned))
@@ -79,14 +79,14 @@ func TestRebuildApplesPayloads(t *testing.T) {
 				t.Errorf("the Bom records differ:\nApple %+v\nours  %+v", want, got)
 			}
 			var appleInfo, ourInfo packageInfo
-			must(0, errors.Join(xml.Unmarshal(apple("PackageInfo"), &appleInfo), xml.Unmarshal(rebuilt["acme.pkg/PackageInfo"], &ourInfo)))(t)
+			fixtures.Must(0, errors.Join(xml.Unmarshal(apple("PackageInfo"), &appleInfo), xml.Unmarshal(rebuilt["acme.pkg/PackageInfo"], &ourInfo)))(t)
 			figures := ourInfo.Payload
 			if fromBundle := original.Files.Get(original.Component.InstallLocation).Implicit; fromBundle {
 				var size int64
-				for _, entry := range must(must(peer.Parse(rebuilt["acme.pkg/Bom"]))(t).Paths())(t)[1:] {
+				for _, entry := range fixtures.Must(fixtures.Must(peer.Parse(rebuilt["acme.pkg/Bom"]))(t).Paths())(t)[1:] {
 					size += entry.Size
 				}
-				figures.Files, figures.Kilobytes = strconv.Itoa(must(strconv.Atoi(figures.Files))(t)-1), strconv.FormatInt(size/1024, 10)
+				figures.Files, figures.Kilobytes = strconv.Itoa(fixtures.Must(strconv.Atoi(figures.Files))(t)-1), strconv.FormatInt(size/1024, 10)
 			}
 			if figures != appleInfo.Payload || !slices.Equal(ourInfo.Bundles, appleInfo.Bundles) {
 				t.Errorf("PackageInfo differs:\nApple %+v %+v\nours  %+v %+v", appleInfo.Payload, appleInfo.Bundles, figures, ourInfo.Bundles)
@@ -103,7 +103,7 @@ func cpioFields(t *testing.T, payload []byte) []cpio.Header {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if must(0, err)(t); header.Inode != int64(len(headers)) {
+		if fixtures.Must(0, err)(t); header.Inode != int64(len(headers)) {
 			t.Errorf("%s has the inode %d, not its place in the archive", header.Name, header.Inode)
 		}
 		header.Inode = 0
@@ -117,7 +117,7 @@ func cpioFields(t *testing.T, payload []byte) []cpio.Header {
 
 func bomRecords(t *testing.T, data []byte) map[string]peer.Entry {
 	records := map[string]peer.Entry{}
-	for _, entry := range must(must(peer.Parse(data))(t).Paths())(t)[1:] {
+	for _, entry := range fixtures.Must(fixtures.Must(peer.Parse(data))(t).Paths())(t)[1:] {
 		entry.ID, entry.ParentID, entry.Architecture = 0, 0, entry.Architecture&0xff
 		if entry.FileMode().IsDir() {
 			entry.Size = 0

@@ -16,16 +16,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/format/macpkg/xar"
 )
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func small() *fixtures.Builder {
 	return fixtures.Pkg(artifact.ARM64).Exec("/opt/acme/run", "#!/bin/sh\necho run\n").Link("/opt/acme/link", "run").
 		Script(artifact.PostInstall, "exit 0\n")
@@ -34,17 +24,17 @@ func small() *fixtures.Builder {
 // write returns the path of the package.
 func write(t testing.TB, planned *artifact.Artifact) (string, error) {
 	dir := t.TempDir()
-	out := must(os.Create(filepath.Join(dir, "out.pkg")))(t)
+	out := fixtures.Must(os.Create(filepath.Join(dir, "out.pkg")))(t)
 	defer out.Close()
 	return out.Name(), Write(t.Context(), out, planned, artifact.WriteOptions{ScratchDir: dir})
 }
 
 func build(t testing.TB, planned *artifact.Artifact) []byte {
-	return must(os.ReadFile(must(write(t, planned))(t)))(t)
+	return fixtures.Must(os.ReadFile(fixtures.Must(write(t, planned))(t)))(t)
 }
 
 func sample(t testing.TB, name string) []byte {
-	return must(os.ReadFile(filepath.Join(fixtures.Samples(t, "apple"), name)))(t)
+	return fixtures.Must(os.ReadFile(filepath.Join(fixtures.Samples(t, "apple"), name)))(t)
 }
 
 // read keeps each file's content as its Source.
@@ -66,8 +56,8 @@ type members map[string][]byte
 
 func membersOf(t testing.TB, data []byte) members {
 	all := members{}
-	for _, member := range must(open(data))(t).Members {
-		must(0, member.Read(t.Context(), func(content io.Reader) (err error) {
+	for _, member := range fixtures.Must(open(data))(t).Members {
+		fixtures.Must(0, member.Read(t.Context(), func(content io.Reader) (err error) {
 			all[member.Path], err = io.ReadAll(content)
 			return err
 		}))(t)
@@ -84,15 +74,15 @@ func (h *memoryHeap) Seek(int64, int) (int64, error) { return int64(h.Len()), ni
 func (m members) pack(t testing.TB) []byte {
 	archive := xar.NewWriter(&memoryHeap{})
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		must(0, archive.AddRaw(name, func(out io.Writer) error { _, err := out.Write(m[name]); return err }))(t)
+		fixtures.Must(0, archive.AddRaw(name, func(out io.Writer) error { _, err := out.Write(m[name]); return err }))(t)
 	}
 	var out bytes.Buffer
-	must(0, archive.Finish(&out, time.Time{}, nil))(t)
+	fixtures.Must(0, archive.Finish(&out, time.Time{}, nil))(t)
 	return out.Bytes()
 }
 
 func unpacked(t testing.TB, stream []byte) []byte {
 	plain := compress.NewReader(t.Context(), bytes.NewReader(stream), "")
 	defer plain.Close()
-	return must(io.ReadAll(plain))(t)
+	return fixtures.Must(io.ReadAll(plain))(t)
 }

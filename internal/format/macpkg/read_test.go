@@ -53,9 +53,9 @@ func TestMembersThatDisagree(t *testing.T) {
 	without := func(member string) func(members) { return func(m members) { delete(m, member) } }
 	relist := func(change func(*bom.Entry)) func(members) {
 		return func(m members) {
-			entries := must(bom.Unmarshal(m["acme.pkg/Bom"]))(t)
+			entries := fixtures.Must(bom.Unmarshal(m["acme.pkg/Bom"]))(t)
 			change(&entries[len(entries)-1])
-			m["acme.pkg/Bom"] = must(bom.Marshal(entries))(t)
+			m["acme.pkg/Bom"] = fixtures.Must(bom.Marshal(entries))(t)
 		}
 	}
 	for _, test := range []struct {
@@ -102,14 +102,14 @@ func TestPBZXPayload(t *testing.T) {
 	plain := all["acme.pkg/Payload"]
 	first, second := plain[:400], plain[400:]
 	file := filepath.Join(t.TempDir(), "chunk")
-	must(0, os.WriteFile(file, first, 0o600))(t)
+	fixtures.Must(0, os.WriteFile(file, first, 0o600))(t)
 	packed := fixtures.Output(t, "xz", "--check=none", "-c", file)
 	sizes := func(plain, stored int) []byte {
 		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(plain)), uint64(stored))
 	}
 	all["acme.pkg/Payload"] = slices.Concat([]byte("pbzx\x00\x00\x00\x00\x01\x00\x00\x00"),
 		sizes(len(first), len(packed)), []byte(packed), sizes(len(second), len(second)), second)
-	got := must(read(t, all.pack(t), nil))(t)
+	got := fixtures.Must(read(t, all.pack(t), nil))(t)
 	if len(got.Defects) > 0 || got.Streams[0].Codec != artifact.PBZX || got.Packages[0].Files.Get("/opt/acme/run") == nil {
 		t.Errorf("got %+v", got)
 	}
@@ -122,11 +122,11 @@ func TestScriptOnlyComponent(t *testing.T) {
 		name, data string
 		mode       uint32
 	}{{".", "", 0o40755}, {"./._main", "attributes", 0o100644}, {"./main", "#!/bin/sh\n", 0o100755}, {"./preinstall", "main", 0o120755}} {
-		must(0, archive.WriteHeader(cpio.Header{Name: entry.name, Mode: entry.mode, Size: int64(len(entry.data))}))(t)
+		fixtures.Must(0, archive.WriteHeader(cpio.Header{Name: entry.name, Mode: entry.mode, Size: int64(len(entry.data))}))(t)
 		scripts.WriteString(entry.data)
 	}
-	must(0, archive.Close())(t)
-	got := must(read(t, members{
+	fixtures.Must(0, archive.Close())(t)
+	got := fixtures.Must(read(t, members{
 		"Scripts":     scripts.Bytes(),
 		"PackageInfo": []byte("\ufeff" + `<pkg-info identifier="a.b" version="2"><scripts><preinstall file="./preinstall"/></scripts></pkg-info>`),
 	}.pack(t), nil))(t)

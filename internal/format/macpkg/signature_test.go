@@ -25,29 +25,29 @@ func TestOthersAcceptOurSignature(t *testing.T) {
 	planned := small().Artifact()
 	identity := ca.Identity(devid.Installer, devidtest.Serve(t, ca.Timestamper()))
 	planned.Keys.Installer = identity
-	file := must(write(t, planned))(t)
-	data, keyring := must(os.ReadFile(file))(t), devidtest.PEM(ca.Root.Certificate)
+	file := fixtures.Must(write(t, planned))(t)
+	data, keyring := fixtures.Must(os.ReadFile(file))(t), devidtest.PEM(ca.Root.Certificate)
 
 	want := artifact.Signature{Status: artifact.Trusted, Signer: identity.Chain[0].Subject.CommonName, Timestamped: true}
-	if got := must(read(t, data, keyring))(t); got.Signature != want || len(got.Defects) > 0 {
+	if got := fixtures.Must(read(t, data, keyring))(t); got.Signature != want || len(got.Defects) > 0 {
 		t.Errorf("got %+v", got)
 	}
 	if key := identity.Key.(*rsa.PrivateKey); bytes.Contains(data, key.D.Bytes()) || bytes.Contains(data, key.Primes[0].Bytes()) {
 		t.Error("the package holds the key")
 	}
 
-	other := must(relic.Open(bytes.NewReader(data), int64(len(data))))(t)
-	verified := must(other.Verify(false))(t).Signature
+	other := fixtures.Must(relic.Open(bytes.NewReader(data), int64(len(data))))(t)
+	verified := fixtures.Must(other.Verify(false))(t).Signature
 	roots := x509.NewCertPool()
 	roots.AddCert(ca.Root.Certificate)
 	if err := verified.VerifyChain(roots, nil, x509.ExtKeyUsageAny); err != nil || verified.CounterSignature == nil {
 		t.Errorf("relic finds no trusted, timestamped signature: %v", err)
 	}
-	must(0, rsa.VerifyPKCS1v15(other.Certificates[0].PublicKey.(*rsa.PublicKey), crypto.SHA1, other.TOCHash, other.ClassicSignature))(t)
+	fixtures.Must(0, rsa.VerifyPKCS1v15(other.Certificates[0].PublicKey.(*rsa.PublicKey), crypto.SHA1, other.TOCHash, other.ClassicSignature))(t)
 
 	dir := t.TempDir()
 	for name, content := range map[string][]byte{"cms": other.CMSSignature, "digest": other.TOCHash, "root": keyring} {
-		must(0, os.WriteFile(filepath.Join(dir, name), content, 0o600))(t)
+		fixtures.Must(0, os.WriteFile(filepath.Join(dir, name), content, 0o600))(t)
 	}
 	// openssl does not know Apple's critical extension.
 	fixtures.Output(t, "openssl", "cms", "-verify", "-binary", "-inform", "der", "-in", dir+"/cms", "-content", dir+"/digest",
@@ -63,7 +63,7 @@ func TestChangedMemberBreaksTheSignature(t *testing.T) {
 	data := build(t, planned)
 	// Nothing but the archive's digest covers the time in a gzip header.
 	data[bytes.Index(data, membersOf(t, data)["acme.pkg/Payload"])+4]++
-	got := must(read(t, data, devidtest.PEM(ca.Root.Certificate)))(t)
+	got := fixtures.Must(read(t, data, devidtest.PEM(ca.Root.Certificate)))(t)
 	if got.Signature.Status != artifact.Broken || len(got.Defects) != 1 {
 		t.Errorf("got %+v", got)
 	}
@@ -75,7 +75,7 @@ func TestApplesSignatures(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := sample(t, name)
-			archive := must(open(data))(t)
+			archive := fixtures.Must(open(data))(t)
 			got := checkSignature(archive, nil)
 			if got.Status != artifact.Untrusted || !strings.HasPrefix(got.Signer, "Developer ID Installer: ") || got.Timestamped != stamped {
 				t.Fatalf("got %+v", got)

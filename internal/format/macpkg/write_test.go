@@ -40,7 +40,7 @@ func TestIndependentReaders(t *testing.T) {
 	for name, builder := range map[string]*fixtures.Builder{"small": small(), "large": large()} {
 		t.Run(name, func(t *testing.T) {
 			planned := builder.Artifact()
-			file, outer, root := must(write(t, planned))(t), t.TempDir(), t.TempDir()
+			file, outer, root := fixtures.Must(write(t, planned))(t), t.TempDir(), t.TempDir()
 			t.Setenv("LC_ALL", "C.UTF-8")
 			if report := fixtures.Output(t, "7zz", "t", "-txar", file); !strings.Contains(report, "Everything is Ok") || strings.Contains(report, "WARNING") {
 				t.Errorf("7zz says:\n%s", report)
@@ -51,22 +51,22 @@ func TestIndependentReaders(t *testing.T) {
 				t.Errorf("the scripts are %q", scripts)
 			}
 			sums := "\n" + fixtures.Output(t, "sh", "-c", `cd "$0" && find . -type f -exec cksum {} +`, root)
-			listed := must(must(peer.ReadFile(outer + "/acme.pkg/Bom"))(t).Paths())(t)
+			listed := fixtures.Must(fixtures.Must(peer.ReadFile(outer + "/acme.pkg/Bom"))(t).Paths())(t)
 			files := planned.Packages[0].Files
 			if len(listed) != files.Len()+1 {
 				t.Fatalf("the Bom lists %d paths, want %d", len(listed), files.Len()+1)
 			}
 			for _, entry := range listed[1:] {
 				want, onDisk := files.Get(entry.Path[1:]), filepath.Join(root, entry.Path)
-				switch info := must(os.Lstat(onDisk))(t); {
+				switch info := fixtures.Must(os.Lstat(onDisk))(t); {
 				case want.Kind == artifact.Symlink:
-					if target := must(os.Readlink(onDisk))(t); target != want.LinkTarget || entry.LinkTarget != target || entry.Checksum != peer.CksumBytes([]byte(target)) {
+					if target := fixtures.Must(os.Readlink(onDisk))(t); target != want.LinkTarget || entry.LinkTarget != target || entry.Checksum != peer.CksumBytes([]byte(target)) {
 						t.Errorf("%s leads to %q, and the Bom has %+v", entry.Path, target, entry)
 					}
 				case info.Mode() != entry.FileMode() || info.Mode().Perm() != os.FileMode(want.Mode) || !info.ModTime().Equal(entry.ModTime):
 					t.Errorf("%s is %v from %v, and the Bom has %+v", entry.Path, info.Mode(), info.ModTime(), entry)
 				case want.Kind == artifact.Directory:
-				case !bytes.Equal(must(os.ReadFile(onDisk))(t), want.Source.(artifact.Bytes)):
+				case !bytes.Equal(fixtures.Must(os.ReadFile(onDisk))(t), want.Source.(artifact.Bytes)):
 					t.Errorf("%s has other content", entry.Path)
 				case !strings.Contains(sums, fmt.Sprintf("\n%d %d %s\n", entry.Checksum, entry.Size, entry.Path)):
 					t.Errorf("cksum disagrees with the Bom on %s", entry.Path)
@@ -83,9 +83,9 @@ func TestPayloadIsOneGzipMemberOnAnyNumberOfCores(t *testing.T) {
 		t.Error("the bytes depend on the number of cores")
 	}
 	stream := bytes.NewReader(membersOf(t, data)["acme.pkg/Payload"])
-	member := must(gzip.NewReader(stream))(t)
+	member := fixtures.Must(gzip.NewReader(stream))(t)
 	member.Multistream(false)
-	if size := must(io.Copy(io.Discard, member))(t); size%512 != 0 || stream.Len() != 0 {
+	if size := fixtures.Must(io.Copy(io.Discard, member))(t); size%512 != 0 || stream.Len() != 0 {
 		t.Errorf("the first member gives %d bytes, and %d follow it", size, stream.Len())
 	}
 }
@@ -104,7 +104,7 @@ func TestProductReadsBack(t *testing.T) {
 		Conclusion: &artifact.Resource{Name: "conclusion.rtf", Data: []byte(`{\rtf1 bye}`)},
 	}
 	data := build(t, planned)
-	got := must(read(t, data, nil))(t)
+	got := fixtures.Must(read(t, data, nil))(t)
 	if !reflect.DeepEqual(got.Product, planned.Product) || len(got.Defects) > 0 || len(got.Packages) != 2 || got.Packages[1].Name != "acme+tools 100%" {
 		t.Fatalf("got %+v with %+v", got, got.Product)
 	}

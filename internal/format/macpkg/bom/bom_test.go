@@ -15,16 +15,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/format/intake"
 )
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func byPath(entries []Entry) []Entry {
 	return slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 }
@@ -32,7 +22,7 @@ func byPath(entries []Entry) []Entry {
 // readByPeer decodes with a reader that shares no code with ours.
 func readByPeer(t *testing.T, data []byte) []Entry {
 	var entries []Entry
-	for _, e := range must(must(peer.Parse(data))(t).Paths())(t) {
+	for _, e := range fixtures.Must(fixtures.Must(peer.Parse(data))(t).Paths())(t) {
 		entries = append(entries, Entry{
 			Path: e.Path, Mode: e.Mode, UID: e.UID, GID: e.GID, ModTime: uint32(e.ModTime.Unix()),
 			Size: uint32(e.Size), Checksum: e.Checksum, LinkTarget: e.LinkTarget, Stub: e.Architecture == fieldsStub,
@@ -44,13 +34,13 @@ func readByPeer(t *testing.T, data []byte) []Entry {
 func TestApplesBoms(t *testing.T) {
 	for name, count := range map[string]int{"python-applications.bom": 54, "osquery-test.bom": 247} {
 		t.Run(name, func(t *testing.T) {
-			data := must(os.ReadFile(filepath.Join(fixtures.Samples(t, "apple"), name)))(t)
-			entries := must(Unmarshal(data))(t)
+			data := fixtures.Must(os.ReadFile(filepath.Join(fixtures.Samples(t, "apple"), name)))(t)
+			entries := fixtures.Must(Unmarshal(data))(t)
 			if len(entries) != count || !slices.Equal(byPath(entries), readByPeer(t, data)) {
 				t.Fatalf("our %d entries are not the other reader's %d", len(entries), count)
 			}
-			store := must(openStore(data))(t)
-			for i, p := range must(store.treePairs(must(store.pathsTree())(t)))(t) {
+			store := fixtures.Must(openStore(data))(t)
+			for i, p := range fixtures.Must(store.treePairs(fixtures.Must(store.pathsTree())(t)))(t) {
 				apple, ours := store.block(order.Uint32(store.block(p.value)[4:])), record(entries[i])
 				// We leave out the optional list of a Mach-O file's slices, and the flag that announces it.
 				if isMachO := apple[2] != 0; isMachO {
@@ -101,12 +91,12 @@ func search(t *testing.T, store *storeReader, slot uint32) (keys []uint32) {
 func TestTreesOfEveryHeight(t *testing.T) {
 	for _, count := range []int{1, pageFill, pageFill + 1, 6000, pageFill*pageFill + 1} {
 		entries := sampleEntries(count)
-		data := must(Marshal(entries))(t)
-		if want := byPath(entries); !slices.Equal(byPath(must(Unmarshal(data))(t)), want) || !slices.Equal(readByPeer(t, data), want) {
+		data := fixtures.Must(Marshal(entries))(t)
+		if want := byPath(entries); !slices.Equal(byPath(fixtures.Must(Unmarshal(data))(t)), want) || !slices.Equal(readByPeer(t, data), want) {
 			t.Errorf("%d entries do not read back", count)
 		}
-		store := must(openStore(data))(t)
-		keys := search(t, store, order.Uint32(store.block(must(store.pathsTree())(t))[8:]))
+		store := fixtures.Must(openStore(data))(t)
+		keys := search(t, store, order.Uint32(store.block(fixtures.Must(store.pathsTree())(t))[8:]))
 		if len(keys) != count || !slices.IsSortedFunc(keys, func(a, b uint32) int { return bytes.Compare(store.block(a), store.block(b)) }) {
 			t.Errorf("the branches over %d entries reach %d, or reach them out of order", count, len(keys))
 		}
@@ -114,16 +104,16 @@ func TestTreesOfEveryHeight(t *testing.T) {
 }
 
 func TestNamesSortDecomposed(t *testing.T) {
-	data := must(Marshal([]Entry{{Path: ".", Mode: TypeDirectory}, {Path: "./f"}, {Path: "./\u00e9"}}))(t)
-	if entries := must(Unmarshal(data))(t); entries[1].Path != "./\u00e9" {
+	data := fixtures.Must(Marshal([]Entry{{Path: ".", Mode: TypeDirectory}, {Path: "./f"}, {Path: "./\u00e9"}}))(t)
+	if entries := fixtures.Must(Unmarshal(data))(t); entries[1].Path != "./\u00e9" {
 		t.Errorf("got %+v, want the accented e before f and spelled as given", entries)
 	}
 }
 
 func TestLeavesThatLoop(t *testing.T) {
-	data := must(Marshal(sampleEntries(3)))(t)
-	store := must(openStore(data))(t)
-	leaf := order.Uint32(store.block(must(store.pathsTree())(t))[8:])
+	data := fixtures.Must(Marshal(sampleEntries(3)))(t)
+	store := fixtures.Must(openStore(data))(t)
+	leaf := order.Uint32(store.block(fixtures.Must(store.pathsTree())(t))[8:])
 	order.PutUint32(store.block(leaf)[4:], leaf)
 	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), "loop") {
 		t.Errorf("got %v", err)
@@ -132,7 +122,7 @@ func TestLeavesThatLoop(t *testing.T) {
 
 func TestPagesThatRepeatOneEntry(t *testing.T) {
 	store := &storeWriter{data: make([]byte, headerSize), slots: make([]extent, 2*intake.MaxEntries)}
-	root := must(store.addPaths(sampleEntries(1)))(t)
+	root := fixtures.Must(store.addPaths(sampleEntries(1)))(t)
 	data := store.finish([]variable{{"Paths", store.addTree(slices.Repeat(root, intake.MaxEntries+1), pageSize)}})
 	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("limit of %d entries", intake.MaxEntries)) {
 		t.Errorf("got %v", err)
@@ -140,7 +130,7 @@ func TestPagesThatRepeatOneEntry(t *testing.T) {
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	f.Add(must(Marshal(sampleEntries(5)))(f))
+	f.Add(fixtures.Must(Marshal(sampleEntries(5)))(f))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if entries, _ := Unmarshal(data); len(entries) > len(data) {
 			t.Errorf("%d bytes gave %d entries", len(data), len(entries))
