@@ -11,8 +11,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/suggest"
-	"github.com/pkgtool/pkgtool/internal/sysdirs"
+	"github.com/pkgtool/pkgtool/internal/system/sysdirs"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 var ownerName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]{0,31}$`)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/version"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 	"github.com/pkgtool/pkgtool/verify"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 	"github.com/pkgtool/pkgtool/verify"
 )
 
@@ -35,7 +35,7 @@ type waiver struct {
 func (k *policyKeys) policy(d *decoder) verify.Policy {
 	policy := verify.Policy{Enable: k.Verify.Enable}
 	for i, name := range k.Supports {
-		release, err := platform.Lookup(name)
+		release, err := system.Lookup(name)
 		if err != nil {
 			cause, fix, _ := strings.Cut(err.Error(), "; ")
 			d.reject(&k.Supports[i], fix, "%s", cause)

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 // text gives a scalar with its variables expanded.

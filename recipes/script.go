@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 var mergeMarker = lazy.Regexp(`(?m)^(<{7}|>{7})( |\r?$)`)
@@ -28,8 +28,8 @@ func (s *Script) decode(d *decoder, n *node, k key) {
 	case bytes.HasSuffix(firstLine, []byte("\r")):
 		d.fail(n, "save it with LF line endings", "%s has CRLF line endings, which the target would not run", s.Path)
 	}
-	err := shell.Check(d.format, artifact.Script{Body: s.Data})
-	var syntax *shell.SyntaxError
+	err := shelleval.Check(d.format, artifact.Script{Body: s.Data})
+	var syntax *shelleval.SyntaxError
 	switch {
 	case errors.As(err, &syntax) && syntax.Bashism:
 		d.fail(n, "start it with #!/bin/bash, or keep to POSIX sh", "%s:%d:%d: %s", s.Path, syntax.Line, syntax.Column, syntax.Reason)

@@ -14,7 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 // maxFileSize bounds the scripts, texts and keys that are read into memory.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 // targetKeys choose what is built.

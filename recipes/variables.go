@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/artifact/layout"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 

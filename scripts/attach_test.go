@@ -12,8 +12,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/plan"
-	"github.com/pkgtool/pkgtool/internal/plist"
+	"github.com/pkgtool/pkgtool/internal/binary/plist"
+	"github.com/pkgtool/pkgtool/internal/build/plan"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 

@@ -3,7 +3,7 @@ package scripts
 import (
 	"maps"
 
-	"github.com/pkgtool/pkgtool/internal/plist"
+	"github.com/pkgtool/pkgtool/internal/binary/plist"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/layout"
+	"github.com/pkgtool/pkgtool/internal/artifact/layout"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 

@@ -3,7 +3,7 @@ package scripts
 import (
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/text/shquote"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
@@ -19,7 +19,7 @@ func quote(text string) string {
 	if isPlainWord(text) {
 		return text
 	}
-	return shell.Quote(text)
+	return shquote.Word(text)
 }
 
 // call gives a command whose arguments are taken as typed.

@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/service"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
@@ -55,7 +55,7 @@ func (m *member) addServices() {
 // adoptDefinition learns what ctl must know from the recipe's own unit or
 // plist, and returns where the file belongs.
 func (m *member) adoptDefinition(d *daemon, file string, text []byte) string {
-	for _, defined := range service.Load([]string{file}, func(string) ([]byte, bool) { return text, true }) {
+	for _, defined := range unitfile.Load([]string{file}, func(string) ([]byte, bool) { return text, true }) {
 		if d.user == "root" && isName(defined.User) && !defined.DynamicUser {
 			d.user = defined.User
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/sysdirs"
+	"github.com/pkgtool/pkgtool/internal/system/sysdirs"
 )
 
 // stage ships ctl, and the lists from which it clones the staged version.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/build"
+	"github.com/pkgtool/pkgtool/internal/build/plan"
+	"github.com/pkgtool/pkgtool/internal/cli/progress"
 	"github.com/pkgtool/pkgtool/internal/format"
-	"github.com/pkgtool/pkgtool/internal/plan"
-	"github.com/pkgtool/pkgtool/internal/progress"
-	"github.com/pkgtool/pkgtool/internal/release"
 	"github.com/pkgtool/pkgtool/recipes"
 	"github.com/pkgtool/pkgtool/verify"
 )
@@ -65,7 +65,7 @@ func findingsOfBuild(t *testing.T, recipe, hook string, previous ...string) (map
 		t.Fatal(err)
 	}
 	defer planned.Close()
-	result, err := release.Build(t.Context(), planned.Artifacts, release.Options{
+	result, err := build.Build(t.Context(), planned.Artifacts, build.Options{
 		OutputDir: filepath.Join(dir, "dist"), Verify: verify.Options{ScratchDir: dir, Previous: previous}, Progress: progress.New(io.Discard, false),
 	})
 	if err != nil {

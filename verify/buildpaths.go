@@ -5,12 +5,12 @@ import (
 	"path"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 )
 
 var buildPath = Rule{ID: "build-path", Severity: Warning, check: func(p *pass) {
-	report := func(entry *facts.Entry, name, message, fix string) {
+	report := func(entry *inventory.Entry, name, message, fix string) {
 		if isBuildPath(name) && p.Find(name) == nil && !isMade(p, name) && !isSample(entry.Path) {
 			p.reportFile(entry, Finding{Message: message, Evidence: []string{entry.Shipped + " names " + name}, Fix: fix})
 		}
@@ -47,12 +47,12 @@ var buildPath = Rule{ID: "build-path", Severity: Warning, check: func(p *pass) {
 }}
 
 // wrapperCommands lists the programs and files, of known path, that the entry points' shell scripts run or source.
-func wrapperCommands(p *pass) (commands []*shell.Command) {
+func wrapperCommands(p *pass) (commands []*shelleval.Command) {
 	for _, line := range p.CommandLines() {
-		written := map[shell.Word]bool{}
+		written := map[shelleval.Word]bool{}
 		for _, command := range line.Trace.Commands {
-			written[command.Path] = written[command.Path] || command.Args[0] == shell.Writes
-			runs := command.IsProgram() || command.Args[0] == shell.Sources
+			written[command.Path] = written[command.Path] || command.Args[0] == shelleval.Writes
+			runs := command.IsProgram() || command.Args[0] == shelleval.Sources
 			if runs && command.Path.Known() && path.IsAbs(string(command.Path)) && !written[command.Path] {
 				commands = append(commands, command)
 			}

@@ -5,27 +5,27 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/service"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 // daemon is a service that a package installs.
 type daemon struct {
-	*service.Service
+	*unitfile.Service
 	// shipped is the definition's path as the package or its script spells it.
 	shipped string
 	// entry is nil if a script writes the definition.
-	entry *facts.Entry
+	entry *inventory.Entry
 	// start is what starting it runs, through any wrappers.
-	start *shell.Trace
+	start *shelleval.Trace
 }
 
 // findDaemons gives each package the services that it ships, links into place or writes.
-func findDaemons(view *facts.View, all []*subject) {
-	starts := map[*service.Service]*shell.Trace{}
+func findDaemons(view *inventory.View, all []*subject) {
+	starts := map[*unitfile.Service]*shelleval.Trace{}
 	for _, line := range slices.Backward(view.CommandLines()) {
 		if line.Step.Main() {
 			starts[line.Service] = line.Trace
@@ -35,8 +35,8 @@ func findDaemons(view *facts.View, all []*subject) {
 		for _, definition := range view.Services {
 			name, file := view.Get(definition.Path), view.Find(definition.Path)
 			// A link to another installed unit is only a second name for it.
-			if name.Package == s.Package && (name == file || !service.Installed(file.Path)) {
-				s.daemons = append(s.daemons, &daemon{definition, name.Shipped, file, cmp.Or(starts[definition], &shell.Trace{})})
+			if name.Package == s.Package && (name == file || !unitfile.Installed(file.Path)) {
+				s.daemons = append(s.daemons, &daemon{definition, name.Shipped, file, cmp.Or(starts[definition], &shelleval.Trace{})})
 			}
 		}
 		s.findWrittenDaemons()
@@ -46,7 +46,7 @@ func findDaemons(view *facts.View, all []*subject) {
 func (s *subject) findWrittenDaemons() {
 	written := maps.Clone(s.Made().Written)
 	for _, link := range s.Made().Links {
-		if target := s.view.Find(link.Path); target != nil && service.Installed(link.Path) && !service.Installed(target.Path) {
+		if target := s.view.Find(link.Path); target != nil && unitfile.Installed(link.Path) && !unitfile.Installed(target.Path) {
 			written[link.Path] = target.Text()
 		}
 	}
@@ -54,10 +54,10 @@ func (s *subject) findWrittenDaemons() {
 		entry := s.files.Entry(name)
 		return written[name], entry == nil || s.view.Get(entry.Path).Scripted
 	}
-	for _, definition := range service.Load(slices.Collect(maps.Keys(written)), read) {
-		d := &daemon{Service: definition, shipped: definition.Path, start: &shell.Trace{}}
-		if i := slices.IndexFunc(d.Commands, service.Command.Main); i >= 0 && !d.Commands[i].Dynamic && !d.Remapped {
-			d.start = shell.Follow(s.view.Format, s.files, append([]string{d.Commands[i].Program}, d.Commands[i].Args...), d.Env)
+	for _, definition := range unitfile.Load(slices.Collect(maps.Keys(written)), read) {
+		d := &daemon{Service: definition, shipped: definition.Path, start: &shelleval.Trace{}}
+		if i := slices.IndexFunc(d.Commands, unitfile.Command.Main); i >= 0 && !d.Commands[i].Dynamic && !d.Remapped {
+			d.start = shelleval.Follow(s.view.Format, s.files, append([]string{d.Commands[i].Program}, d.Commands[i].Args...), d.Env)
 		}
 		s.daemons = append(s.daemons, d)
 	}
@@ -95,7 +95,7 @@ func (d *daemon) first(commands []site, verbs ...scriptlet.Verb) (site, bool) {
 
 // runsThrough reports whether the service reaches its program by way of a path.
 func (d *daemon) runsThrough(link string) bool {
-	return slices.ContainsFunc(d.start.Commands, func(command *shell.Command) bool {
+	return slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
 		return slices.ContainsFunc(filesRun(command), func(name string) bool { return artifact.Within(link, name) })
 	})
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/interpreted"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/module"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var dlopenHost = Rule{ID: "dlopen-host", Severity: Error, check: func(p *pass) {
@@ -29,7 +29,7 @@ var dlopenHost = Rule{ID: "dlopen-host", Severity: Error, check: func(p *pass) {
 	}
 }}
 
-func reportHostSearch(p *pass, entry *facts.Entry, search module.Search) {
+func reportHostSearch(p *pass, entry *inventory.Entry, search interpreted.Search) {
 	place := entry.Shipped
 	if search.Member != "" {
 		place += " > " + search.Member
@@ -48,10 +48,10 @@ func reportHostSearch(p *pass, entry *facts.Entry, search module.Search) {
 
 // soughtLibraries groups the names that a module tries for each library. Where it
 // gives an exact name its patterns are dropped, since they are for other places.
-func soughtLibraries(search module.Search) [][]string {
+func soughtLibraries(search interpreted.Search) [][]string {
 	byStem := map[string][]string{}
 	for _, name := range search.Libraries {
-		byStem[module.Stem(name)] = append(byStem[module.Stem(name)], name)
+		byStem[interpreted.Stem(name)] = append(byStem[interpreted.Stem(name)], name)
 	}
 	var groups [][]string
 	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
@@ -59,7 +59,7 @@ func soughtLibraries(search module.Search) [][]string {
 		if exact := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, "*") }); len(exact) > 0 {
 			names = exact
 		}
-		if !slices.ContainsFunc(names, func(name string) bool { return platform.MacOSLibrary("/usr/lib/"+name) == platform.Present }) {
+		if !slices.ContainsFunc(names, func(name string) bool { return system.MacOSLibrary("/usr/lib/"+name) == system.Present }) {
 			groups = append(groups, names)
 		}
 	}
@@ -67,18 +67,18 @@ func soughtLibraries(search module.Search) [][]string {
 }
 
 // shippedDylibs holds the files and links whose names end in ".dylib", by their stems.
-var shippedDylibs = shared(func(p *pass) map[string][]*facts.Entry {
-	dylibs := map[string][]*facts.Entry{}
+var shippedDylibs = shared(func(p *pass) map[string][]*inventory.Entry {
+	dylibs := map[string][]*inventory.Entry{}
 	for _, entry := range p.Entries {
 		if strings.HasSuffix(entry.Path, ".dylib") {
-			stem := module.Stem(path.Base(entry.Path))
+			stem := interpreted.Stem(path.Base(entry.Path))
 			dylibs[stem] = append(dylibs[stem], entry)
 		}
 	}
 	return dylibs
 })
 
-func judgeHostSearch(p *pass, searcher *facts.Entry, names []string) Finding {
+func judgeHostSearch(p *pass, searcher *inventory.Entry, names []string) Finding {
 	wanted := strings.Join(names, " or ")
 	matches := func(name string) bool {
 		return slices.ContainsFunc(names, func(pattern string) bool {
@@ -99,7 +99,7 @@ func judgeHostSearch(p *pass, searcher *facts.Entry, names []string) Finding {
 			"It fails on a Mac without that software, and where that copy is for the other architecture.", wanted),
 		Fix: fmt.Sprintf("Ship %s, or a link of that name, where the code looks first, and list it under `verify.require`.", names[0]),
 	}
-	for _, dylib := range shippedDylibs(p)[module.Stem(names[0])] {
+	for _, dylib := range shippedDylibs(p)[interpreted.Stem(names[0])] {
 		name, target := path.Base(dylib.Path), p.Find(dylib.Path)
 		switch {
 		case !matches(name):
@@ -107,7 +107,7 @@ func judgeHostSearch(p *pass, searcher *facts.Entry, names []string) Finding {
 		case target == nil || target.Object == nil || len(target.Object.Archs()) == 0 || target.Object.Image(target.Object.Archs()[0]).MachO == nil:
 			finding.Evidence = append(finding.Evidence, dylib.Shipped+" leads to no Mach-O library")
 		// Where no program runs natively either, that is the fault, and arch-missing's.
-		case target.Object.Image(p.Arch) == nil && slices.ContainsFunc(nativeCode(p).Native, (*facts.Entry).IsProgram):
+		case target.Object.Image(p.Arch) == nil && slices.ContainsFunc(nativeCode(p).Native, (*inventory.Entry).IsProgram):
 			finding.Arch = p.Arch
 			finding.Evidence = append(finding.Evidence, fmt.Sprintf("%s has no %s code", dylib.Shipped, p.Arch))
 		default:

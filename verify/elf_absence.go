@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // absence is the verdict on a library that the view does not hold at all.
@@ -28,7 +28,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 	if link.run.EntryPoint {
 		dependencies = dependencies.required()
 	}
-	common, isCommon := platform.CommonLibrary(link.Name)
+	common, isCommon := system.CommonLibrary(link.Name)
 	private := len(ownDirs) > 0
 	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return areNamesakes(link.Name, name) })
 	related := dependencies.hasSibling() || dependencies.hasNamesake(append(ownDirs, link.Name)...)
@@ -47,7 +47,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		return surelyAbsent
 	case !isCommon && !ownName && dependencies.hasFamilyFor(link.Name, !private):
 		return unseen
-	case common.Role == platform.Ubiquitous, !link.run.EntryPoint && (common.Role == platform.Optional || common.Role == platform.Driver):
+	case common.Role == system.Ubiquitous, !link.run.EntryPoint && (common.Role == system.Optional || common.Role == system.Driver):
 		return perhapsInstalled
 	case !isCommon && (ownName || private && !undeclarable):
 		return surelyAbsent
@@ -64,11 +64,11 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 func ownSearchDirs(p *pass, link unmetLink) (names []string) {
 	for _, attempt := range link.Tried {
 		dir := p.Resolve(path.Dir(attempt.Path)).Path
-		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(platform.LibraryDirs(p.Format, p.Arch), attempt.Entry) {
+		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(system.LibraryDirs(p.Format, p.Arch), attempt.Entry) {
 			continue
 		}
 		shipped := link.entry.Package.Files.Get(dir) != nil || link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil
-		if shipped || loader.Anchored(attempt.Entry) || loader.Anchored(link.Name) || !artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
+		if shipped || dynlink.Anchored(attempt.Entry) || dynlink.Anchored(link.Name) || !artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
 			names = append(names, strings.Split(dir, "/")[1:]...)
 		}
 	}
@@ -77,8 +77,8 @@ func ownSearchDirs(p *pass, link unmetLink) (names []string) {
 
 // isDangling reports whether the search met a link to a file that is gone.
 func isDangling(p *pass, link unmetLink) bool {
-	return slices.ContainsFunc(link.Tried, func(attempt loader.Attempt) bool {
+	return slices.ContainsFunc(link.Tried, func(attempt dynlink.Attempt) bool {
 		entry := p.Get(path.Join(p.Resolve(path.Dir(attempt.Path)).Path, path.Base(attempt.Path)))
-		return attempt.Outcome == loader.Absent && entry != nil && entry.Kind == artifact.Symlink && !path.IsAbs(entry.LinkTarget)
+		return attempt.Outcome == dynlink.Absent && entry != nil && entry.Kind == artifact.Symlink && !path.IsAbs(entry.LinkTarget)
 	})
 }

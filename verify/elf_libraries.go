@@ -7,27 +7,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // unmetLink is a library that ld.so does not find in the payload, and that
 // neither the base system nor a dependency named for it supplies.
 type unmetLink struct {
 	use
-	*loader.Link
+	*dynlink.Link
 }
 
 var unmetLinks = shared(func(p *pass) (unmet []unmetLink) {
 	type request struct {
-		from *facts.Entry
+		from *inventory.Entry
 		name string
 	}
 	supplied := map[request]bool{}
 	for u, link := range p.links() {
-		if !link.Missing() || link.Reused || platform.BaseLibrary(link.Name) {
+		if !link.Missing() || link.Reused || system.BaseLibrary(link.Name) {
 			continue
 		}
 		key := request{u.entry, link.Name}
@@ -35,9 +35,9 @@ var unmetLinks = shared(func(p *pass) (unmet []unmetLink) {
 			supplied[key] = isSupplied(p, u.entry.Package, link.Name)
 		}
 		// elf-interpreter, arch-missing and unreadable report these.
-		damaged := link.Attempt(loader.NotLibrary)
-		explained := platform.IsMusl(link.Name) && u.run.Main != nil && platform.IsMusl(u.run.Main.Code.ELF.Interpreter) ||
-			link.Attempt(loader.WrongArch) != nil || damaged != nil && nativeCode(p).Entry(damaged.File).Err != nil
+		damaged := link.Attempt(dynlink.NotLibrary)
+		explained := system.IsMusl(link.Name) && u.run.Main != nil && system.IsMusl(u.run.Main.Code.ELF.Interpreter) ||
+			link.Attempt(dynlink.WrongArch) != nil || damaged != nil && nativeCode(p).Entry(damaged.File).Err != nil
 		if !explained && (!supplied[key] || damaged != nil) {
 			unmet = append(unmet, unmetLink{u, link})
 		}
@@ -45,12 +45,12 @@ var unmetLinks = shared(func(p *pass) (unmet []unmetLink) {
 	return unmet
 })
 
-func isSupplied(p *pass, pkg *facts.Package, name string) bool {
+func isSupplied(p *pass, pkg *inventory.Package, name string) bool {
 	dependencies := suppliersOf(p, pkg)
-	if platform.IsMusl(name) {
+	if system.IsMusl(name) {
 		name = "musl"
 	}
-	return dependencies.declares(path.Base(name)) || slices.ContainsFunc(nativeCode(p).Named(name), func(library *facts.Entry) bool {
+	return dependencies.declares(path.Base(name)) || slices.ContainsFunc(nativeCode(p).Named(name), func(library *inventory.Entry) bool {
 		// ldconfig makes a missing SONAME link, and update-alternatives the link
 		// to a dependency that is named for the library.
 		return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
@@ -58,7 +58,7 @@ func isSupplied(p *pass, pkg *facts.Package, name string) bool {
 	})
 }
 
-func answersTo(pkg *facts.Package, soname string) bool {
+func answersTo(pkg *inventory.Package, soname string) bool {
 	return isNamedFor(pkg.Name, soname) || slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
 		return provided.Name == soname
 	})
@@ -66,19 +66,19 @@ func answersTo(pkg *facts.Package, soname string) bool {
 
 // isSystemLibraryDir reports whether every program searches an installed directory.
 func isSystemLibraryDir(p *pass, dir string) bool {
-	return p.Format.Installable() && slices.ContainsFunc(slices.Concat(platform.LibraryDirs(p.Format, p.Arch), nativeCode(p).Cached()),
+	return p.Format.Installable() && slices.ContainsFunc(slices.Concat(system.LibraryDirs(p.Format, p.Arch), nativeCode(p).Cached()),
 		func(system string) bool { return p.Resolve(system).Path == dir })
 }
 
 // runsLdconfig reports whether installing a package refreshes ld.so.cache. On
 // rpm systems glibc's own file triggers do.
-func runsLdconfig(p *pass, pkg *facts.Package) bool {
+func runsLdconfig(p *pass, pkg *inventory.Package) bool {
 	return p.Format != artifact.Deb || p.Made(pkg).Ldconfig ||
 		slices.ContainsFunc(pkg.Deb.Triggers, func(trigger artifact.Trigger) bool { return trigger.Name == "ldconfig" })
 }
 
-func (l unmetLink) refused() *loader.Attempt {
-	if attempt := l.Attempt(loader.Refused); attempt != nil && attempt.File != nil {
+func (l unmetLink) refused() *dynlink.Attempt {
+	if attempt := l.Attempt(dynlink.Refused); attempt != nil && attempt.File != nil {
 		return attempt
 	}
 	return nil
@@ -118,8 +118,8 @@ var runpathNotInherited = Rule{ID: "runpath-not-inherited", Severity: Error, OS:
 // hostMayHaveLoaded reports whether the link is a plugin's, and a program that
 // might open the plugin has the library from its start.
 func (l unmetLink) hostMayHaveLoaded(p *pass) bool {
-	common, _ := platform.CommonLibrary(l.Name)
-	return l.run.Plugin && (common.Role == platform.Runtime || !l.run.HostKnown && slices.ContainsFunc(nativeCode(p).Named(l.Name), func(library *facts.Entry) bool {
+	common, _ := system.CommonLibrary(l.Name)
+	return l.run.Plugin && (common.Role == system.Runtime || !l.run.HostKnown && slices.ContainsFunc(nativeCode(p).Named(l.Name), func(library *inventory.Entry) bool {
 		run := nativeCode(p).LoadedBy(library)
 		return run != nil && !run.Plugin && !isSystemLibraryDir(p, path.Dir(l.run.Root.Path))
 	}))
@@ -138,14 +138,14 @@ var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, chec
 		}
 	}
 	for u, link := range p.links() {
-		if found := link.Attempt(loader.Found); found != nil {
+		if found := link.Attempt(dynlink.Found); found != nil {
 			checkFoundLibrary(p, u, link, found)
 		}
 	}
 }}
 
 // unreachableLibrary is the finding for a library that ships where ld.so does not look.
-func unreachableLibrary(p *pass, link unmetLink, shipped []*facts.Entry) Finding {
+func unreachableLibrary(p *pass, link unmetLink, shipped []*inventory.Entry) Finding {
 	if prefix := assumedPrefix(p, link.Link, shipped); prefix != "" {
 		return onlyAtPrefix(prefix, link.use, link.Link)
 	}
@@ -172,10 +172,10 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 		Fix:      "Ship the library, or depend on the package that has it.",
 	}
 	switch verdict := judgeAbsence(p, link); {
-	case link.Attempt(loader.NotLibrary) != nil:
+	case link.Attempt(dynlink.NotLibrary) != nil:
 		finding.Message = fmt.Sprintf("The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
 		finding.Fix = "Ship the library itself under that name."
-	case platform.IsMusl(link.Name) && p.Format.Installable():
+	case system.IsMusl(link.Name) && p.Format.Installable():
 		finding.Message, finding.Fix = "This library was built for musl, so it fails to load on a glibc system.", "Ship the glibc build."
 	case verdict == surelyAbsent && looksBeyondInput(p, link.Link):
 		finding = beyondInput(p, link.use, link.Link)
@@ -195,7 +195,7 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 
 // checkFoundLibrary looks for what the view takes for granted: that the cache
 // is current, and that all of its packages are installed.
-func checkFoundLibrary(p *pass, u use, link *loader.Link, found *loader.Attempt) {
+func checkFoundLibrary(p *pass, u use, link *dynlink.Link, found *dynlink.Attempt) {
 	library := nativeCode(p).Entry(found.File)
 	viaCache := found.Owner == nil && (slices.Contains(nativeCode(p).Cached(), found.Entry) || strings.HasPrefix(found.Entry, "/usr/local/lib"))
 	if viaCache && !runsLdconfig(p, library.Package) && !runsLdconfig(p, u.entry.Package) {
@@ -205,7 +205,7 @@ func checkFoundLibrary(p *pass, u use, link *loader.Link, found *loader.Attempt)
 			Fix:      "Activate the `ldconfig` trigger, or link with a RUNPATH.",
 		})
 	}
-	if u.image != u.run.Main || library.Package == u.entry.Package || platform.BaseLibrary(link.Name) {
+	if u.image != u.run.Main || library.Package == u.entry.Package || system.BaseLibrary(link.Name) {
 		return
 	}
 	if dependencies := suppliersOf(p, u.entry.Package); !dependencies.given[library.Package] && !dependencies.mayHoldLibraries() {

@@ -6,22 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // usesSystemLoader reports whether a program names the distribution's ld.so.
-func usesSystemLoader(p *pass, program *object.Image) bool {
-	return slices.Contains(platform.Interpreters(p.Arch), strings.TrimPrefix(path.Clean(program.ELF.Interpreter), "/usr"))
+func usesSystemLoader(p *pass, program *objfile.Image) bool {
+	return slices.Contains(system.Interpreters(p.Arch), strings.TrimPrefix(path.Clean(program.ELF.Interpreter), "/usr"))
 }
 
 var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
 		name := image.ELF.Interpreter
-		if image.Kind != object.Executable || name == "" || usesSystemLoader(p, image) || path.IsAbs(name) && p.Find(name) != nil {
+		if image.Kind != objfile.Executable || name == "" || usesSystemLoader(p, image) || path.IsAbs(name) && p.Find(name) != nil {
 			continue
 		}
 		finding := Finding{
@@ -30,7 +30,7 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			Fix:      "Link it against the target's glibc or statically, or ship that loader.",
 		}
 		provider := path.Base(name)
-		if platform.IsMusl(name) {
+		if system.IsMusl(name) {
 			provider = "musl"
 		}
 		dependencies := suppliersOf(p, entry.Package)
@@ -38,7 +38,7 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			continue
 		}
 		// With no promise, a tree may well be meant for a musl system.
-		if platform.IsMusl(name) && !p.Format.Installable() && len(p.promisedSystems()) == 0 {
+		if system.IsMusl(name) && !p.Format.Installable() && len(p.promisedSystems()) == 0 {
 			finding.Severity = Warning
 			finding.Message = "The program is linked against musl, so it does not start on a glibc system."
 		}
@@ -50,7 +50,7 @@ var writableDirs = []string{"/tmp", "/var/tmp", "/dev/shm", "/home", "/Users", "
 
 var rpathUnsafe = Rule{ID: "rpath-unsafe", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
-		for _, dir := range loader.SearchPath(image) {
+		for _, dir := range dynlink.SearchPath(image) {
 			if finding, faulty := judgeSearchDir(p, entry, dir); faulty {
 				finding.Evidence = []string{fmt.Sprintf("%s searches %q", entry.Shipped, dir)}
 				finding.Fix = "Link without that entry, or remove it with patchelf. Reach the package's own libraries through $ORIGIN."
@@ -60,7 +60,7 @@ var rpathUnsafe = Rule{ID: "rpath-unsafe", Severity: Error, OS: artifact.Linux, 
 	}
 }}
 
-func judgeSearchDir(p *pass, entry *facts.Entry, dir string) (Finding, bool) {
+func judgeSearchDir(p *pass, entry *inventory.Entry, dir string) (Finding, bool) {
 	within := func(parent string) bool { return artifact.Within(parent, path.Clean(dir)) }
 	switch {
 	case strings.HasPrefix(dir, "$ORIGIN"), strings.HasPrefix(dir, "${ORIGIN}"), strings.HasPrefix(dir, "/$"):
@@ -83,7 +83,7 @@ func judgeSearchDir(p *pass, entry *facts.Entry, dir string) (Finding, bool) {
 var libcBundled = Rule{ID: "libc-bundled", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for u, link := range p.links() {
 		switch {
-		case !platform.InGlibc(link.Name):
+		case !system.InGlibc(link.Name):
 		case link.To == nil && usesGlibcInternals(p, u, link):
 			p.reportFile(u.entry, Finding{
 				Severity: Warning,
@@ -105,8 +105,8 @@ var libcBundled = Rule{ID: "libc-bundled", Severity: Error, OS: artifact.Linux, 
 	}
 }}
 
-func usesGlibcInternals(p *pass, u use, link *loader.Link) bool {
-	needsPrivate := slices.Contains(u.image.Code.ELF.VersionNeeds, object.VersionNeed{Library: link.Name, Version: "GLIBC_PRIVATE"})
+func usesGlibcInternals(p *pass, u use, link *dynlink.Link) bool {
+	needsPrivate := slices.Contains(u.image.Code.ELF.VersionNeeds, objfile.VersionNeed{Library: link.Name, Version: "GLIBC_PRIVATE"})
 	return needsPrivate && len(nativeCode(p).Named("libc.so.6")) == 0 && !suppliersOf(p, u.entry.Package).any(func(dependency supplier) bool {
 		return isGlibcPackage(dependency.Name) && (dependency.Operator == "=" || strings.HasPrefix(dependency.Operator, "<"))
 	})
@@ -123,7 +123,7 @@ var providesLeak = Rule{ID: "provides-leak", Severity: Warning, OS: artifact.Lin
 	for _, pkg := range p.Packages {
 		for _, provided := range related(pkg, artifact.Provides) {
 			soname, _, _ := strings.Cut(provided.Name, "(")
-			libraries := slices.DeleteFunc(slices.Clone(nativeCode(p).Named(soname)), func(library *facts.Entry) bool { return library.Package != pkg })
+			libraries := slices.DeleteFunc(slices.Clone(nativeCode(p).Named(soname)), func(library *inventory.Entry) bool { return library.Package != pkg })
 			if !strings.Contains(soname, ".so") || len(libraries) == 0 || isPublished(p, soname, libraries) {
 				continue
 			}
@@ -137,7 +137,7 @@ var providesLeak = Rule{ID: "provides-leak", Severity: Warning, OS: artifact.Lin
 }}
 
 // isPublished reports whether any program would find one of the libraries.
-func isPublished(p *pass, soname string, libraries []*facts.Entry) bool {
-	return slices.ContainsFunc(libraries, func(library *facts.Entry) bool { return isSystemLibraryDir(p, path.Dir(library.Path)) }) ||
-		slices.ContainsFunc(platform.LibraryDirs(p.Format, p.Arch), func(dir string) bool { return p.Find(dir+"/"+soname) != nil })
+func isPublished(p *pass, soname string, libraries []*inventory.Entry) bool {
+	return slices.ContainsFunc(libraries, func(library *inventory.Entry) bool { return isSystemLibraryDir(p, path.Dir(library.Path)) }) ||
+		slices.ContainsFunc(system.LibraryDirs(p.Format, p.Arch), func(dir string) bool { return p.Find(dir+"/"+soname) != nil })
 }

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
@@ -23,7 +23,7 @@ func (s supplier) isCommonData() bool {
 }
 
 // claims reports whether a package's own metadata says that it holds a library.
-func claims(pkg *facts.Package, soname string) bool {
+func claims(pkg *inventory.Package, soname string) bool {
 	return slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
 		return strings.HasPrefix(provided.Name, soname+"(")
 	}) || slices.ContainsFunc(pkg.Deb.Shlibs, func(line string) bool {
@@ -48,9 +48,9 @@ func isNamedFor(dependency, soname string) bool {
 		return false
 	}
 	dependency, _, _ = strings.Cut(dependency, "(")
-	common, _ := platform.CommonLibrary(soname)
-	return slices.ContainsFunc(append([]string{platform.Stem(soname), platform.SeriesStem(soname)}, common.Packages...), func(stem string) bool {
-		suffix, found := strings.CutPrefix(platform.Stem(dependency), stem)
+	common, _ := system.CommonLibrary(soname)
+	return slices.ContainsFunc(append([]string{system.Stem(soname), system.SeriesStem(soname)}, common.Packages...), func(stem string) bool {
+		suffix, found := strings.CutPrefix(system.Stem(dependency), stem)
 		return found && stem != "" && packageSuffix().MatchString(suffix)
 	})
 }
@@ -63,7 +63,7 @@ func isForOtherABI(dependency, soname string) bool {
 	if !versioned || !named || number == "" || strings.Trim(number, "0123456789.") != "" {
 		return false
 	}
-	_, isCommon := platform.CommonLibrary(soname)
+	_, isCommon := system.CommonLibrary(soname)
 	return isCommon && digitRuns().FindString(number) != digitRuns().FindString(version)
 }
 
@@ -98,7 +98,7 @@ func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary().MatchString(dependency.Name) {
 			return false
 		}
-		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional && !platform.CommonPackage(dependency.Name) &&
+		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional && !system.CommonPackage(dependency.Name) &&
 			!slices.ContainsFunc(s.linked, func(name string) bool {
 				return isNamedFor(dependency.Name, name) || areNamesakes(dependency.Name, name)
 			})

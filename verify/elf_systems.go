@@ -6,22 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // systemNeed is a symbol version that the system's own copy of a library must define.
 type systemNeed struct {
-	entry *facts.Entry
-	object.VersionNeed
+	entry *inventory.Entry
+	objfile.VersionNeed
 }
 
 var systemNeeds = shared(func(p *pass) (needs []systemNeed) {
 	type request struct {
-		from *facts.Entry
+		from *inventory.Entry
 		name string
 	}
 	seen := map[request]bool{}
@@ -42,7 +42,7 @@ var systemNeeds = shared(func(p *pass) (needs []systemNeed) {
 
 // lackedVersions lists what a shipped library should define and does not. ld.so
 // lets one without any versions pass.
-func lackedVersions(link *loader.Link) (lacked []string) {
+func lackedVersions(link *dynlink.Link) (lacked []string) {
 	if link.To == nil || len(link.To.Code.ELF.Versions) == 0 {
 		return nil
 	}
@@ -67,7 +67,7 @@ var symbolVersion = Rule{ID: "symbol-version", Severity: Error, OS: artifact.Lin
 	promised := p.promisedSystems()
 	for _, need := range systemNeeds(p) {
 		library := need.Library
-		if platform.InGlibc(library) {
+		if system.InGlibc(library) {
 			library = "glibc"
 		}
 		var lacking []string
@@ -87,7 +87,7 @@ var symbolVersion = Rule{ID: "symbol-version", Severity: Error, OS: artifact.Lin
 }}
 
 // systemsWhere gives the titles of the promised systems that meet a test.
-func systemsWhere(p *pass, test func(platform.Release) bool) (titles []string) {
+func systemsWhere(p *pass, test func(system.Release) bool) (titles []string) {
 	for _, release := range p.promisedSystems() {
 		if test(release) {
 			titles = append(titles, release.Title)
@@ -96,13 +96,13 @@ func systemsWhere(p *pass, test func(platform.Release) bool) (titles []string) {
 	return titles
 }
 
-func pagesTooSmall(image *object.Image, release platform.Release) bool {
+func pagesTooSmall(image *objfile.Image, release system.Release) bool {
 	return image.Arch == artifact.ARM64 && image.ELF.MaxPageSize < release.ARM64PageSize
 }
 
 var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
-		if systems := systemsWhere(p, func(release platform.Release) bool { return pagesTooSmall(image, release) }); len(systems) > 0 {
+		if systems := systemsWhere(p, func(release system.Release) bool { return pagesTooSmall(image, release) }); len(systems) > 0 {
 			p.reportFile(entry, Finding{
 				Message:  fmt.Sprintf("This cannot be mapped with the 64 KiB pages that %s uses on arm64, so it fails to load there.", listed(systems)),
 				Evidence: []string{fmt.Sprintf("%s is aligned for pages of %d bytes", entry.Shipped, image.ELF.MaxPageSize)},
@@ -115,7 +115,7 @@ var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check:
 var isaLevel = Rule{ID: "isa-level", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
 		level := image.ELF.ISALevel
-		if systems := systemsWhere(p, func(release platform.Release) bool { return level > release.ISALevel }); len(systems) > 0 {
+		if systems := systemsWhere(p, func(release system.Release) bool { return level > release.ISALevel }); len(systems) > 0 {
 			p.reportFile(entry, Finding{
 				Message:  fmt.Sprintf("This needs an x86-64-v%d processor, but %s also runs on older ones, where it is refused or crashes.", level, listed(systems)),
 				Evidence: []string{entry.Shipped + " says so in its GNU property note"},
@@ -126,13 +126,13 @@ var isaLevel = Rule{ID: "isa-level", Severity: Error, OS: artifact.Linux, check:
 }}
 
 // glibcRefusingExecStack no longer makes the stack executable for dlopen.
-var glibcRefusingExecStack = platform.V(2, 41)
+var glibcRefusingExecStack = system.V(2, 41)
 
 var execStack = Rule{ID: "exec-stack", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
-	refusing := systemsWhere(p, func(release platform.Release) bool { return release.Glibc >= glibcRefusingExecStack })
+	refusing := systemsWhere(p, func(release system.Release) bool { return release.Glibc >= glibcRefusingExecStack })
 	for u := range p.uses() {
 		if !u.run.Plugin || !u.image.Code.ELF.ExecStack ||
-			u.run.Host != nil && slices.ContainsFunc(u.run.Host.Images, func(image *loader.Image) bool { return image.Code.ELF.ExecStack }) {
+			u.run.Host != nil && slices.ContainsFunc(u.run.Host.Images, func(image *dynlink.Image) bool { return image.Code.ELF.ExecStack }) {
 			continue
 		}
 		finding := Finding{
@@ -153,17 +153,17 @@ var execStack = Rule{ID: "exec-stack", Severity: Error, OS: artifact.Linux, chec
 var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.Linux, check: func(p *pass) {
 	systems := p.promisedSystems()
 	if len(systems) == 0 {
-		systems = platform.Releases()
+		systems = system.Releases()
 	}
 	for u, link := range p.links() {
 		if link.To != nil {
 			continue
 		}
-		if common, _ := platform.CommonLibrary(link.Name); common.Role != platform.Driver {
+		if common, _ := system.CommonLibrary(link.Name); common.Role != system.Driver {
 			continue
 		}
 		for _, image := range u.run.Loaded() {
-			newer := slices.IndexFunc(systems, func(release platform.Release) bool {
+			newer := slices.IndexFunc(systems, func(release system.Release) bool {
 				return release.IsNewerThan(image.Code.ELF.SOName, image.Code.ELF.Versions)
 			})
 			if newer >= 0 && !isSystemLibraryDir(p, path.Dir(image.File.Path)) {
@@ -178,25 +178,25 @@ var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.L
 }}
 
 var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifact.Linux, check: func(p *pass) {
-	newest := map[*facts.Package]systemNeed{}
+	newest := map[*inventory.Package]systemNeed{}
 	for _, need := range systemNeeds(p) {
-		if pkg := need.entry.Package; platform.InGlibc(need.Library) && platform.GlibcFor(need.Version) > platform.GlibcFor(newest[pkg].Version) {
+		if pkg := need.entry.Package; system.InGlibc(need.Library) && system.GlibcFor(need.Version) > system.GlibcFor(newest[pkg].Version) {
 			newest[pkg] = need
 		}
 	}
 	for _, pkg := range p.Packages {
 		need := newest[pkg]
-		needed, declared := platform.GlibcFor(need.Version), declaredGlibc(p, pkg)
-		admitted := slices.IndexFunc(platform.Releases(), func(release platform.Release) bool {
+		needed, declared := system.GlibcFor(need.Version), declaredGlibc(p, pkg)
+		admitted := slices.IndexFunc(system.Releases(), func(release system.Release) bool {
 			return release.Format == p.Format && release.Glibc >= declared && release.Glibc < needed
 		})
 		// symbol-version has the last word on a promised system.
-		if admitted < 0 || len(systemsWhere(p, func(release platform.Release) bool { return release.Glibc < needed })) > 0 {
+		if admitted < 0 || len(systemsWhere(p, func(release system.Release) bool { return release.Glibc < needed })) > 0 {
 			continue
 		}
 		glibc := map[artifact.Format]string{artifact.Deb: "libc6", artifact.RPM: "glibc"}[p.Format]
 		p.reportFile(need.entry, Finding{
-			Message:  fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, and then fails to start.", needed, platform.Releases()[admitted].Title),
+			Message:  fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, and then fails to start.", needed, system.Releases()[admitted].Title),
 			Evidence: []string{need.entry.Shipped + " needs " + need.Version},
 			Fix:      fmt.Sprintf("Depend on `%s >= %s`.", glibc, needed),
 		})
@@ -204,16 +204,16 @@ var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifac
 }}
 
 // declaredGlibc is the oldest glibc that a package's dependencies accept.
-func declaredGlibc(p *pass, pkg *facts.Package) (floor platform.Version) {
+func declaredGlibc(p *pass, pkg *inventory.Package) (floor system.Version) {
 	for member := range suppliersOf(p, pkg).given {
 		for _, requirement := range related(member, hardRelations...) {
-			if library, rest, versioned := strings.Cut(requirement.Name, "("); versioned && platform.InGlibc(library) {
+			if library, rest, versioned := strings.Cut(requirement.Name, "("); versioned && system.InGlibc(library) {
 				version, _, _ := strings.Cut(rest, ")")
-				floor = max(floor, platform.GlibcFor(version))
+				floor = max(floor, system.GlibcFor(version))
 			}
 			if isGlibcPackage(requirement.Name) && !strings.HasPrefix(requirement.Operator, "<") {
 				number := withoutEpoch(requirement.Version)
-				version, _ := platform.ParseVersion(number[:len(number)-len(strings.TrimLeft(number, "0123456789."))])
+				version, _ := system.ParseVersion(number[:len(number)-len(strings.TrimLeft(number, "0123456789."))])
 				floor = max(floor, version)
 			}
 		}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var fileRules = []Rule{
@@ -25,7 +25,7 @@ func withinAny(name string, dirs ...string) bool {
 // isBuildPath reports whether an absolute path is of a kind that only a developer's
 // machine or a CI runner has.
 func isBuildPath(name string) bool {
-	return path.IsAbs(name) && (platform.MacDirOwner(name) == platform.BuildMachine || strings.Contains(name, "_placehold") ||
+	return path.IsAbs(name) && (system.MacDirOwner(name) == system.BuildMachine || strings.Contains(name, "_placehold") ||
 		withinAny(name, "/work", "/workspace", "/github", "/__w", "/builddir", "/opt/hostedtoolcache", "/var/lib/jenkins", "/nix/store"))
 }
 
@@ -46,7 +46,7 @@ func isSample(name string) bool {
 
 // anyScript reports whether the install scripts of any package in the view pass a test.
 func anyScript(p *pass, test func(*scriptlet.Made) bool) bool {
-	return slices.ContainsFunc(p.Packages, func(pkg *facts.Package) bool { return test(p.Made(pkg)) })
+	return slices.ContainsFunc(p.Packages, func(pkg *inventory.Package) bool { return test(p.Made(pkg)) })
 }
 
 // isMade reports whether installing may put something at a path that no payload has.
@@ -55,14 +55,14 @@ func isMade(p *pass, name string) bool {
 }
 
 // isAdjusted reports whether installing may change a file's owner or mode.
-func isAdjusted(p *pass, entry *facts.Entry) bool {
+func isAdjusted(p *pass, entry *inventory.Entry) bool {
 	return anyScript(p, func(made *scriptlet.Made) bool {
 		return made.Adjusts(entry.Shipped) || made.Adjusts(scriptlet.Public(entry.Path))
 	})
 }
 
 // ancestors lists the shipped directories above an installed path, the nearest first.
-func ancestors(p *pass, name string) (dirs []*facts.Entry) {
+func ancestors(p *pass, name string) (dirs []*inventory.Entry) {
 	for dir := path.Dir(name); len(dir) > 1; dir = path.Dir(dir) {
 		if entry := p.Get(dir); entry != nil && entry.Package != nil {
 			dirs = append(dirs, entry)

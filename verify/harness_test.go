@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/format"
 )
 
@@ -73,18 +73,18 @@ func written(t *testing.T, builder *fixtures.Builder) string {
 	return out.Name()
 }
 
-func collect(t *testing.T, packages []*fixtures.Builder) facts.Release {
+func collect(t *testing.T, packages []*fixtures.Builder) inventory.Release {
 	t.Helper()
-	var release facts.Release
+	var release inventory.Release
 	for _, builder := range packages {
-		read, err := facts.Collect(t.Context(), builder.Read, facts.Options{})
+		read, err := inventory.Collect(t.Context(), builder.Read, inventory.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for slices.ContainsFunc(release, func(other facts.Input) bool { return other.Path == read.Path }) {
+		for slices.ContainsFunc(release, func(other inventory.Input) bool { return other.Path == read.Path }) {
 			read.Path = "other/" + read.Path
 		}
-		release = append(release, facts.Input{Path: read.Path, Artifact: read})
+		release = append(release, inventory.Input{Path: read.Path, Artifact: read})
 	}
 	t.Cleanup(func() {
 		if err := release.Close(); err != nil {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
@@ -34,7 +34,7 @@ var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
 				Evidence: []string{entry.Shipped + ": " + entry.Modules.Skipped[0]},
 				Fix:      "Replace the file if it is damaged. If it holds no code, waive it.",
 			})
-		case p.Format == artifact.Dir && entry.Kind == artifact.Regular && facts.NamedAsPackage(entry.Path) && entry.Modules == nil && !isSample(entry.Path):
+		case p.Format == artifact.Dir && entry.Kind == artifact.Regular && inventory.NamedAsPackage(entry.Path) && entry.Modules == nil && !isSample(entry.Path):
 			p.reportFile(entry, Finding{
 				Severity: Warning,
 				Message:  "The directory has no package at its top, so it was checked as a payload, and the packages deeper in it were not opened.",
@@ -69,8 +69,8 @@ func unreadArtifact(path string, cause error) Finding {
 
 var packageSignature = Rule{ID: "package-signature", Severity: Error, check: func(p *pass) {
 	// These have rpm 4.14 or older.
-	refusing := systemsWhere(p, func(system platform.Release) bool {
-		return system.Family == "sles" || slices.Contains([]string{"el-7", "el-8", "amazonlinux-2"}, system.Name)
+	refusing := systemsWhere(p, func(release system.Release) bool {
+		return release.Family == "sles" || slices.Contains([]string{"el-7", "el-8", "amazonlinux-2"}, release.Name)
 	})
 	for _, a := range p.Artifacts {
 		finding := Finding{Fix: "Sign the package with a key from the keyring, as the last step of the build."}
@@ -125,7 +125,7 @@ var compressionUnsupported = Rule{ID: "compression-unsupported", Severity: Error
 			if fault := streamFault(a.Format, stream); fault != "" {
 				p.report(a, Finding{Message: fault, Evidence: evidence, Fix: "Compress it as one gzip stream, which every system reads."})
 			}
-			refusing := systemsWhere(p, func(system platform.Release) bool { return !system.Unpacks(stream.Codec) })
+			refusing := systemsWhere(p, func(release system.Release) bool { return !release.Unpacks(stream.Codec) })
 			if len(refusing) > 0 {
 				p.report(a, Finding{
 					Message:  fmt.Sprintf("The package does not install on %s, where %s cannot be unpacked.", listed(refusing), stream.Codec),

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // inMacBin lists the interpreters that a Mac keeps in /bin. Its others are in /usr/bin.
@@ -20,11 +20,11 @@ func isBaseInterpreter(p *pass, program string) bool {
 	if dir, name := path.Split(program); p.Format == artifact.Pkg && dir != "" && (dir == "/bin/") != slices.Contains(inMacBin, name) {
 		return false
 	}
-	return platform.BaseProgram(p.Format, program)
+	return system.BaseProgram(p.Format, program)
 }
 
 var interpreterMissing = Rule{ID: "interpreter-missing", Severity: Error, check: func(p *pass) {
-	points := map[*facts.Entry]entryPoint{}
+	points := map[*inventory.Entry]entryPoint{}
 	for _, point := range entryPoints(p) {
 		if point.Entry != nil && point.Shebang != "" && !points[point.Entry].certain {
 			points[point.Entry] = point
@@ -48,8 +48,8 @@ var interpreterMissing = Rule{ID: "interpreter-missing", Severity: Error, check:
 	}
 }}
 
-func judgeShebang(p *pass, script *facts.Entry, point entryPoint) (finding Finding, faulty bool) {
-	words := shell.Shebang([]byte(strings.TrimSuffix(script.Shebang, "\r")))
+func judgeShebang(p *pass, script *inventory.Entry, point entryPoint) (finding Finding, faulty bool) {
+	words := shelleval.Shebang([]byte(strings.TrimSuffix(script.Shebang, "\r")))
 	if len(words) == 0 || strings.HasPrefix(words[0], "[") {
 		return finding, false
 	}
@@ -73,7 +73,7 @@ func judgeShebang(p *pass, script *facts.Entry, point entryPoint) (finding Findi
 		return finding, true
 	case !p.Format.Installable(), point.Entry == nil && !isOwnPath(p, script.Package, program), isBaseInterpreter(p, program):
 		return finding, false
-	case !path.IsAbs(program) && p.LookPath(slices.Concat(point.searchPath, facts.CommandDirs), program) != "":
+	case !path.IsAbs(program) && p.LookPath(slices.Concat(point.searchPath, inventory.CommandDirs), program) != "":
 		return finding, false
 	}
 	return absentInterpreter(p, script, program)
@@ -85,7 +85,7 @@ var interpreterPackages = map[string][]string{
 	"java": {"default-jre", "openjdk"}, "csh": {"tcsh"}, "ksh": {"mksh"}, "runhaskell": {"ghc"}, "init-d-script": {"sysvinit", "init"},
 }
 
-func absentInterpreter(p *pass, script *facts.Entry, program string) (finding Finding, faulty bool) {
+func absentInterpreter(p *pass, script *inventory.Entry, program string) (finding Finding, faulty bool) {
 	name, suppliers := path.Base(program), suppliersOf(p, script.Package)
 	stems := append([]string{strings.TrimRight(name, "0123456789.")}, interpreterPackages[strings.ToLower(name)]...)
 	// No package of the system installs into /usr/local, and "python3" brings no "python".
@@ -116,7 +116,7 @@ func absentInterpreter(p *pass, script *facts.Entry, program string) (finding Fi
 
 // shippedTail finds what a path of another machine means here: the file that its
 // last parts lead to, from the top of the tree or bundle that holds the referrer.
-func shippedTail(p *pass, referrer *facts.Entry, name string) *facts.Entry {
+func shippedTail(p *pass, referrer *inventory.Entry, name string) *inventory.Entry {
 	if !path.IsAbs(name) || withinAny(name, "/bin", "/sbin", "/usr", "/lib", "/System", "/Library") {
 		return nil
 	}

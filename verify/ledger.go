@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 )
 
 // maxEvidence bounds a finding that thousands of files share.
@@ -28,7 +28,7 @@ type ledger struct {
 	waivers   []Waiver
 	used      []bool
 	findings  map[cause]*Finding
-	summaries map[*facts.Artifact]*Summary
+	summaries map[*inventory.Artifact]*Summary
 }
 
 func newLedger(waivers []Waiver) *ledger {
@@ -36,11 +36,11 @@ func newLedger(waivers []Waiver) *ledger {
 		waivers:   waivers,
 		used:      make([]bool, len(waivers)),
 		findings:  map[cause]*Finding{},
-		summaries: map[*facts.Artifact]*Summary{},
+		summaries: map[*inventory.Artifact]*Summary{},
 	}
 }
 
-func (l *ledger) add(view *facts.View, finding Finding) {
+func (l *ledger) add(view *inventory.View, finding Finding) {
 	if len(finding.Paths) == 0 {
 		l.merge(finding, l.waive(view, finding.Rule, ""), nil)
 	}
@@ -50,7 +50,7 @@ func (l *ledger) add(view *facts.View, finding Finding) {
 }
 
 // waive returns the reason for accepting a rule's finding at a path, or "".
-func (l *ledger) waive(view *facts.View, rule, name string) (reason string) {
+func (l *ledger) waive(view *inventory.View, rule, name string) (reason string) {
 	for i, waiver := range l.waivers {
 		if waiver.Rule == rule && (waiver.Path == "" || name != "" && waiver.covers(view, name)) {
 			l.used[i] = true

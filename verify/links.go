@@ -4,10 +4,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var symlinkBroken = Rule{ID: "symlink-broken", Severity: Error, check: func(p *pass) {
@@ -32,7 +32,7 @@ var symlinkBroken = Rule{ID: "symlink-broken", Severity: Error, check: func(p *p
 }}
 
 // leadsToShippedLink reports whether a link is only an earlier one in a chain, of which the last is judged.
-func leadsToShippedLink(p *pass, link *facts.Entry) bool {
+func leadsToShippedLink(p *pass, link *inventory.Entry) bool {
 	dir, name := path.Split(link.LinkTarget)
 	if !path.IsAbs(dir) {
 		dir = path.Dir(link.Path) + "/" + dir
@@ -41,7 +41,7 @@ func leadsToShippedLink(p *pass, link *facts.Entry) bool {
 	return next != nil && next.Kind == artifact.Symlink && next.Package != nil && !next.Scripted && next.Role != artifact.Ghost
 }
 
-func judgeDangling(p *pass, link *facts.Entry, target string) (finding Finding, faulty bool) {
+func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Finding, faulty bool) {
 	loose := !p.Format.Installable()
 	// A tree's root is not the machine's, so only a relative link means a place within it.
 	inTree := loose && !path.IsAbs(link.LinkTarget) && fitsInTree(link)
@@ -49,7 +49,7 @@ func judgeDangling(p *pass, link *facts.Entry, target string) (finding Finding, 
 	built := isBuildPath(target) && (!withinAny(target, "/tmp", "/var/tmp") || shippedTail(p, link, target) != nil)
 	doubtful := isSample(link.Path)
 	switch {
-	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[facts.Fold(target)] != nil:
+	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[inventory.Fold(target)] != nil:
 		return finding, false
 	case inTree, !loose && isOwnPath(p, link.Package, target) && !suppliersOf(p, link.Package).hasKin():
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
@@ -80,20 +80,20 @@ var systemTargets = []string{
 }
 
 // targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
-func targetMayExist(p *pass, link *facts.Entry, target string) bool {
+func targetMayExist(p *pass, link *inventory.Entry, target string) bool {
 	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() || !p.Format.Installable() && path.IsAbs(link.LinkTarget)
 	return withinAny(target, systemTargets...) || isSystemFile(p, target) || suppliersOf(p, link.Package).hasKin() ||
 		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 
 // fitsInTree reports whether a relative link stays beneath the tree's root.
-func fitsInTree(link *facts.Entry) bool {
+func fitsInTree(link *inventory.Entry) bool {
 	return !strings.HasPrefix(path.Join(path.Dir(link.Path)[1:], link.LinkTarget)+"/", "../")
 }
 
 // isOwnPath reports whether a path lies in a directory that the package fills
 // and that is not one of the system's.
-func isOwnPath(p *pass, pkg *facts.Package, name string) bool {
+func isOwnPath(p *pass, pkg *inventory.Package, name string) bool {
 	if withinAny(name, "/var", "/run") {
 		return false
 	}
@@ -114,5 +114,5 @@ func isSystemFile(p *pass, name string) bool {
 	if p.OS == artifact.Darwin {
 		return withinAny(name, "/bin", "/sbin", "/usr", "/etc") && !withinAny(name, "/usr/local")
 	}
-	return platform.BaseLibrary(path.Base(name)) || platform.BaseProgram(p.Format, name)
+	return system.BaseLibrary(path.Base(name)) || system.BaseProgram(p.Format, name)
 }

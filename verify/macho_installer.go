@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/linkage"
 )
 
-func declaredHosts(a *facts.Artifact) []artifact.Arch {
+func declaredHosts(a *inventory.Artifact) []artifact.Arch {
 	if a.Product == nil {
 		return nil
 	}
@@ -18,12 +18,12 @@ func declaredHosts(a *facts.Artifact) []artifact.Arch {
 
 var hostArchitectures = Rule{ID: "host-architectures", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
 	code := nativeCode(p)
-	servesARM := slices.ContainsFunc(p.release, func(view *facts.View) bool { return view.Format == artifact.Pkg && view.Arch == artifact.ARM64 })
+	servesARM := slices.ContainsFunc(p.release, func(view *inventory.View) bool { return view.Format == artifact.Pkg && view.Arch == artifact.ARM64 })
 	for _, a := range p.Artifacts {
 		hosts := declaredHosts(a)
-		hasNative := slices.ContainsFunc(code.Native, func(entry *facts.Entry) bool { return entry.Package.Artifact == a })
-		lacksArch := slices.ContainsFunc(code.Misfits, func(m linkage.Misfit) bool {
-			return m.Package.Artifact == a && m.System == "" && m.Need == linkage.Needed
+		hasNative := slices.ContainsFunc(code.Native, func(entry *inventory.Entry) bool { return entry.Package.Artifact == a })
+		lacksArch := slices.ContainsFunc(code.Misfits, func(m loadgraph.Misfit) bool {
+			return m.Package.Artifact == a && m.System == "" && m.Need == loadgraph.Needed
 		})
 		evidence := []string{"hostArchitectures lists " + listed(hosts)}
 		switch {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // dylibFault is why a link fails. Each cause belongs to one rule.
@@ -23,16 +23,16 @@ const (
 	dylibIsTrap
 )
 
-func diagnoseDylib(p *pass, link *loader.Link) dylibFault {
-	damaged := link.Attempt(loader.NotLibrary)
+func diagnoseDylib(p *pass, link *dynlink.Link) dylibFault {
+	damaged := link.Attempt(dynlink.NotLibrary)
 	switch {
 	case !link.Missing(), damaged != nil && nativeCode(p).Entry(damaged.File).Err != nil:
 		return dylibFine
-	case link.Attempt(loader.WrongArch) != nil:
+	case link.Attempt(dynlink.WrongArch) != nil:
 		return dylibOtherArch
-	case link.Attempt(loader.WrongPlatform) != nil:
+	case link.Attempt(dynlink.WrongPlatform) != nil:
 		return dylibOtherPlatform
-	case platform.MacOSLibrary(link.Name) == platform.Trap:
+	case system.MacOSLibrary(link.Name) == system.Trap:
 		return dylibIsTrap
 	case hostAttempt(link) != nil:
 		return dylibOnHost
@@ -42,14 +42,14 @@ func diagnoseDylib(p *pass, link *loader.Link) dylibFault {
 
 // hostAttempt finds where a link expects add-on software to supply it. A
 // build directory among other rpaths is only a leftover.
-func hostAttempt(link *loader.Link) *loader.Attempt {
-	ownSearch := slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return loader.Anchored(a.Entry) })
+func hostAttempt(link *dynlink.Link) *dynlink.Attempt {
+	ownSearch := slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool { return dynlink.Anchored(a.Entry) })
 	for i, attempt := range link.Tried {
-		if loader.Anchored(attempt.Entry) || loader.Anchored(link.Name) || !path.IsAbs(attempt.Path) {
+		if dynlink.Anchored(attempt.Entry) || dynlink.Anchored(link.Name) || !path.IsAbs(attempt.Path) {
 			continue
 		}
-		owner := platform.MacDirOwner(attempt.Path)
-		if leftover := owner == platform.BuildMachine || owner == platform.Xcode; owner != "" && (!leftover || !ownSearch) {
+		owner := system.MacDirOwner(attempt.Path)
+		if leftover := owner == system.BuildMachine || owner == system.Xcode; owner != "" && (!leftover || !ownSearch) {
 			return &link.Tried[i]
 		}
 	}
@@ -63,13 +63,13 @@ var dylibHost = Rule{ID: "dylib-host", Severity: Error, OS: artifact.Darwin, che
 		}
 		host := hostAttempt(link).Path
 		finding := Finding{
-			Message:  fmt.Sprintf("This loads %s, which exists only on Macs with %s. On any other it fails to load.", host, platform.MacDirOwner(host)),
+			Message:  fmt.Sprintf("This loads %s, which exists only on Macs with %s. On any other it fails to load.", host, system.MacDirOwner(host)),
 			Evidence: searchEvidence(u, link),
 			Fix:      fmt.Sprintf("Ship %s in the bundle and set `bundle.relocate: true`, or link it statically.", path.Base(host)),
 		}
 		if link.Weak {
 			finding.Severity = Warning
-			finding.Message = fmt.Sprintf("This loads %s if the Mac has it, from %s, so it behaves differently from one Mac to the next.", host, platform.MacDirOwner(host))
+			finding.Message = fmt.Sprintf("This loads %s if the Mac has it, from %s, so it behaves differently from one Mac to the next.", host, system.MacDirOwner(host))
 		}
 		p.reportCode(u.entry, finding)
 	}
@@ -80,7 +80,7 @@ var dylibArch = Rule{ID: "dylib-arch", Severity: Error, OS: artifact.Darwin, che
 		if diagnoseDylib(p, link) != dylibOtherArch {
 			continue
 		}
-		library := nativeCode(p).Entry(link.Attempt(loader.WrongArch).File)
+		library := nativeCode(p).Entry(link.Attempt(dynlink.WrongArch).File)
 		finding := Finding{
 			Message: fmt.Sprintf("This library has only %s code, so the %s code that needs it fails to load: one process cannot mix architectures.",
 				listed(library.Object.Archs()), p.Arch),
@@ -125,7 +125,7 @@ var dylibTrap = Rule{ID: "dylib-trap", Severity: Error, OS: artifact.Darwin, che
 
 var dylibMissing = Rule{ID: "dylib-missing", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
 	for u, link := range p.links() {
-		if found := link.Attempt(loader.Found); found != nil && found.Folded {
+		if found := link.Attempt(dynlink.Found); found != nil && found.Folded {
 			p.reportCode(u.entry, Finding{
 				Severity: Warning,
 				Message:  fmt.Sprintf("%s is found only by ignoring case, so this fails to load from a case-sensitive volume.", link.Name),
@@ -142,7 +142,7 @@ var dylibMissing = Rule{ID: "dylib-missing", Severity: Error, OS: artifact.Darwi
 	}
 }}
 
-func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
+func absentDylib(p *pass, u use, link *dynlink.Link) (Finding, bool) {
 	leaf := path.Base(link.Name)
 	finding := Finding{
 		Message:  fmt.Sprintf("dyld cannot find %s, so this fails to load.", link.Name),
@@ -154,10 +154,10 @@ func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
 		finding.Evidence = append(finding.Evidence, "it ships as "+elsewhere[0].Shipped)
 		finding.Fix = "Make the load command or an rpath lead to the shipped file; `bundle.relocate: true` does that."
 	}
-	ownSearch := slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return a.Outcome == loader.Absent && loader.Anchored(a.Entry) })
+	ownSearch := slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool { return a.Outcome == dynlink.Absent && dynlink.Anchored(a.Entry) })
 	chainDependent := u.run.Plugin && !path.IsAbs(link.Name) && !strings.HasPrefix(link.Name, "@loader_path")
-	common, _ := platform.CommonLibrary(leaf)
-	switch reason := platform.WhyLacking(link.Name); {
+	common, _ := system.CommonLibrary(leaf)
+	switch reason := system.WhyLacking(link.Name); {
 	case reason != "":
 		finding.Message = fmt.Sprintf("This needs %s from the system, but %s, so this fails to load.", link.Name, reason)
 		finding.Fix = "Ship your own copy, and link against that."
@@ -165,7 +165,7 @@ func absentDylib(p *pass, u use, link *loader.Link) (Finding, bool) {
 		return onlyAtPrefix(assumedPrefix(p, link, elsewhere), u, link), true
 	case looksBeyondInput(p, link) && len(elsewhere) == 0:
 		return beyondInput(p, u, link), true
-	case chainDependent && common.Role == platform.Runtime:
+	case chainDependent && common.Role == system.Runtime:
 		return finding, false
 	case chainDependent && (loadedEarlier(p, elsewhere) || !u.run.HostKnown && (len(elsewhere) > 0 || !ownSearch)):
 		finding.Severity = Warning

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/linkage"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
 	type rpath struct {
-		owner *facts.Entry
+		owner *inventory.Entry
 		entry string
 	}
 	reported := map[rpath]bool{}
@@ -27,7 +27,7 @@ var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin,
 			continue
 		}
 		for _, attempt := range link.Tried {
-			if attempt.Owner == nil || attempt.Outcome == loader.Found || !shadows(attempt, link) {
+			if attempt.Owner == nil || attempt.Outcome == dynlink.Found || !shadows(attempt, link) {
 				continue
 			}
 			owner := nativeCode(p).Entry(attempt.Owner.File)
@@ -54,9 +54,9 @@ var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin,
 }}
 
 // shadows reports whether a Mac could plausibly hold a library at a failed attempt.
-func shadows(attempt loader.Attempt, link *loader.Link) bool {
+func shadows(attempt dynlink.Attempt, link *dynlink.Link) bool {
 	leaf := path.Base(link.Name)
-	if platform.MacDirOwner(attempt.Entry) == platform.Xcode {
+	if system.MacDirOwner(attempt.Entry) == system.Xcode {
 		return strings.HasPrefix(leaf, "libswift") || strings.HasPrefix(leaf, "libclang")
 	}
 	return isForeignRPath(attempt.Entry, attempt.Owner.File.Path)
@@ -70,7 +70,7 @@ func isForeignRPath(dir, owner string) bool {
 	case !path.IsAbs(dir):
 		return true
 	}
-	return platform.MacOSLibrary(dir) == platform.Foreign && !sharesPrefix(dir, owner)
+	return system.MacOSLibrary(dir) == system.Foreign && !sharesPrefix(dir, owner)
 }
 
 // sharesPrefix reports whether a directory lies under the same product
@@ -80,13 +80,13 @@ func sharesPrefix(dir, file string) bool {
 	if slices.ContainsFunc([]string{"/usr", "/Library", "/var", "/private"}, func(shared string) bool { return artifact.Within(shared, file) }) {
 		depth = 3
 	}
-	return linkage.SharedDepth(path.Clean(dir)+"/", file) >= depth
+	return loadgraph.SharedDepth(path.Clean(dir)+"/", file) >= depth
 }
 
 func shipsLibrariesIn(p *pass, dir string) bool {
 	resolved := p.Resolve(dir)
 	return path.IsAbs(dir) && resolved.File != nil &&
-		slices.ContainsFunc(nativeCode(p).Native, func(entry *facts.Entry) bool { return artifact.Within(resolved.Path, entry.Path) })
+		slices.ContainsFunc(nativeCode(p).Native, func(entry *inventory.Entry) bool { return artifact.Within(resolved.Path, entry.Path) })
 }
 
 var installNameClash = Rule{ID: "install-name-clash", Severity: Warning, OS: artifact.Darwin, check: func(p *pass) {
@@ -103,7 +103,7 @@ var installNameClash = Rule{ID: "install-name-clash", Severity: Warning, OS: art
 		})
 	}
 	type request struct {
-		host *loader.Image
+		host *dynlink.Image
 		name string
 	}
 	opened := map[request]*artifact.File{}
@@ -112,7 +112,7 @@ var installNameClash = Rule{ID: "install-name-clash", Severity: Warning, OS: art
 			clash(link.Name, link.To.File, link.Overlooked.File)
 		}
 		// Each plugin is simulated alone, but one host may open them all.
-		if key := (request{u.run.Main, link.Name}); u.run.HostKnown && link.To != nil && link.To.Code.MachO.InstallName == link.Name && !loader.Anchored(link.Name) {
+		if key := (request{u.run.Main, link.Name}); u.run.HostKnown && link.To != nil && link.To.Code.MachO.InstallName == link.Name && !dynlink.Anchored(link.Name) {
 			if opened[key] == nil {
 				opened[key] = link.To.File
 			}

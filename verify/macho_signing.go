@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var signatureInvalid = Rule{ID: "signature-invalid", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
@@ -54,7 +54,7 @@ var libraryValidation = Rule{ID: "library-validation", Severity: Error, OS: arti
 }}
 
 // validatesLibraries reports whether a program, which may be nil, loads only its team's code.
-func validatesLibraries(program *loader.Image) bool {
+func validatesLibraries(program *dynlink.Image) bool {
 	if program == nil || program.Code.MachO.Signature == nil {
 		return false
 	}
@@ -62,7 +62,7 @@ func validatesLibraries(program *loader.Image) bool {
 	return signature.LibraryValidation || signature.Hardened && !signature.Entitled(entitlementAnyLibrary)
 }
 
-func signedBy(signature *object.Signature) string {
+func signedBy(signature *objfile.Signature) string {
 	switch {
 	case signature == nil:
 		return "unsigned"
@@ -109,7 +109,7 @@ func installerNotaryFault(signature artifact.Signature) string {
 	return ""
 }
 
-func codeNotaryFault(image *object.Image) (fault, fix string) {
+func codeNotaryFault(image *objfile.Image) (fault, fix string) {
 	const sign = "Set `macos.sign.application` to a Developer ID Application identity, and `macos.sign.timestamp_url`."
 	if image.MachO == nil {
 		return "", ""
@@ -119,11 +119,11 @@ func codeNotaryFault(image *object.Image) (fault, fix string) {
 		return "this code is not signed with a Developer ID Application certificate", sign
 	case !signature.Timestamped:
 		return "this code's signature has no trusted timestamp", sign
-	case image.Kind == object.Executable && !signature.Hardened:
+	case image.Kind == objfile.Executable && !signature.Hardened:
 		return "this program does not use the hardened runtime", sign
 	case signature.Entitled(entitlementDebug):
 		return "this code lets any debugger attach", "Remove the entitlement " + entitlementDebug + "."
-	case image.MachO.ForMacOS() && image.MachO.SDK < platform.V(10, 9):
+	case image.MachO.ForMacOS() && image.MachO.SDK < system.V(10, 9):
 		return "this code was built with an SDK older than 10.9, or does not say which", "Build it again with a current SDK."
 	}
 	return "", ""

@@ -6,10 +6,10 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/devid"
-	"github.com/pkgtool/pkgtool/internal/devid/devidtest"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/plist"
+	"github.com/pkgtool/pkgtool/internal/binary/applesign"
+	"github.com/pkgtool/pkgtool/internal/binary/applesign/applesigntest"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/binary/plist"
 )
 
 // signedAs signs a thin fixture for a team, with the hardened runtime.
@@ -21,19 +21,19 @@ func signedAs(t *testing.T, identity *artifact.Identity, team, name string, enti
 			t.Fatal(err)
 		}
 	}
-	signing := object.Signing{Identifier: "acme", Signer: &object.Signer{Team: team, Chain: identity.Chain, Sign: func(directory []byte) ([]byte, error) {
-		return devid.SignCode(t.Context(), identity, directory)
+	signing := objfile.Signing{Identifier: "acme", Signer: &objfile.Signer{Team: team, Chain: identity.Chain, Sign: func(directory []byte) ([]byte, error) {
+		return applesign.SignCode(t.Context(), identity, directory)
 	}}}
 	source := bytes.NewReader(fixtures.Binary(name))
-	file, err := object.Read(source, source.Size())
+	file, err := objfile.Read(source, source.Size())
 	must(err)
 	for _, key := range entitlement {
 		signing.Entitlements, err = plist.ParseEntitlements([]byte(`<plist version="1.0"><dict><key>` + key + `</key><true/></dict></plist>`))
 		must(err)
 	}
-	slice, err := object.Rewrite(source, file.Images[0], nil, signing)
+	slice, err := objfile.Rewrite(source, file.Images[0], nil, signing)
 	must(err)
-	joined, err := object.Join([]*object.Slice{slice}, false)
+	joined, err := objfile.Join([]*objfile.Slice{slice}, false)
 	must(err)
 	var signed bytes.Buffer
 	must(joined.Write(&signed))
@@ -41,7 +41,7 @@ func signedAs(t *testing.T, identity *artifact.Identity, team, name string, enti
 }
 
 func TestHardenedProgramLoadsOnlyItsTeamsCode(t *testing.T) {
-	identity := devidtest.NewAuthority(t).Identity(devid.Application, "")
+	identity := applesigntest.NewAuthority(t).Identity(applesign.Application, "")
 	app := func(name string, entitlement ...string) *fixtures.Builder {
 		return fixtures.Pkg(artifact.ARM64).Binary(appPath, signedAs(t, identity, "OURS", name, entitlement...))
 	}
@@ -55,7 +55,7 @@ func TestHardenedProgramLoadsOnlyItsTeamsCode(t *testing.T) {
 }
 
 func TestHardenedProgramPassesOverAnOutsideLibrary(t *testing.T) {
-	identity := devidtest.NewAuthority(t).Identity(devid.Application, "")
+	identity := applesigntest.NewAuthority(t).Identity(applesign.Application, "")
 	app := func(entitlement ...string) *fixtures.Builder {
 		return fixtures.Pkg(artifact.AMD64).Binary(appPath, signedAs(t, identity, "OURS", "macho/rpath-host-first", entitlement...)).
 			Binary(dylibPath, signedAs(t, identity, "OURS", "macho/libgreet-amd64"))
@@ -65,15 +65,15 @@ func TestHardenedProgramPassesOverAnOutsideLibrary(t *testing.T) {
 }
 
 func TestEntitlementsChangedAfterSigning(t *testing.T) {
-	signed := signedAs(t, devidtest.NewAuthority(t).Identity(devid.Application, ""), "OURS", "macho/plain-arm64", "com.example.read")
+	signed := signedAs(t, applesigntest.NewAuthority(t).Identity(applesign.Application, ""), "OURS", "macho/plain-arm64", "com.example.read")
 	given(t, fixtures.Pkg(artifact.ARM64).Binary(appPath, signed)).want()
 	given(t, fixtures.Pkg(artifact.ARM64).Binary(appPath, bytes.Replace(signed, []byte("example.read"), []byte("example.edit"), 1))).
 		want("error signature-invalid[arm64] " + appPath).says("changed after signing")
 }
 
 func TestWhatTheNotaryDemands(t *testing.T) {
-	authority := devidtest.NewAuthority(t)
-	stamping := authority.Identity(devid.Application, devidtest.Serve(t, authority.Timestamper()))
+	authority := applesigntest.NewAuthority(t)
+	stamping := authority.Identity(applesign.Application, applesigntest.Serve(t, authority.Timestamper()))
 	options := Options{Policy: Policy{Enable: []string{"notary-ready"}}}
 	pkg := func(program []byte, timestamped bool) *fixtures.Builder {
 		return fixtures.Pkg(artifact.ARM64).Binary(appPath, program).With(func(a *artifact.Artifact, _ *artifact.Package) {
@@ -83,7 +83,7 @@ func TestWhatTheNotaryDemands(t *testing.T) {
 	ready := signedAs(t, stamping, "OURS", "macho/plain-arm64")
 	givenWith(t, options, pkg(ready, true)).want()
 	givenWith(t, options, pkg(ready, false)).want("error notary-ready").says("its signature has no trusted timestamp")
-	givenWith(t, options, pkg(signedAs(t, authority.Identity(devid.Application, ""), "OURS", "macho/plain-arm64"), true)).
+	givenWith(t, options, pkg(signedAs(t, authority.Identity(applesign.Application, ""), "OURS", "macho/plain-arm64"), true)).
 		want("error notary-ready " + appPath).says("no trusted timestamp")
 	givenWith(t, options, pkg(signedAs(t, stamping, "OURS", "macho/plain-arm64", entitlementDebug), true)).want("error notary-ready " + appPath).says("debugger")
 	givenWith(t, options, armPkgOf("plain-arm64")).want("error notary-ready", "error notary-ready "+appPath).says("Developer ID Application")

@@ -4,20 +4,20 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/linkage"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // dyld holds code to a check only if it was built with this SDK or a later one
 // (mach_o/Policy.cpp). Each is the earliest that any dyld release uses.
 var (
-	sdkRejectsLibraryWithoutUUID = platform.V(12, 0)
-	sdkRejectsDuplicateDylibs    = platform.V(15, 0)
-	sdkRejectsNoDylibs           = platform.V(15, 4)
-	sdkRejectsProgramWithoutUUID = platform.V(26, 0)
+	sdkRejectsLibraryWithoutUUID = system.V(12, 0)
+	sdkRejectsDuplicateDylibs    = system.V(15, 0)
+	sdkRejectsNoDylibs           = system.V(15, 4)
+	sdkRejectsProgramWithoutUUID = system.V(26, 0)
 )
 
 var loadDuplicate = Rule{ID: "load-duplicate", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
@@ -30,7 +30,7 @@ var loadDuplicate = Rule{ID: "load-duplicate", Severity: Error, OS: artifact.Dar
 			})
 		}
 		finding := Finding{Message: "The same library is linked twice, which dyld refuses in code built with the macOS 15 SDK or later."}
-		names := repeated(linkage.Needs(image))
+		names := repeated(loadgraph.Needs(image))
 		if image.MachO.SDK < sdkRejectsDuplicateDylibs {
 			// Older linkers name a library once to load it and again to re-export it.
 			finding.Severity, names = Warning, nil
@@ -67,7 +67,7 @@ var machoRejected = Rule{ID: "macho-rejected", Severity: Error, OS: artifact.Dar
 			})
 		}
 		slice, uuidFrom := image.MachO, sdkRejectsLibraryWithoutUUID
-		if image.Kind == object.Executable {
+		if image.Kind == objfile.Executable {
 			uuidFrom = sdkRejectsProgramWithoutUUID
 		}
 		evidence := []string{fmt.Sprintf("%s was built with SDK %s", entry.Shipped, slice.SDK)}
@@ -86,12 +86,12 @@ var machoRejected = Rule{ID: "macho-rejected", Severity: Error, OS: artifact.Dar
 	}
 }}
 
-func isOtherApplePlatform(p *pass, misfit linkage.Misfit) bool {
-	return p.OS == artifact.Darwin && misfit.System != "" && misfit.Object.Format == object.FormatMachO && misfit.Need != linkage.Spare
+func isOtherApplePlatform(p *pass, misfit loadgraph.Misfit) bool {
+	return p.OS == artifact.Darwin && misfit.System != "" && misfit.Object.Format == objfile.FormatMachO && misfit.Need != loadgraph.Spare
 }
 
 var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
-	linked := map[*facts.Entry]bool{}
+	linked := map[*inventory.Entry]bool{}
 	for _, link := range p.links() {
 		for _, attempt := range link.Tried {
 			if attempt.File != nil && diagnoseDylib(p, link) == dylibOtherPlatform {
@@ -108,7 +108,7 @@ var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Dar
 			Evidence: []string{misfit.Shipped + " names that platform in its load commands"},
 			Fix:      "Ship the macOS build in its place.",
 		}
-		if !linked[misfit.Entry] && misfit.Need != linkage.Needed {
+		if !linked[misfit.Entry] && misfit.Need != loadgraph.Needed {
 			finding.Severity = Warning
 		}
 		p.reportCode(misfit.Entry, finding)
@@ -116,19 +116,19 @@ var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Dar
 }}
 
 // firstAppleSilicon is the oldest macOS that runs on arm64.
-var firstAppleSilicon = platform.V(11, 0)
+var firstAppleSilicon = system.V(11, 0)
 
 // installerFloor is the oldest macOS that a pkg installs on, or zero.
-func installerFloor(a *facts.Artifact) platform.Version {
+func installerFloor(a *inventory.Artifact) system.Version {
 	if a.Product == nil {
 		return 0
 	}
-	floor, _ := platform.ParseVersion(a.Product.MinimumOS)
+	floor, _ := system.ParseVersion(a.Product.MinimumOS)
 	return floor
 }
 
 // promisedMacOS is the oldest macOS that the policy names, or zero.
-func promisedMacOS(p *pass) (oldest platform.Version) {
+func promisedMacOS(p *pass) (oldest system.Version) {
 	for _, release := range p.promisedSystems() {
 		if oldest == 0 || release.MacOS < oldest {
 			oldest = release.MacOS
@@ -138,7 +138,7 @@ func promisedMacOS(p *pass) (oldest platform.Version) {
 }
 
 // onThisMachine raises a macOS version to the first that the view's Macs can run.
-func onThisMachine(p *pass, version platform.Version) platform.Version {
+func onThisMachine(p *pass, version system.Version) system.Version {
 	if p.Arch == artifact.ARM64 {
 		return max(version, firstAppleSilicon)
 	}
@@ -157,7 +157,7 @@ var macOSTooOld = Rule{ID: "macos-too-old", Severity: Error, OS: artifact.Darwin
 		}
 	}
 	for entry, image := range p.loadedCode() {
-		floors := slices.DeleteFunc([]platform.Version{promised, installerFloor(entry.Package.Artifact)}, func(v platform.Version) bool { return v == 0 })
+		floors := slices.DeleteFunc([]system.Version{promised, installerFloor(entry.Package.Artifact)}, func(v system.Version) bool { return v == 0 })
 		if len(floors) == 0 || !image.MachO.ForMacOS() {
 			continue
 		}

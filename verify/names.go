@@ -1,15 +1,15 @@
 package verify
 
 import (
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 )
 
 // foldedPaths finds the first entry of each folded path.
-var foldedPaths = shared(func(p *pass) map[string]*facts.Entry {
-	folded := make(map[string]*facts.Entry, len(p.Entries))
+var foldedPaths = shared(func(p *pass) map[string]*inventory.Entry {
+	folded := make(map[string]*inventory.Entry, len(p.Entries))
 	for _, entry := range p.Entries {
-		if key := facts.Fold(entry.Path); folded[key] == nil {
+		if key := inventory.Fold(entry.Path); folded[key] == nil {
 			folded[key] = entry
 		}
 	}
@@ -23,7 +23,7 @@ var caseCollision = Rule{ID: "case-collision", Severity: Error, OS: artifact.Dar
 	}
 	for _, entry := range p.Entries {
 		// Two directories merge, which loses nothing.
-		first := folded[facts.Fold(entry.Path)]
+		first := folded[inventory.Fold(entry.Path)]
 		if first == entry || first.Kind == artifact.Directory && entry.Kind == artifact.Directory {
 			continue
 		}

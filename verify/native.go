@@ -5,11 +5,11 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/linkage"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
 )
 
 var nativeRules = []Rule{archMissing, dlopenMissing, symbolMissing, loadLimit}
@@ -24,13 +24,13 @@ var elfRules = []Rule{
 	isaLevel, libcBundled, runtimeShadow, dependsTooWeak, providesLeak,
 }
 
-var nativeCode = shared(func(p *pass) *linkage.Analysis { return linkage.Analyse(p.View) })
+var nativeCode = shared(func(p *pass) *loadgraph.Analysis { return loadgraph.Analyse(p.View) })
 
 var loadLimit = Rule{ID: "load-limit", Severity: Error, check: func(p *pass) {
 	if nativeCode(p).TooComplex {
 		p.report(p.Artifacts[0], Finding{
 			Message:  "The programs, libraries and search paths combine in too many ways to follow, so no library was checked.",
-			Evidence: []string{fmt.Sprintf("the limit is %d steps for the packages that install together", loader.MaxSteps)},
+			Evidence: []string{fmt.Sprintf("the limit is %d steps for the packages that install together", dynlink.MaxSteps)},
 			Fix:      "Verify fewer packages at a time, or shorten the search paths.",
 		})
 	}
@@ -38,9 +38,9 @@ var loadLimit = Rule{ID: "load-limit", Severity: Error, check: func(p *pass) {
 
 // use is one image within one process.
 type use struct {
-	run   *linkage.Run
-	image *loader.Image
-	entry *facts.Entry
+	run   *loadgraph.Run
+	image *dynlink.Image
+	entry *inventory.Entry
 }
 
 // uses yields every image of every process, so a library comes once for each
@@ -59,8 +59,8 @@ func (p *pass) uses() iter.Seq[use] {
 }
 
 // links yields every dependency in every process.
-func (p *pass) links() iter.Seq2[use, *loader.Link] {
-	return func(yield func(use, *loader.Link) bool) {
+func (p *pass) links() iter.Seq2[use, *dynlink.Link] {
+	return func(yield func(use, *dynlink.Link) bool) {
 		for u := range p.uses() {
 			for _, link := range u.image.Links {
 				if !yield(u, link) {
@@ -72,9 +72,9 @@ func (p *pass) links() iter.Seq2[use, *loader.Link] {
 }
 
 // loadedCode yields each file that some process loads, once.
-func (p *pass) loadedCode() iter.Seq2[*facts.Entry, *object.Image] {
-	return func(yield func(*facts.Entry, *object.Image) bool) {
-		seen := map[*facts.Entry]bool{}
+func (p *pass) loadedCode() iter.Seq2[*inventory.Entry, *objfile.Image] {
+	return func(yield func(*inventory.Entry, *objfile.Image) bool) {
+		seen := map[*inventory.Entry]bool{}
 		for u := range p.uses() {
 			if !seen[u.entry] && !yield(u.entry, u.image.Code) {
 				return
@@ -85,7 +85,7 @@ func (p *pass) loadedCode() iter.Seq2[*facts.Entry, *object.Image] {
 }
 
 // reportCode is reportFile, naming the slice if the file is Mach-O.
-func (p *pass) reportCode(entry *facts.Entry, finding Finding) {
+func (p *pass) reportCode(entry *inventory.Entry, finding Finding) {
 	if p.OS == artifact.Darwin {
 		finding.Arch = p.Arch
 	}

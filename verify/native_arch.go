@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/linkage"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass) {
@@ -25,15 +25,15 @@ var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass)
 		case sought[misfit.Entry] && p.OS == artifact.Darwin:
 			continue // dylib-arch says who needs it.
 		case sought[misfit.Entry]:
-			misfit.Need = linkage.Needed
-		case !strict, !promised && misfit.Need == linkage.Spare, misfit.System != "" && !p.Format.Installable():
+			misfit.Need = loadgraph.Needed
+		case !strict, !promised && misfit.Need == loadgraph.Spare, misfit.System != "" && !p.Format.Installable():
 			continue
 		}
 		p.reportFile(misfit.Entry, misfitFinding(p, misfit))
 	}
 }}
 
-func misfitFinding(p *pass, misfit linkage.Misfit) Finding {
+func misfitFinding(p *pass, misfit loadgraph.Misfit) Finding {
 	built := listed(misfit.Object.Archs())
 	finding := Finding{
 		Arch:     p.Arch,
@@ -41,10 +41,10 @@ func misfitFinding(p *pass, misfit linkage.Misfit) Finding {
 		Fix:      fmt.Sprintf("Package the %s/%s build of these files, or stop claiming that target.", p.OS, p.Arch),
 	}
 	switch {
-	case misfit.Need == linkage.Spare:
+	case misfit.Need == loadgraph.Spare:
 		finding.Severity, finding.Fix = Note, ""
 		finding.Message = "This code is for other machines. It looks like test data, firmware or one of several builds, so it is not checked further."
-	case misfit.Need == linkage.Doubtful:
+	case misfit.Need == loadgraph.Doubtful:
 		finding.Severity = Warning
 		finding.Message = fmt.Sprintf("This code is for %s, and no build of it for %s ships. Whatever loads it will fail.", misfit.System, p.OS)
 	case misfit.System != "":
@@ -60,11 +60,11 @@ func misfitFinding(p *pass, misfit linkage.Misfit) Finding {
 
 // soughtMisfits holds the files that a loader found and had to pass over,
 // with nothing to take their place.
-func soughtMisfits(p *pass) map[*facts.Entry]bool {
-	sought := map[*facts.Entry]bool{}
+func soughtMisfits(p *pass) map[*inventory.Entry]bool {
+	sought := map[*inventory.Entry]bool{}
 	for u, link := range p.links() {
-		attempt := link.Attempt(loader.WrongArch)
-		if link.Missing() && attempt != nil && (p.OS == artifact.Darwin || !platform.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
+		attempt := link.Attempt(dynlink.WrongArch)
+		if link.Missing() && attempt != nil && (p.OS == artifact.Darwin || !system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
 			sought[nativeCode(p).Entry(attempt.File)] = true
 		}
 	}
@@ -75,9 +75,9 @@ func soughtMisfits(p *pass) map[*facts.Entry]bool {
 // for this machine: it has programs, and every one runs here.
 func allProgramsFit(p *pass) bool {
 	code := nativeCode(p)
-	return slices.ContainsFunc(code.Runs, func(run *linkage.Run) bool { return !run.Plugin }) &&
-		!slices.ContainsFunc(code.Misfits, func(m linkage.Misfit) bool {
-			return m.Need != linkage.Spare && m.System == "" && m.Object.Image(m.Object.Archs()[0]).Kind == object.Executable
+	return slices.ContainsFunc(code.Runs, func(run *loadgraph.Run) bool { return !run.Plugin }) &&
+		!slices.ContainsFunc(code.Misfits, func(m loadgraph.Misfit) bool {
+			return m.Need != loadgraph.Spare && m.System == "" && m.Object.Image(m.Object.Archs()[0]).Kind == objfile.Executable
 		})
 }
 
@@ -88,7 +88,7 @@ func reportNativeInNeutral(p *pass) {
 			Evidence: []string{fmt.Sprintf("%s is %s code for %s", entry.Shipped, entry.Object.Format, listed(entry.Object.Archs()))},
 			Fix:      "Build one package for each architecture, or leave the native code out.",
 		}
-		if need != linkage.Needed {
+		if need != loadgraph.Needed {
 			finding.Severity, finding.Fix = Note, ""
 			finding.Message = "The package claims to suit every architecture. This code looks like test data, firmware or one of several builds, so it is not checked further."
 		}
@@ -101,7 +101,7 @@ func reportUncovered(p *pass) {
 	if !p.Format.Installable() {
 		return
 	}
-	views := slices.DeleteFunc(slices.Clone(p.release), func(view *facts.View) bool { return view.Format != p.Format })
+	views := slices.DeleteFunc(slices.Clone(p.release), func(view *inventory.View) bool { return view.Format != p.Format })
 	var served []artifact.Arch
 	for _, view := range views {
 		if !slices.Contains(served, view.Arch) {
@@ -135,7 +135,7 @@ func requiredLibraries(p *pass) []string {
 	return paths
 }
 
-func isRequired(p *pass, entry *facts.Entry) bool {
+func isRequired(p *pass, entry *inventory.Entry) bool {
 	return slices.ContainsFunc(requiredLibraries(p), func(name string) bool { return p.Find(name) == entry })
 }
 
@@ -169,11 +169,11 @@ func unloadable(p *pass, name string) string {
 		return "" // unreadable reports it.
 	case entry.Object == nil || len(entry.Object.Archs()) == 0:
 		return "it is not a library"
-	case (entry.Object.Format == object.FormatMachO) != (p.OS == artifact.Darwin):
+	case (entry.Object.Format == objfile.FormatMachO) != (p.OS == artifact.Darwin):
 		return "it is " + string(entry.Object.Format) + " code, for another system"
 	case entry.Object.Image(p.Arch) == nil:
 		return fmt.Sprintf("it has no %s code", p.Arch)
-	case entry.Object.Image(p.Arch).Kind == object.Executable:
+	case entry.Object.Image(p.Arch).Kind == objfile.Executable:
 		return "it is a program, not a library"
 	}
 	return ""

@@ -3,19 +3,19 @@ package verify
 import (
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // systemFits gathers, over an artifact's views, the systems that it does not fit.
-type systemFits map[*facts.Artifact]*fit
+type systemFits map[*inventory.Artifact]*fit
 
 type fit struct {
 	// unfit holds the releases that some view of the artifact fails on.
 	unfit map[string]bool
 	// mac is the oldest macOS that all of its code loads on, for each kind of Mac.
-	mac map[artifact.Arch]platform.Version
+	mac map[artifact.Arch]system.Version
 	// linux is set once it has a Linux view.
 	linux bool
 }
@@ -28,7 +28,7 @@ func (f systemFits) add(p *pass) {
 	}
 	for _, a := range p.Artifacts {
 		if f[a] == nil {
-			f[a] = &fit{unfit: map[string]bool{}, mac: map[artifact.Arch]platform.Version{}}
+			f[a] = &fit{unfit: map[string]bool{}, mac: map[artifact.Arch]system.Version{}}
 		}
 	}
 	switch p.OS {
@@ -43,8 +43,8 @@ func (f systemFits) add(p *pass) {
 }
 
 func (f systemFits) addLinux(p *pass) {
-	releases := slices.DeleteFunc(platform.Releases(), func(release platform.Release) bool { return release.Format == artifact.Pkg })
-	exclude := func(a *facts.Artifact, fails func(platform.Release) bool) {
+	releases := slices.DeleteFunc(system.Releases(), func(release system.Release) bool { return release.Format == artifact.Pkg })
+	exclude := func(a *inventory.Artifact, fails func(system.Release) bool) {
 		for _, release := range releases {
 			if !f[a].unfit[release.Name] && fails(release) {
 				f[a].unfit[release.Name] = true
@@ -54,27 +54,27 @@ func (f systemFits) addLinux(p *pass) {
 	for _, a := range p.Artifacts {
 		f[a].linux = true
 		for _, stream := range a.Streams {
-			exclude(a, func(release platform.Release) bool { return a.Format.Installable() && !release.Unpacks(stream.Codec) })
+			exclude(a, func(release system.Release) bool { return a.Format.Installable() && !release.Unpacks(stream.Codec) })
 		}
 	}
 	for _, pkg := range p.Packages {
 		declared := declaredGlibc(p, pkg)
-		exclude(pkg.Artifact, func(release platform.Release) bool { return release.Glibc < declared })
+		exclude(pkg.Artifact, func(release system.Release) bool { return release.Glibc < declared })
 	}
 	for entry, image := range p.loadedCode() {
-		exclude(entry.Package.Artifact, func(release platform.Release) bool {
+		exclude(entry.Package.Artifact, func(release system.Release) bool {
 			return pagesTooSmall(image, release) || image.ELF.ISALevel > release.ISALevel
 		})
 	}
 	type demand struct {
-		of               *facts.Artifact
+		of               *inventory.Artifact
 		library, version string
 	}
 	seen := map[demand]bool{}
 	for _, need := range systemNeeds(p) {
 		if key := (demand{need.entry.Package.Artifact, need.Library, need.Version}); !seen[key] {
 			seen[key] = true
-			exclude(key.of, func(release platform.Release) bool {
+			exclude(key.of, func(release system.Release) bool {
 				_, lacks := release.Lacks(need.Library, need.Version)
 				// Nothing is claimed of a release whose C++ runtime is not known.
 				return lacks || release.GCC == 0 && need.Library == "libstdc++.so.6"
@@ -102,7 +102,7 @@ func (f *fit) oldest(format artifact.Format) (names []string) {
 		macOS = max(macOS, arm)
 	}
 	named := map[string]bool{}
-	for _, release := range platform.Releases() {
+	for _, release := range system.Releases() {
 		fits := f.linux && !f.unfit[release.Name]
 		if release.Format == artifact.Pkg {
 			fits = len(f.mac) > 0 && release.MacOS >= macOS.Release()

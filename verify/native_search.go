@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
 )
 
 // searchEvidence says who asked for a library, and where the loader looked
 // other than in the system's directories.
-func searchEvidence(u use, link *loader.Link) []string {
+func searchEvidence(u use, link *dynlink.Link) []string {
 	const maxShown = 6
 	request := u.entry.Shipped + " needs it"
 	if u.run.Main != nil && u.run.Main != u.image {
@@ -26,7 +26,7 @@ func searchEvidence(u use, link *loader.Link) []string {
 		if path.IsAbs(attempt.Path) {
 			attempt.Path = path.Clean(attempt.Path)
 		}
-		routine := u.run.Format == object.FormatELF && attempt.Owner == nil && attempt.Entry != "" && attempt.File == nil
+		routine := u.run.Format == objfile.FormatELF && attempt.Owner == nil && attempt.Entry != "" && attempt.File == nil
 		if !routine && len(evidence) <= maxShown {
 			evidence = append(evidence, "tried "+attempt.String())
 		}
@@ -36,8 +36,8 @@ func searchEvidence(u use, link *loader.Link) []string {
 
 // loadedEarlier reports whether something else in the payload links one of the
 // libraries, and so may have brought it into a plugin's process.
-func loadedEarlier(p *pass, libraries []*facts.Entry) bool {
-	return slices.ContainsFunc(libraries, func(library *facts.Entry) bool {
+func loadedEarlier(p *pass, libraries []*inventory.Entry) bool {
+	return slices.ContainsFunc(libraries, func(library *inventory.Entry) bool {
 		run := nativeCode(p).LoadedBy(library)
 		return run != nil && run.Plugin && run.Root != library
 	})
@@ -45,12 +45,12 @@ func loadedEarlier(p *pass, libraries []*facts.Entry) bool {
 
 // looksBeyondInput reports whether a search leads to the surroundings of a tree
 // or of a binary, which were not given.
-func looksBeyondInput(p *pass, link *loader.Link) bool {
-	anchored := strings.HasPrefix(link.Name, "@") || slices.ContainsFunc(link.Tried, func(a loader.Attempt) bool { return loader.Anchored(a.Entry) })
-	return p.Format == artifact.Binary && anchored || link.Attempt(loader.Outside) != nil && link.From.Code.Kind != object.Executable
+func looksBeyondInput(p *pass, link *dynlink.Link) bool {
+	anchored := strings.HasPrefix(link.Name, "@") || slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool { return dynlink.Anchored(a.Entry) })
+	return p.Format == artifact.Binary && anchored || link.Attempt(dynlink.Outside) != nil && link.From.Code.Kind != objfile.Executable
 }
 
-func beyondInput(p *pass, u use, link *loader.Link) Finding {
+func beyondInput(p *pass, u use, link *dynlink.Link) Finding {
 	finding := Finding{
 		Severity: Warning,
 		Message:  "This needs libraries from around its own location, beyond what was given, so they were not checked.",
@@ -65,9 +65,9 @@ func beyondInput(p *pass, u use, link *loader.Link) Finding {
 
 // assumedPrefix finds where a tree would have to be installed for an absolute
 // path that a loader tried to lead to one of the shipped libraries.
-func assumedPrefix(p *pass, link *loader.Link, shipped []*facts.Entry) string {
+func assumedPrefix(p *pass, link *dynlink.Link, shipped []*inventory.Entry) string {
 	for _, attempt := range link.Tried {
-		if p.Format.Installable() || attempt.Outcome != loader.Absent || loader.Anchored(attempt.Entry) || !path.IsAbs(cmp.Or(attempt.Entry, link.Name)) {
+		if p.Format.Installable() || attempt.Outcome != dynlink.Absent || dynlink.Anchored(attempt.Entry) || !path.IsAbs(cmp.Or(attempt.Entry, link.Name)) {
 			continue
 		}
 		for name := path.Clean(attempt.Path); strings.Count(name, "/") > 1; {
@@ -80,7 +80,7 @@ func assumedPrefix(p *pass, link *loader.Link, shipped []*facts.Entry) string {
 	return ""
 }
 
-func onlyAtPrefix(prefix string, u use, link *loader.Link) Finding {
+func onlyAtPrefix(prefix string, u use, link *dynlink.Link) Finding {
 	return Finding{
 		Severity: Warning,
 		Message:  fmt.Sprintf("This finds its libraries only if the tree is installed at %s.", prefix),

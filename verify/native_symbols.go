@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/linkage"
-	"github.com/pkgtool/pkgtool/internal/loader"
-	"github.com/pkgtool/pkgtool/internal/object"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var symbolMissing = Rule{ID: "symbol-missing", Severity: Error, check: func(p *pass) {
 	// An image whose own dependencies define all that it imports is sound in any process.
-	type binding struct{ from, to *object.Image }
+	type binding struct{ from, to *objfile.Image }
 	sound := map[binding]bool{}
 	for u := range p.uses() {
 		for _, link := range u.image.Links {
@@ -22,12 +22,12 @@ var symbolMissing = Rule{ID: "symbol-missing", Severity: Error, check: func(p *p
 			}
 			absent := absentFrom(u.image, link)
 			sound[binding{u.image.Code, link.To.Code}] = len(absent) == 0
-			if u.run.Format == object.FormatELF {
+			if u.run.Format == objfile.FormatELF {
 				absent = undefinedInProcess(u, link, absent)
 			}
 			reportSymbols(p, u, absent, "The shipped "+link.Name+" lacks symbols that this was linked against")
 		}
-		if u.run.Format == object.FormatELF {
+		if u.run.Format == objfile.FormatELF {
 			reportSymbols(p, u, unversionedAbsent(u), "No library in the process defines symbols that this needs")
 		}
 	}
@@ -51,8 +51,8 @@ func reportSymbols(p *pass, u use, names []string, cause string) {
 
 // absentFrom lists what an image imports from a library that neither it nor
 // what it re-exports defines. It is empty if any of those is not in the payload.
-func absentFrom(image *loader.Image, link *loader.Link) (names []string) {
-	providers := []*loader.Image{link.To}
+func absentFrom(image *dynlink.Image, link *dynlink.Link) (names []string) {
+	providers := []*dynlink.Image{link.To}
 	for i := 0; i < len(providers) && link.To.Code.MachO != nil; i++ {
 		for n, dylib := range providers[i].Code.MachO.Dylibs {
 			switch next := providers[i].Links[n].To; {
@@ -65,7 +65,7 @@ func absentFrom(image *loader.Image, link *loader.Link) (names []string) {
 		}
 	}
 	for _, symbol := range image.Code.Imports {
-		if symbol.Library == link.Name && !linkage.Defines(providers, symbol.Name) {
+		if symbol.Library == link.Name && !loadgraph.Defines(providers, symbol.Name) {
 			names = append(names, symbol.Name)
 		}
 	}
@@ -74,19 +74,19 @@ func absentFrom(image *loader.Image, link *loader.Link) (names []string) {
 
 // undefinedInProcess narrows a list to what ld.so finds nowhere: it takes a
 // versioned symbol from any library, as glibc relies on when it moves one.
-func undefinedInProcess(u use, link *loader.Link, names []string) []string {
-	if len(names) == 0 || platform.InGlibc(link.Name) || len(lackedVersions(link)) > 0 || hasUnknownLibrary([]*loader.Image{link.To}) {
+func undefinedInProcess(u use, link *dynlink.Link, names []string) []string {
+	if len(names) == 0 || system.InGlibc(link.Name) || len(lackedVersions(link)) > 0 || hasUnknownLibrary([]*dynlink.Image{link.To}) {
 		return nil
 	}
 	loaded := u.run.Loaded()
-	return slices.DeleteFunc(names, func(name string) bool { return linkage.Defines(loaded, name) })
+	return slices.DeleteFunc(names, func(name string) bool { return loadgraph.Defines(loaded, name) })
 }
 
 // hasUnknownLibrary reports whether the system must supply a library, beyond
 // its base, whose symbols are therefore not known.
-func hasUnknownLibrary(images []*loader.Image) bool {
-	return slices.ContainsFunc(images, func(image *loader.Image) bool {
-		return slices.ContainsFunc(image.Links, func(link *loader.Link) bool { return link.To == nil && !platform.BaseLibrary(link.Name) })
+func hasUnknownLibrary(images []*dynlink.Image) bool {
+	return slices.ContainsFunc(images, func(image *dynlink.Image) bool {
+		return slices.ContainsFunc(image.Links, func(link *dynlink.Link) bool { return link.To == nil && !system.BaseLibrary(link.Name) })
 	})
 }
 
@@ -94,12 +94,12 @@ func hasUnknownLibrary(images []*loader.Image) bool {
 // found each of them, and would have versioned any that glibc defines. It
 // demands no such thing of a library, whose loose ends may be glibc's or unused.
 func unversionedAbsent(u use) (names []string) {
-	usesGlibc := slices.ContainsFunc(u.image.Code.ELF.VersionNeeds, func(need object.VersionNeed) bool { return strings.HasPrefix(need.Version, "GLIBC_") })
+	usesGlibc := slices.ContainsFunc(u.image.Code.ELF.VersionNeeds, func(need objfile.VersionNeed) bool { return strings.HasPrefix(need.Version, "GLIBC_") })
 	if u.image != u.run.Main || !usesGlibc || hasUnknownLibrary(u.run.Images) {
 		return nil
 	}
 	for _, symbol := range u.image.Code.Imports {
-		if symbol.Library == "" && !linkage.Defines(u.run.Images, symbol.Name) {
+		if symbol.Library == "" && !loadgraph.Defines(u.run.Images, symbol.Name) {
 			names = append(names, symbol.Name)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/loader"
 )
 
 // The fixture programs look for their libraries in ../lib.
@@ -201,6 +201,6 @@ func TestLoadersStopAtTheirLimit(t *testing.T) {
 		}
 		return pkg
 	}
-	given(t, cached(loader.MaxSteps/19)).want("error load-limit")
+	given(t, cached(dynlink.MaxSteps/19)).want("error load-limit")
 	given(t, cached(100)).want()
 }

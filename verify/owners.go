@@ -3,10 +3,10 @@ package verify
 import (
 	"fmt"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // The first number that each system gives to a person, or hands out as it goes.
@@ -20,7 +20,7 @@ var ownerUnknown = Rule{ID: "owner-unknown", Severity: Warning, check: func(p *p
 		return
 	}
 	type key struct {
-		pkg        *facts.Package
+		pkg        *inventory.Package
 		kind, name string
 		id         int
 	}
@@ -47,7 +47,7 @@ var ownerUnknown = Rule{ID: "owner-unknown", Severity: Warning, check: func(p *p
 	}
 }}
 
-func judgeAccount(p *pass, pkg *facts.Package, kind, name string, id int) *Finding {
+func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *Finding {
 	if name == "" {
 		if id < firstDynamicID || p.Format == artifact.Pkg && id < firstMacUserID {
 			return nil
@@ -57,7 +57,7 @@ func judgeAccount(p *pass, pkg *facts.Package, kind, name string, id int) *Findi
 			Fix:     "Package them as root's, and hand over in a script whatever a service must write.",
 		}
 	}
-	if platform.BaseAccount(p.Format, name) || p.Format == artifact.Pkg {
+	if system.BaseAccount(p.Format, name) || p.Format == artifact.Pkg {
 		return nil
 	}
 	finding := &Finding{

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
 )
 
 // vendorRoots are where a product installs all of itself, with nothing from a distribution.

@@ -3,19 +3,19 @@ package verify
 import (
 	"cmp"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // pass is what a rule sees of one view.
 type pass struct {
-	*facts.View
+	*inventory.View
 	options Options
 	// previous is the earlier release on the same kind of machine, or nil.
-	previous *facts.View
+	previous *inventory.View
 	// release holds every view of the run, this one included.
-	release []*facts.View
+	release []*inventory.View
 
 	rule     Rule
 	ledger   *ledger
@@ -25,7 +25,7 @@ type pass struct {
 // report records a finding of the running rule. Findings that differ only in
 // their paths and evidence become one, within a view and across views, so a
 // Message names the cause and leaves the affected files to Paths.
-func (p *pass) report(in *facts.Artifact, finding Finding) {
+func (p *pass) report(in *inventory.Artifact, finding Finding) {
 	if p.Err() != nil {
 		return
 	}
@@ -38,24 +38,24 @@ func (p *pass) report(in *facts.Artifact, finding Finding) {
 }
 
 // reportFile is report for a finding about one file that a package installs.
-func (p *pass) reportFile(entry *facts.Entry, finding Finding) {
+func (p *pass) reportFile(entry *inventory.Entry, finding Finding) {
 	finding.Paths = append(finding.Paths, entry.Shipped)
 	p.report(entry.Package.Artifact, finding)
 }
 
 // summary is the report's entry for an artifact of the view.
-func (p *pass) summary(of *facts.Artifact) *Summary { return p.ledger.summaries[of] }
+func (p *pass) summary(of *inventory.Artifact) *Summary { return p.ledger.summaries[of] }
 
 // promisedSystems lists the policy's `supports` that bind the view: those of its
 // format or, for a tree or binary, of its operating system.
-func (p *pass) promisedSystems() []platform.Release {
-	var systems []platform.Release
+func (p *pass) promisedSystems() []system.Release {
+	var systems []system.Release
 	for _, name := range p.options.Policy.Supports {
 		// Run has validated the policy.
-		system, _ := platform.Lookup(name)
-		loose := !p.Format.Installable() && p.OS != "" && (system.Format == artifact.Pkg) == (p.OS == artifact.Darwin)
-		if system.Format == p.Format || loose {
-			systems = append(systems, system)
+		release, _ := system.Lookup(name)
+		loose := !p.Format.Installable() && p.OS != "" && (release.Format == artifact.Pkg) == (p.OS == artifact.Darwin)
+		if release.Format == p.Format || loose {
+			systems = append(systems, release)
 		}
 	}
 	return systems

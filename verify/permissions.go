@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/service"
 )
 
 // One class's permission bits.
@@ -34,7 +34,7 @@ func ownership(file *artifact.File) string {
 }
 
 var modeUnusable = Rule{ID: "mode-unusable", Severity: Error, check: func(p *pass) {
-	checked := map[*service.Service]map[*facts.Entry]bool{}
+	checked := map[*unitfile.Service]map[*inventory.Entry]bool{}
 	for _, point := range entryPoints(p) {
 		if !point.certain {
 			continue
@@ -47,7 +47,7 @@ var modeUnusable = Rule{ID: "mode-unusable", Severity: Error, check: func(p *pas
 			})
 		} else if unit := point.service; unit != nil && !point.asRoot && !unit.PerUser {
 			if checked[unit] == nil {
-				checked[unit] = map[*facts.Entry]bool{}
+				checked[unit] = map[*inventory.Entry]bool{}
 			}
 			checkServiceAccess(p, point, checked[unit])
 		} else if unit == nil && point.Entry != nil {
@@ -85,11 +85,11 @@ func checkOpenToAll(p *pass, point entryPoint) {
 	}
 }
 
-func checkServiceAccess(p *pass, point entryPoint, checked map[*facts.Entry]bool) {
+func checkServiceAccess(p *pass, point entryPoint, checked map[*inventory.Entry]bool) {
 	unit := point.service
-	demand := func(entry *facts.Entry, needs artifact.Mode, severity Severity) {
+	demand := func(entry *inventory.Entry, needs artifact.Mode, severity Severity) {
 		// What lies behind a closed directory is no second fault.
-		steps := append([]*facts.Entry{entry}, ancestors(p, entry.Path)...)
+		steps := append([]*inventory.Entry{entry}, ancestors(p, entry.Path)...)
 		for i, step := range slices.Backward(steps) {
 			wanted := mayExecute
 			if i == 0 {
@@ -134,7 +134,7 @@ func checkServiceAccess(p *pass, point entryPoint, checked map[*facts.Entry]bool
 }
 
 // permits reports whether a service's user may have the access. It says yes when in doubt.
-func permits(p *pass, unit *service.Service, entry *facts.Entry, needs artifact.Mode) bool {
+func permits(p *pass, unit *unitfile.Service, entry *inventory.Entry, needs artifact.Mode) bool {
 	if entry.Mode&needs == needs || entry.Implicit {
 		return true
 	}
@@ -146,8 +146,8 @@ func permits(p *pass, unit *service.Service, entry *facts.Entry, needs artifact.
 }
 
 // linkedLibraries lists the shipped libraries that each program loads as it starts.
-var linkedLibraries = shared(func(p *pass) map[*facts.Entry][]*facts.Entry {
-	libraries := map[*facts.Entry][]*facts.Entry{}
+var linkedLibraries = shared(func(p *pass) map[*inventory.Entry][]*inventory.Entry {
+	libraries := map[*inventory.Entry][]*inventory.Entry{}
 	for u := range p.uses() {
 		if !u.run.Plugin && u.entry != u.run.Root {
 			libraries[u.run.Root] = append(libraries[u.run.Root], u.entry)
@@ -157,10 +157,12 @@ var linkedLibraries = shared(func(p *pass) map[*facts.Entry][]*facts.Entry {
 })
 
 // importableCode lists the modules of a bundled Python. Any other program has none.
-func importableCode(p *pass, program *facts.Entry) []*facts.Entry { return pythonModules(p)[program] }
+func importableCode(p *pass, program *inventory.Entry) []*inventory.Entry {
+	return pythonModules(p)[program]
+}
 
-var pythonModules = shared(func(p *pass) map[*facts.Entry][]*facts.Entry {
-	modules := map[*facts.Entry][]*facts.Entry{}
+var pythonModules = shared(func(p *pass) map[*inventory.Entry][]*inventory.Entry {
+	modules := map[*inventory.Entry][]*inventory.Entry{}
 	if len(bundledPythons(p)) == 0 {
 		return modules
 	}

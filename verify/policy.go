@@ -8,9 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Policy is what a release promises and accepts. A build stores it in its manifest.
@@ -43,7 +43,7 @@ type Waiver struct {
 func (p Policy) Validate() error {
 	var mistakes []error
 	for _, name := range p.Supports {
-		_, err := platform.Lookup(name)
+		_, err := system.Lookup(name)
 		mistakes = append(mistakes, err)
 	}
 	for _, requirement := range p.Require {
@@ -88,7 +88,7 @@ func (w Waiver) Validate() error {
 }
 
 // covers reports whether the waiver's pattern matches a path of a finding in the view.
-func (w Waiver) covers(view *facts.View, name string) bool {
+func (w Waiver) covers(view *inventory.View, name string) bool {
 	if w.Path == "" {
 		return true
 	}

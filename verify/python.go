@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // bundledPython is a CPython that the view ships, as a program or as a library.
 type bundledPython struct {
-	file *facts.Entry
+	file *inventory.Entry
 	// tag is how file names spell its version: "311", or "313t" if it is free-threaded.
 	tag string
 	// home is the directory beneath which its modules lie.
@@ -77,14 +77,14 @@ func tagsServing(p *pass, name string) (tags []string) {
 }
 
 // isMisfit reports whether code is for another machine, which is arch-missing's to judge.
-func isMisfit(p *pass, entry *facts.Entry) bool {
+func isMisfit(p *pass, entry *inventory.Entry) bool {
 	return entry.Object != nil && entry.Object.Image(p.Arch) == nil
 }
 
 func pythonVersion(tag string) string { return tag[:1] + "." + tag[1:] }
 
 var pythonABI = Rule{ID: "python-abi", Severity: Error, check: func(p *pass) {
-	var extensions []*facts.Entry
+	var extensions []*inventory.Entry
 	built := map[string][]string{}
 	for _, entry := range p.Entries {
 		if !strings.HasSuffix(entry.Path, ".so") {
@@ -153,7 +153,7 @@ var pycStale = Rule{ID: "pyc-stale", Severity: Warning, check: func(p *pass) {
 }}
 
 // sourceOf names the file that Python compares a .pyc with, if any, and the version that does.
-func sourceOf(pyc *facts.Entry) (source, tag string) {
+func sourceOf(pyc *inventory.Entry) (source, tag string) {
 	dir, name := path.Split(pyc.Path)
 	if parent, cached := strings.CutSuffix(dir, "/__pycache__/"); cached {
 		stem, rest, _ := strings.Cut(name, ".cpython-")

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/service"
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func checkRestartMissing(s *subject) {
@@ -28,8 +28,8 @@ func checkRestartMissing(s *subject) {
 // keepsRunning reports whether the service is meant to stay up, and runs the product's own code.
 func (s *subject) keepsRunning(d *daemon) bool {
 	started := slices.ContainsFunc(s.commands(scriptlet.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
-	own := len(d.start.Commands) == 0 || slices.ContainsFunc(d.start.Commands, func(command *shell.Command) bool {
-		return command.IsProgram() && !platform.HostProgram(s.view.Format, command.Name())
+	own := len(d.start.Commands) == 0 || slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
+		return command.IsProgram() && !system.HostProgram(s.view.Format, command.Name())
 	})
 	return own && (started || d.Enableable && !strings.Contains(d.Name, "@"))
 }
@@ -104,7 +104,7 @@ func (s *subject) killsCaller(d *daemon, at site, earlier []site) []restartFault
 func interrupts(at site, earlier []site) bool {
 	queued := slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool { return action.Queued })
 	askedWho := slices.ContainsFunc(earlier, func(other site) bool {
-		return other.Program == at.Program && slices.ContainsFunc(other.Args, func(arg shell.Word) bool {
+		return other.Program == at.Program && slices.ContainsFunc(other.Args, func(arg shelleval.Word) bool {
 			return strings.HasPrefix(string(arg), "/proc/") && path.Base(string(arg)) == "cgroup"
 		})
 	})
@@ -119,7 +119,7 @@ func mayPostpone(at site) bool {
 	case "at", "batch":
 		return true
 	case "systemd-run":
-		return slices.ContainsFunc(at.Args, func(arg shell.Word) bool { return strings.HasPrefix(string(arg), "--on-") })
+		return slices.ContainsFunc(at.Args, func(arg shelleval.Word) bool { return strings.HasPrefix(string(arg), "--on-") })
 	}
 	return at.Detached && at.IsProgram() && !at.Followed && len(at.actions) == 0
 }
@@ -136,7 +136,7 @@ func (s *subject) mayRunUpgrade(d *daemon) bool {
 	about := strings.ToLower(d.Name + " " + d.Description)
 	_, bundled := s.runtimeOf(d)
 	return bundled || slices.ContainsFunc(agentWords, func(word string) bool { return strings.Contains(about, word) }) ||
-		slices.ContainsFunc(d.start.Commands, func(command *shell.Command) bool {
+		slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
 			return artifact.Within("/opt", s.view.Resolve(command.Path.Prefix()).Path) ||
 				slices.Contains([]string{"apt", "apt-get", "dpkg", "dnf", "yum", "rpm", "zypper", "installer"}, command.Name())
 		})
@@ -173,7 +173,7 @@ func (s *subject) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault
 func reloadsManager(at site) bool {
 	return slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
 		return action.Verb == scriptlet.ReloadManager ||
-			action.Verb == scriptlet.Enable && at.Name() == "systemctl" && !shell.Flags(at.Args).Long("no-reload")
+			action.Verb == scriptlet.Enable && at.Name() == "systemctl" && !shelleval.Flags(at.Args).Long("no-reload")
 	})
 }
 
@@ -185,7 +185,7 @@ func (s *subject) revives(d *daemon) []restartFault {
 		})
 	}
 	// Installer's scripts cannot tell an upgrade from an install, and launchd keeps a disabled job down.
-	if d.Manager == service.Launchd || !slices.ContainsFunc(s.commands(scriptlet.Upgrade), starts) {
+	if d.Manager == unitfile.Launchd || !slices.ContainsFunc(s.commands(scriptlet.Upgrade), starts) {
 		return nil
 	}
 	stopped := s.sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Stopped: true}))

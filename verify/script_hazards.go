@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 func checkUnsafeDelete(s *subject, at site) {
@@ -46,7 +46,7 @@ func checkUnsafeDelete(s *subject, at site) {
 }
 
 // sharedTree reports whether a path is a shared directory, or everything in one.
-func sharedTree(name shell.Word) (dir string, found bool) {
+func sharedTree(name shelleval.Word) (dir string, found bool) {
 	if parent, all := name.AllOf(); all {
 		name = parent
 	}
@@ -64,8 +64,8 @@ func checkInteractive(s *subject, at site) {
 	}
 }
 
-func asksQuestion(command *shell.Command) bool {
-	args := shell.Flags(command.Args[1:])
+func asksQuestion(command *shelleval.Command) bool {
+	args := shelleval.Flags(command.Args[1:])
 	switch command.Name() {
 	case "read":
 		return !command.Fed && !args.Has('t') && !args.Has('u')
@@ -84,7 +84,7 @@ func asksQuestion(command *shell.Command) bool {
 }
 
 // fetchers maps the programs that download to the verbs with which they do.
-var fetchers = map[string][]shell.Word{
+var fetchers = map[string][]shelleval.Word{
 	"apt": {"install", "update"}, "apt-get": {"install", "update"}, "dnf": {"install"}, "yum": {"install"},
 	"zypper": {"install", "in"}, "brew": {"install"}, "snap": {"install"},
 	"pip": {"install"}, "pip3": {"install"}, "npm": {"install", "i", "ci"}, "gem": {"install"}, "cargo": {"install"},
@@ -102,8 +102,8 @@ func checkNetwork(s *subject, at site) {
 	}
 }
 
-func downloads(command *shell.Command) bool {
-	name, args := command.Name(), shell.Flags(command.Args[1:])
+func downloads(command *shelleval.Command) bool {
+	name, args := command.Name(), shelleval.Flags(command.Args[1:])
 	if module, _ := args.Value("-m"); module == "pip" {
 		name = "pip"
 	}
@@ -114,7 +114,7 @@ func downloads(command *shell.Command) bool {
 	return len(operands) > 0 && slices.Contains(fetchers[name], operands[0]) && !args.Long("no-index", "offline", "local")
 }
 
-func isLocalURL(arg shell.Word) bool {
+func isLocalURL(arg shelleval.Word) bool {
 	text := strings.TrimRight(arg.Prefix(), ":")
 	if !strings.Contains(text, "://") {
 		text = "//" + text
@@ -132,7 +132,7 @@ func checkTemporaryNames(s *subject) {
 			switch {
 			case !withinAny(name, "/tmp", "/var/tmp"):
 			case artifact.Within(scriptlet.PkgScripts, change.Path.Prefix()), !change.Path.Guessable(), scriptlet.Shared(name):
-			case change.Kind == scriptlet.MakesDir && at.Name() == "mkdir" && !shell.Flags(at.Args).Has('p', "parents"):
+			case change.Kind == scriptlet.MakesDir && at.Name() == "mkdir" && !shelleval.Flags(at.Args).Has('p', "parents"):
 				private = append(private, name)
 			case withinAny(name, private...):
 			case change.Kind == scriptlet.Fills && at.Name() != "mv":

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 // history is what the earlier commands of an event may have removed or rewritten.
-type history map[shell.Word]site
+type history map[shelleval.Word]site
 
 func (h history) note(at site) {
-	if at.Name() == "sed" && shell.Flags(at.Args).Has('i', "in-place") {
+	if at.Name() == "sed" && shelleval.Flags(at.Args).Has('i', "in-place") {
 		h[at.Abs(at.Args[len(at.Args)-1])] = at
 	}
 	for _, change := range at.changes {
@@ -26,24 +26,24 @@ func (h history) note(at site) {
 }
 
 // cleared finds the command that took away a path or a directory above it.
-func (h history) cleared(name shell.Word) (site, bool) {
+func (h history) cleared(name shelleval.Word) (site, bool) {
 	for dir := string(name); len(dir) > 1; dir = path.Dir(dir) {
-		if at, found := h[shell.Word(dir)]; found {
+		if at, found := h[shelleval.Word(dir)]; found {
 			return at, true
 		}
 	}
 	return site{}, false
 }
 
-func appends(command *shell.Command) bool {
-	return command.Name() == shell.Appends || command.Name() == "tee" && shell.Flags(command.Args).Has('a', "append")
+func appends(command *shelleval.Command) bool {
+	return command.Name() == shelleval.Appends || command.Name() == "tee" && shelleval.Flags(command.Args).Has('a', "append")
 }
 
 func checkRepeatable(s *subject) {
 	// Users outlive a removal, so even a first install can meet them.
 	for _, at := range append(s.commands(scriptlet.Install), s.commands(scriptlet.Upgrade)...) {
 		name := at.Name()
-		forced := name == "groupadd" && shell.Flags(at.Args).Has('f', "force")
+		forced := name == "groupadd" && shelleval.Flags(at.Args).Has('f', "force")
 		if (name == "useradd" || name == "groupadd") && !forced && at.Certain && at.Fatal {
 			s.flagRerun(at, "fails when the account is already there", "Test for it with `getent` first.")
 		}
@@ -52,7 +52,7 @@ func checkRepeatable(s *subject) {
 	upgrade := s.commands(scriptlet.Upgrade)
 	removed := lastRemovals(upgrade)
 	for i, at := range upgrade {
-		args := shell.Flags(at.Args[1:])
+		args := shelleval.Flags(at.Args[1:])
 		for _, change := range at.changes {
 			if _, cleared := earlier.cleared(change.Path); cleared || removed[change.Path] > i || !at.Certain || !change.Path.Known() {
 				continue
@@ -71,8 +71,8 @@ func checkRepeatable(s *subject) {
 }
 
 // lastRemovals says which command is the last to take each path away, so that the next run does not meet it.
-func lastRemovals(commands []site) map[shell.Word]int {
-	last := map[shell.Word]int{}
+func lastRemovals(commands []site) map[shelleval.Word]int {
+	last := map[shelleval.Word]int{}
 	for i, at := range commands {
 		for _, change := range at.changes {
 			if change.Kind == scriptlet.Removes {
@@ -122,7 +122,7 @@ func checkSwap(s *subject) {
 					Message:  "An upgrade removes this link and then makes it again. What starts in between finds nothing, and an interrupted upgrade leaves no link.",
 					Evidence: []string{removal.cite(), at.cite()},
 				})
-			case !removed && s.descends(at, change) && (at.Certain || shell.Flags(at.Args).Has('f', "force")):
+			case !removed && s.descends(at, change) && (at.Certain || shelleval.Flags(at.Args).Has('f', "force")):
 				s.flag(Finding{
 					Severity: errorIf(at.Certain), Paths: []string{link}, Fix: swapFix,
 					Message:  "On an upgrade this link already leads to a directory, so ln puts the new link inside that directory and leaves this one at the old version.",
@@ -136,7 +136,7 @@ func checkSwap(s *subject) {
 
 // descends reports whether ln would follow the link that it made last time.
 func (s *subject) descends(at site, link scriptlet.Change) bool {
-	args := shell.Flags(at.Args[1:])
+	args := shelleval.Flags(at.Args[1:])
 	if link.Kind != scriptlet.Links || args.Has('n', "no-dereference") || args.Has('T', "no-target-directory") || args.Has('h') {
 		return false
 	}
@@ -172,7 +172,7 @@ func checkSystemdGuard(s *subject) {
 		}
 		for _, init := range inits {
 			for _, at := range fatalSystemctls(s.sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init}))) {
-				if at.Status == shell.No {
+				if at.Status == shelleval.No {
 					s.flag(Finding{
 						Severity: Warning,
 						Message:  "A script fails when systemctl does, which it does in a container or image build where systemd is absent or not running.",
@@ -198,9 +198,9 @@ func fatalSystemctls(commands []site) (calls []site) {
 }
 
 // probesInit reports whether a command may be a script's own way of asking what process 1 is.
-func probesInit(command *shell.Command) bool {
+func probesInit(command *shelleval.Command) bool {
 	return slices.Contains([]string{"ps", "pidof", "pgrep", "ischroot", "systemd-detect-virt", "systemd-notify"}, command.Name()) ||
-		slices.ContainsFunc(command.Args, func(arg shell.Word) bool {
+		slices.ContainsFunc(command.Args, func(arg shelleval.Word) bool {
 			return strings.HasPrefix(string(arg), "/proc/1/") || arg == "/sbin/init" || arg == "systemd"
 		})
 }

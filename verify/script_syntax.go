@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 func checkScriptSyntax(s *subject) {
@@ -35,17 +35,17 @@ func checkScriptSyntax(s *subject) {
 }
 
 func (s *subject) checkScriptText(script artifact.Script, name string) {
-	shebang, interpreter := shell.Shebang(script.Body), shell.Interpreter(script)[0]
-	var refused *shell.SyntaxError
+	shebang, interpreter := shelleval.Shebang(script.Body), shelleval.Interpreter(script)[0]
+	var refused *shelleval.SyntaxError
 	switch {
-	case s.view.Format == artifact.RPM && len(shebang) > 0 && !shell.IsScript(script.Body) && path.Base(interpreter) == "sh":
+	case s.view.Format == artifact.RPM && len(shebang) > 0 && !shelleval.IsScript(script.Body) && path.Base(interpreter) == "sh":
 		s.flag(Finding{
 			Severity: Error,
 			Message:  fmt.Sprintf("%s is written for %s, but rpm ignores the #! line and gives it to %s.", name, shebang[0], interpreter),
 			Fix:      "Name the interpreter in the scriptlet's header, as `-p` does in a spec file. pkgtool takes it from the #! line.",
 		})
-	case errors.As(shell.Check(s.view.Format, script), &refused):
-		s.flagSyntax(name, refused, shell.Place{File: name, Line: refused.Line}, true)
+	case errors.As(shelleval.Check(s.view.Format, script), &refused):
+		s.flagSyntax(name, refused, shelleval.Place{File: name, Line: refused.Line}, true)
 	case s.view.Format == artifact.Pkg && len(shebang) == 0 && !slices.Contains(script.Body, 0):
 		s.flag(Finding{
 			Severity: Error,
@@ -61,7 +61,7 @@ func (s *subject) checkScriptText(script artifact.Script, name string) {
 	}
 }
 
-func (s *subject) flagSyntax(name string, err *shell.SyntaxError, at shell.Place, certain bool) {
+func (s *subject) flagSyntax(name string, err *shelleval.SyntaxError, at shelleval.Place, certain bool) {
 	finding := Finding{
 		Severity: errorIf(certain),
 		Message:  fmt.Sprintf("%s does not parse, so it fails on every machine that runs it.", name),
@@ -84,9 +84,9 @@ func checkScriptArguments(s *subject) {
 		return
 	}
 	// A script that serves several formats tests for the arguments of each.
-	bilingual := map[shell.Place]bool{}
-	foreign := map[shell.Place][]Finding{}
-	var programs []shell.Place
+	bilingual := map[shelleval.Place]bool{}
+	foreign := map[shelleval.Place][]Finding{}
+	var programs []shelleval.Place
 	for _, event := range scriptlet.Events() {
 		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
 			for _, test := range run.Comparisons {
@@ -123,7 +123,7 @@ func argumentFormat(word string) artifact.Format {
 	return ""
 }
 
-func (s *subject) wrongArgument(test shell.Comparison, run *scriptlet.Run) Finding {
+func (s *subject) wrongArgument(test shelleval.Comparison, run *scriptlet.Run) Finding {
 	finding := Finding{Severity: errorIf(test.Certain), Evidence: []string{cite(test.Reach, run)}}
 	const consequence = "so the test gives the same answer on install, upgrade and removal."
 	if s.view.Format == artifact.RPM {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func checkToolMissing(s *subject) {
@@ -19,13 +19,13 @@ func checkToolMissing(s *subject) {
 	}
 	for _, event := range scriptlet.Events() {
 		// What a program did with a directory that it was given cannot be told.
-		var handed []shell.Word
+		var handed []shelleval.Word
 		for _, at := range s.commands(event) {
 			if s.flooded() {
 				return
 			}
 			for _, name := range filesRun(at.Command) {
-				generated := slices.ContainsFunc(handed, func(dir shell.Word) bool { return scriptlet.Covers(dir, name) })
+				generated := slices.ContainsFunc(handed, func(dir shelleval.Word) bool { return scriptlet.Covers(dir, name) })
 				if !at.Checked(name) && !generated {
 					s.checkFileRun(at, name)
 				}
@@ -50,7 +50,7 @@ func checkToolMissing(s *subject) {
 var interpreterName = lazy.Regexp(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
 
 // filesRun lists the files that a command executes: its program, and the script that an interpreter is given.
-func filesRun(command *shell.Command) []string {
+func filesRun(command *shelleval.Command) []string {
 	var files []string
 	if command.Path != "" && command.Path.Known() {
 		files = append(files, string(command.Path))
@@ -62,7 +62,7 @@ func filesRun(command *shell.Command) []string {
 }
 
 // scriptOperand finds the file that an interpreter runs, if no option makes that unclear.
-func scriptOperand(program string, args shell.Flags) shell.Word {
+func scriptOperand(program string, args shelleval.Flags) shelleval.Word {
 	if !interpreterName().MatchString(program) {
 		return ""
 	}
@@ -84,15 +84,15 @@ func scriptOperand(program string, args shell.Flags) shell.Word {
 }
 
 // handedTo lists the unshipped paths that an unknown program is given, and may create.
-func (s *subject) handedTo(at site) []shell.Word {
+func (s *subject) handedTo(at site) []shelleval.Word {
 	name := at.Name()
-	if !at.IsProgram() || at.Followed || platform.HostProgram(s.view.Format, name) && !interpreterName().MatchString(name) {
+	if !at.IsProgram() || at.Followed || system.HostProgram(s.view.Format, name) && !interpreterName().MatchString(name) {
 		return nil
 	}
-	var paths []shell.Word
+	var paths []shelleval.Word
 	for _, arg := range at.Args[1:] {
 		if _, value, isOption := strings.Cut(string(arg), "="); isOption {
-			arg = shell.Word(value)
+			arg = shelleval.Word(value)
 		}
 		if arg = at.Abs(arg); arg != "" && arg.Known() && s.view.Find(string(arg)) == nil && !scriptlet.Shared(string(arg)) {
 			paths = append(paths, arg)
@@ -161,7 +161,7 @@ func (s *subject) essential() bool {
 
 func (s *subject) checkDeclared(at site) {
 	name := at.Name()
-	providers := platform.Providers(s.view.Format, name)
+	providers := system.Providers(s.view.Format, name)
 	if len(providers) == 0 || !at.Certain || at.Handled || at.Checked(name) || at.Checked(string(at.Path)) {
 		return
 	}
@@ -183,9 +183,9 @@ func (s *subject) checkDeclared(at site) {
 
 // checkInterpreterDeclared covers the scripts in other languages, whose commands are not seen.
 func (s *subject) checkInterpreterDeclared(script artifact.Script) {
-	name := path.Base(shell.Interpreter(script)[0])
-	providers := platform.Providers(s.view.Format, name)
-	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shell.Interpreter(script)[0]) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
+	name := path.Base(shelleval.Interpreter(script)[0])
+	providers := system.Providers(s.view.Format, name)
+	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shelleval.Interpreter(script)[0]) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
 		return
 	}
 	s.flag(Finding{
@@ -196,7 +196,7 @@ func (s *subject) checkInterpreterDeclared(script artifact.Script) {
 }
 
 // checkLaunch reports the missing files that shipped scripts are sure to run.
-func (s *subject) checkLaunch(trace *shell.Trace) {
+func (s *subject) checkLaunch(trace *shelleval.Trace) {
 	for _, command := range trace.Commands {
 		if script := s.view.Get(command.File); script == nil || script.Package.Version != s.Version {
 			continue
@@ -215,7 +215,7 @@ func (s *subject) checkLaunch(trace *shell.Trace) {
 // lackedBy lists the missing files that a launcher's command is sure to need. A
 // variable that looks unset may come from the caller, and settings that are
 // sourced may be written after the install.
-func (s *subject) lackedBy(command *shell.Command) []string {
+func (s *subject) lackedBy(command *shelleval.Command) []string {
 	if !isRelied(command) || len(command.Unset) > 0 {
 		return nil
 	}

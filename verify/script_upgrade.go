@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 // harm is something that a command does on an upgrade and only a removal should.
@@ -180,7 +180,7 @@ func mayRestart(commands []site) bool {
 		if name := at.Name(); slices.Contains([]string{"pkill", "killall", "start-stop-daemon", "needrestart"}, name) || name == "kill" && !slices.Contains(at.Args, "-0") {
 			return true
 		}
-		return slices.ContainsFunc(at.Args, func(arg shell.Word) bool {
+		return slices.ContainsFunc(at.Args, func(arg shelleval.Word) bool {
 			word := strings.TrimLeft(path.Base(string(arg)), "-")
 			return word == "start" || strings.Contains(word, "restart") || word == "reload" || word == "reexec"
 		})

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 var (
@@ -42,15 +42,15 @@ var (
 
 // subject is an installed package whose scripts and services are being judged.
 type subject struct {
-	*facts.Package
+	*inventory.Package
 	*scriptlet.Player
-	view *facts.View
+	view *inventory.View
 	// peers are all the packages of the view, this one included.
 	peers []*subject
 	// previous is the version that it replaces, or nil.
 	previous  *subject
-	release   []*facts.View
-	files     shell.Files
+	release   []*inventory.View
+	files     shelleval.Files
 	daemons   []*daemon
 	suppliers *suppliers
 	sites     map[scriptlet.Event][]site
@@ -65,7 +65,7 @@ var subjects = shared(func(p *pass) []*subject {
 	return current
 })
 
-func subjectsOf(view *facts.View) []*subject {
+func subjectsOf(view *inventory.View) []*subject {
 	if view == nil || !view.Format.Installable() {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (s *subject) flooded() bool { return len(s.pending) >= 2*maxScriptFindings 
 
 // site is a command as one event reaches it.
 type site struct {
-	*shell.Command
+	*shelleval.Command
 	run     *scriptlet.Run
 	changes []scriptlet.Change
 	actions []scriptlet.Action
@@ -142,7 +142,7 @@ type site struct {
 func (s *subject) sitesOf(runs []scriptlet.Run) []site {
 	var sites []site
 	for i := range runs {
-		seen := map[*shell.Command]bool{}
+		seen := map[*shelleval.Command]bool{}
 		for _, command := range runs[i].Commands {
 			// Only for what acts on a service does a repetition tell anything new.
 			if actions := scriptlet.Actions(command); len(actions) > 0 || !seen[command] {
@@ -187,12 +187,12 @@ func errorIf(certain bool) Severity {
 func (at site) cite() string { return cite(at.Reach, at.run) }
 
 // cite quotes a line, and says how it comes to run.
-func cite(reach shell.Reach, run *scriptlet.Run) string {
+func cite(reach shelleval.Reach, run *scriptlet.Run) string {
 	how := "on " + string(run.Event)
 	if first := run.Args[0]; first != "" && first.Known() {
 		how += fmt.Sprintf(", when $1 is %q", first)
 	}
-	if reach.Condition != (shell.Place{}) {
+	if reach.Condition != (shelleval.Place{}) {
 		how += ", depending on the test at " + reach.Condition.String()
 	}
 	return fmt.Sprintf("%s: %s (%s)", reach.Place, reach.Text, how)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/service"
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func checkServices(s *subject) {
@@ -21,7 +21,7 @@ func checkServices(s *subject) {
 				Fix:     "Correct it. `systemd-analyze verify` and `plutil -lint` show such errors too.",
 			})
 		}
-		if d.Manager == service.Launchd && d.entry != nil && !s.Made().Adjusts(d.shipped) {
+		if d.Manager == unitfile.Launchd && d.entry != nil && !s.Made().Adjusts(d.shipped) {
 			s.checkPlistOwner(d)
 		}
 		for _, command := range d.Commands {
@@ -50,7 +50,7 @@ func (s *subject) checkPlistOwner(d *daemon) {
 }
 
 // missingFile finds the program, or the interpreter's script, that a service's command will not find.
-func (s *subject) missingFile(d *daemon, command service.Command) (name string, found bool) {
+func (s *subject) missingFile(d *daemon, command unitfile.Command) (name string, found bool) {
 	candidates := []string{command.Program}
 	if !path.IsAbs(command.Program) {
 		candidates = nil
@@ -59,7 +59,7 @@ func (s *subject) missingFile(d *daemon, command service.Command) (name string, 
 		}
 	}
 	program, base := candidates[0], path.Base(command.Program)
-	ofSystem := !isVendorPath(program) && platform.HostProgram(s.view.Format, base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
+	ofSystem := !isVendorPath(program) && system.HostProgram(s.view.Format, base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
 	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
 		// Only the service itself is sure to need a program that no dependency can bring.
 		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.suppliers.mayBringPrograms()) &&
@@ -74,11 +74,11 @@ func (s *subject) missingFile(d *daemon, command service.Command) (name string, 
 			return lacked[0], true
 		}
 	}
-	script := string(scriptOperand(base, shell.Words(command.Args)))
+	script := string(scriptOperand(base, shelleval.Words(command.Args)))
 	return script, path.IsAbs(script) && !strings.ContainsAny(script, "%$") && s.lacks(script)
 }
 
-func (s *subject) checkServiceProgram(d *daemon, command service.Command) {
+func (s *subject) checkServiceProgram(d *daemon, command unitfile.Command) {
 	missing, found := s.missingFile(d, command)
 	if !found || slices.Contains(d.Conditions, missing) || s.isAccessory() && !isVendorPath(missing) {
 		return
@@ -111,7 +111,7 @@ func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
 }
 
 func (s *subject) hasAccount(kind, name string) bool {
-	return platform.BaseAccount(s.view.Format, name) || slices.ContainsFunc(s.peers, func(peer *subject) bool {
+	return system.BaseAccount(s.view.Format, name) || slices.ContainsFunc(s.peers, func(peer *subject) bool {
 		return kind == "user" && peer.Made().HasUser(name) || kind == "group" && peer.Made().HasGroup(name)
 	})
 }

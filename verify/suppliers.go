@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/linkage"
 )
 
 // suppliers is what a package's relations bring onto the machine.
 type suppliers struct {
-	of *facts.Package
+	of *inventory.Package
 	// given holds the package itself and its dependencies within the view.
-	given map[*facts.Package]bool
+	given map[*inventory.Package]bool
 	// unseen are the dependencies beyond the view, whose content is not known.
 	unseen []supplier
 	// linked lists the libraries that the package's code names.
@@ -37,8 +37,8 @@ type supplier struct {
 }
 
 // providerIndex finds the view's packages by the names that they answer to.
-var providerIndex = shared(func(p *pass) map[string][]*facts.Package {
-	index := map[string][]*facts.Package{}
+var providerIndex = shared(func(p *pass) map[string][]*inventory.Package {
+	index := map[string][]*inventory.Package{}
 	for _, pkg := range p.Packages {
 		index[pkg.Name] = append(index[pkg.Name], pkg)
 		for _, provided := range related(pkg, artifact.Provides) {
@@ -48,7 +48,7 @@ var providerIndex = shared(func(p *pass) map[string][]*facts.Package {
 	return index
 })
 
-func related(pkg *facts.Package, kinds ...artifact.RelationKind) (requirements []artifact.Requirement) {
+func related(pkg *inventory.Package, kinds ...artifact.RelationKind) (requirements []artifact.Requirement) {
 	for _, relation := range pkg.Relations {
 		if slices.Contains(kinds, relation.Kind) {
 			requirements = append(requirements, relation.AnyOf...)
@@ -59,23 +59,23 @@ func related(pkg *facts.Package, kinds ...artifact.RelationKind) (requirements [
 
 var (
 	hardRelations  = []artifact.RelationKind{artifact.Depends, artifact.PreDepends, artifact.PostDepends}
-	knownSuppliers = shared(func(*pass) map[*facts.Package]*suppliers { return map[*facts.Package]*suppliers{} })
+	knownSuppliers = shared(func(*pass) map[*inventory.Package]*suppliers { return map[*inventory.Package]*suppliers{} })
 )
 
 // suppliersOf follows a package's dependencies through the view. Its own
 // recommendations count too: that is where the needs of optional parts go.
-func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
+func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 	if known := knownSuppliers(p)[pkg]; known != nil {
 		return known
 	}
-	s := &suppliers{of: pkg, given: map[*facts.Package]bool{pkg: true}}
+	s := &suppliers{of: pkg, given: map[*inventory.Package]bool{pkg: true}}
 	for _, entry := range nativeCode(p).Native {
 		if entry.Package == pkg {
-			s.linked = append(s.linked, linkage.Needs(entry.Object.Image(p.Arch))...)
+			s.linked = append(s.linked, loadgraph.Needs(entry.Object.Image(p.Arch))...)
 		}
 	}
 	s.linked = slices.Compact(slices.Sorted(slices.Values(s.linked)))
-	for queue := []*facts.Package{pkg}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*inventory.Package{pkg}; len(queue) > 0; queue = queue[1:] {
 		for _, relation := range queue[0].Relations {
 			optional := relation.Kind == artifact.Recommends || relation.Kind == artifact.Suggests
 			if !slices.Contains(hardRelations, relation.Kind) && (!optional || queue[0] != pkg) {
@@ -99,7 +99,7 @@ func suppliersOf(p *pass, pkg *facts.Package) *suppliers {
 	return s
 }
 
-func providersOf(p *pass, relation artifact.Relation) (providers []*facts.Package) {
+func providersOf(p *pass, relation artifact.Relation) (providers []*inventory.Package) {
 	for _, choice := range relation.AnyOf {
 		providers = append(providers, providerIndex(p)[unqualified(choice.Name)]...)
 	}

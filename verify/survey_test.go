@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
-	"github.com/pkgtool/pkgtool/internal/facts"
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 )
 
 // survey holds real packages, which fixtures/survey/fetch.sh downloaded. Each is
@@ -18,7 +18,7 @@ import (
 type survey struct {
 	t    *testing.T
 	dir  string
-	debs map[string]facts.Input
+	debs map[string]inventory.Input
 	// faults are the errors that were judged true, each as "SUBJECT RULE PATH".
 	faults map[string]bool
 	log    strings.Builder
@@ -27,7 +27,7 @@ type survey struct {
 // TestSurvey is `make survey`. It prints the figures in docs/verify.md, and
 // writes every finding to findings.txt beside the packages.
 func TestSurvey(t *testing.T) {
-	s := &survey{t: t, dir: os.Getenv("PKGTOOL_SURVEY"), debs: map[string]facts.Input{}}
+	s := &survey{t: t, dir: os.Getenv("PKGTOOL_SURVEY"), debs: map[string]inventory.Input{}}
 	if s.dir == "" {
 		t.Skip("run by `make survey`")
 	}
@@ -47,12 +47,12 @@ func (s *survey) judgeAll() {
 	var alone, together, macOS tally
 	for _, name := range surveyList(s.t, "debian.txt") {
 		own, closure := s.closure(name)
-		alone.add(s.judge("alone", name, own, facts.Release{own}))
+		alone.add(s.judge("alone", name, own, inventory.Release{own}))
 		together.add(s.judge("with dependencies", name, own, closure))
 		alone.describe(own)
 	}
 	for _, tree := range s.read(s.glob("macos/*")...) {
-		macOS.add(s.judge("macOS", filepath.Base(tree.Path), tree, facts.Release{tree}))
+		macOS.add(s.judge("macOS", filepath.Base(tree.Path), tree, inventory.Release{tree}))
 	}
 	s.t.Logf("Debian: %d with ELF files, %d with services, %d packages in all with their dependencies", alone.native, alone.serving, len(s.debs))
 	s.t.Logf("\nDebian, alone: %s\nDebian, with dependencies: %s\nmacOS: %s", alone, together, macOS)
@@ -89,8 +89,8 @@ func (s *survey) glob(pattern string) []string {
 	return names
 }
 
-func (s *survey) read(paths ...string) facts.Release {
-	release := facts.ReadAll(s.t.Context(), facts.Paths(paths), facts.Options{})
+func (s *survey) read(paths ...string) inventory.Release {
+	release := inventory.ReadAll(s.t.Context(), inventory.Paths(paths), inventory.Options{})
 	s.t.Cleanup(func() {
 		if err := release.Close(); err != nil {
 			s.t.Error(err)
@@ -103,7 +103,7 @@ func (s *survey) read(paths ...string) facts.Release {
 }
 
 // closure returns a package, and all that installing it on an empty system takes.
-func (s *survey) closure(name string) (own facts.Input, all facts.Release) {
+func (s *survey) closure(name string) (own inventory.Input, all inventory.Release) {
 	for _, file := range readLines(s.t, filepath.Join(s.dir, "closures", name)) {
 		if all = append(all, s.debs[file]); strings.HasPrefix(file, name+"_") {
 			own = s.debs[file]
@@ -112,7 +112,7 @@ func (s *survey) closure(name string) (own facts.Input, all facts.Release) {
 	return own, all
 }
 
-func (s *survey) check(release facts.Release) *Report {
+func (s *survey) check(release inventory.Release) *Report {
 	report, err := check(s.t.Context(), release, nil, Options{})
 	if err != nil {
 		s.t.Fatal(err)
@@ -121,7 +121,7 @@ func (s *survey) check(release facts.Release) *Report {
 }
 
 // judge returns a package's own findings. An error in any package of the release must be a known fault.
-func (s *survey) judge(mode, name string, own facts.Input, release facts.Release) (findings []Finding) {
+func (s *survey) judge(mode, name string, own inventory.Input, release inventory.Release) (findings []Finding) {
 	for _, finding := range s.check(release).Findings {
 		subject, _, _ := strings.Cut(filepath.Base(finding.Artifact), "_")
 		if finding.Artifact == own.Path {
@@ -152,7 +152,7 @@ func (s *survey) deleteLibraries() {
 		own, closure := s.closure(name)
 		broken := s.read(s.repackWithout(own, library))
 		closure[slices.Index(closure, own)] = broken[0]
-		for mode, release := range map[string]facts.Release{"alone": broken, "with dependencies": closure} {
+		for mode, release := range map[string]inventory.Release{"alone": broken, "with dependencies": closure} {
 			if slices.ContainsFunc(s.check(release).Findings, func(f Finding) bool {
 				return f.Rule == "so-missing" && f.Severity == Error && strings.Contains(f.Message, filepath.Base(library))
 			}) {
@@ -166,10 +166,10 @@ func (s *survey) deleteLibraries() {
 }
 
 // repackWithout deletes a library, under each of its names, as a mistake in the build would.
-func (s *survey) repackWithout(deb facts.Input, library string) string {
+func (s *survey) repackWithout(deb inventory.Input, library string) string {
 	tree := filepath.Join(s.t.TempDir(), "tree")
 	fixtures.Output(s.t, "dpkg-deb", "--raw-extract", deb.Path, tree)
-	view := facts.Views([]*facts.Artifact{deb.Artifact}, nil)[0]
+	view := inventory.Views([]*inventory.Artifact{deb.Artifact}, nil)[0]
 	doomed := []string{"DEBIAN/md5sums"}
 	for _, entry := range view.Entries {
 		if target := view.Find(entry.Path); target != nil && target == view.Find(library) {
@@ -204,10 +204,10 @@ func (t *tally) add(findings []Finding) {
 	}
 }
 
-func (t *tally) describe(input facts.Input) {
+func (t *tally) describe(input inventory.Input) {
 	_, binaries := input.Artifact.Count()
 	t.native += min(binaries, 1)
-	t.serving += min(len(facts.Views([]*facts.Artifact{input.Artifact}, nil)[0].Services), 1)
+	t.serving += min(len(inventory.Views([]*inventory.Artifact{input.Artifact}, nil)[0].Services), 1)
 }
 
 func (t tally) medianWarnings() int {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var (
@@ -50,7 +50,7 @@ var systemDirClaimed = Rule{ID: "system-dir-claimed", Severity: Error, check: fu
 	}
 }}
 
-func judgeSystemDir(p *pass, pkg *facts.Package, file *artifact.File) Finding {
+func judgeSystemDir(p *pass, pkg *inventory.Package, file *artifact.File) Finding {
 	const disown = "Leave the directory itself out of the package, and list only what goes into it."
 	const restore = "Give it to root, with mode 0755."
 	usual := artifact.Mode(0o755)
@@ -76,7 +76,7 @@ func judgeSystemDir(p *pass, pkg *facts.Package, file *artifact.File) Finding {
 // rpmDisagrees reports whether a directory differs from the system's own on some system that may be meant.
 func rpmDisagrees(p *pass, dir *artifact.File, usual artifact.Mode) bool {
 	promised := p.promisedSystems()
-	onlySUSE := len(promised) > 0 && !slices.ContainsFunc(promised, func(system platform.Release) bool { return system.Family != "sles" })
+	onlySUSE := len(promised) > 0 && !slices.ContainsFunc(promised, func(release system.Release) bool { return release.Family != "sles" })
 	if slices.Contains(readOnlyDirs, dir.Path) && !onlySUSE {
 		usual = 0o555
 	}
@@ -123,7 +123,7 @@ var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check:
 	}
 }}
 
-func looksEditable(entry *facts.Entry) bool {
+func looksEditable(entry *inventory.Entry) bool {
 	name := scriptlet.Public(entry.Path)
 	return artifact.Within("/etc", name) && entry.Kind == artifact.Regular && entry.Mode&0o200 != 0 &&
 		entry.Object == nil && entry.Shebang == "" && !withinAny(name, hookDirs...) && !isSample(name) &&

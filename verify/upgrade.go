@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
-	"github.com/pkgtool/pkgtool/internal/version"
+	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 // eachUpgrade makes a rule's check out of one that compares a package with the version it replaces.
@@ -68,7 +68,7 @@ func checkVersionOrder(s, old *subject) {
 }
 
 // successions pairs each file of a package with the one that the previous release had at its path.
-func (s *subject) successions(visit func(now, before *facts.Entry)) {
+func (s *subject) successions(visit func(now, before *inventory.Entry)) {
 	for _, now := range s.view.Entries {
 		if now.Package != s.Package {
 			continue
@@ -81,7 +81,7 @@ func (s *subject) successions(visit func(now, before *facts.Entry)) {
 
 func checkTypeChanges(s, old *subject) {
 	upgrade := s.upgradeFrom(old)
-	s.successions(func(now, before *facts.Entry) {
+	s.successions(func(now, before *inventory.Entry) {
 		toLink := before.Kind == artifact.Directory && now.Kind == artifact.Symlink
 		toDir := before.Kind == artifact.Symlink && now.Kind == artifact.Directory && !old.leadsToFile(before)
 		if !toLink && !toDir || s.makesWay(now.Shipped, upgrade) {
@@ -105,14 +105,14 @@ func checkTypeChanges(s, old *subject) {
 	})
 }
 
-func (s *subject) leadsToFile(link *facts.Entry) bool {
+func (s *subject) leadsToFile(link *inventory.Entry) bool {
 	target := s.view.Find(link.Path)
 	return target != nil && target.Kind != artifact.Directory
 }
 
 // makesWay reports whether the scripts deal with what the old version has at a path.
 func (s *subject) makesWay(name string, upgrade []site) bool {
-	if script, found := s.Script(artifact.RPMPreTrans); found && shell.Interpreter(script)[0] == "<lua>" {
+	if script, found := s.Script(artifact.RPMPreTrans); found && shelleval.Interpreter(script)[0] == "<lua>" {
 		return true
 	}
 	return slices.ContainsFunc(upgrade, func(at site) bool {
@@ -120,7 +120,7 @@ func (s *subject) makesWay(name string, upgrade []site) bool {
 		if s.view.Format == artifact.RPM && at.run.Kind != artifact.RPMPreTrans {
 			return false
 		}
-		named := slices.ContainsFunc(at.Args, func(arg shell.Word) bool { return at.Abs(arg) == shell.Word(name) })
+		named := slices.ContainsFunc(at.Args, func(arg shelleval.Word) bool { return at.Abs(arg) == shelleval.Word(name) })
 		return named && (at.Name() == "dpkg-maintscript-helper" || at.Name() == "rmdir") ||
 			slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
 				return change.Kind == scriptlet.Removes && scriptlet.Covers(change.Path, name)
@@ -137,7 +137,7 @@ func checkOldScripts(s, old *subject) {
 			Evidence: []string{at.cite()},
 		})
 	}
-	harmful := map[*shell.Command]bool{}
+	harmful := map[*shelleval.Command]bool{}
 	for _, h := range s.harms(upgrade) {
 		if h.run.Outgoing() && !h.repaired {
 			harmful[h.Command] = true
@@ -148,7 +148,7 @@ func checkOldScripts(s, old *subject) {
 		for _, d := range old.allDaemons() {
 			if at.run.Outgoing() && !harmful[at.Command] && d.Resident && d.namedBy(at, scriptlet.Stop) && old.mayRunUpgrade(d) && interrupts(at, upgrade[:i]) {
 				// Only an upgrade that the service runs itself is hurt.
-				at.Command = &shell.Command{Reach: at.Reach}
+				at.Command = &shelleval.Command{Reach: at.Reach}
 				at.Certain = false
 				flag(at, fmt.Sprintf("stops %s, which kills the upgrade if the service is running it", d.Name), []string{d.shipped},
 					"No new script runs early enough to prevent it. Start this one upgrade from outside the service, as with `systemd-run`.")
@@ -160,7 +160,7 @@ func checkOldScripts(s, old *subject) {
 
 // releasedFor reports whether another artifact of the release serves an architecture.
 func (s *subject) releasedFor(arch artifact.Arch) bool {
-	return slices.ContainsFunc(s.release, func(view *facts.View) bool { return view.Format == s.view.Format && view.Arch == arch })
+	return slices.ContainsFunc(s.release, func(view *inventory.View) bool { return view.Format == s.view.Format && view.Arch == arch })
 }
 
 func checkSupportDrop(s, old *subject) {
@@ -177,8 +177,8 @@ func checkSupportDrop(s, old *subject) {
 				flag(fmt.Sprintf("%s supported %s Macs and this version does not, so they cannot upgrade.", old.Version, arch), announce)
 			}
 		}
-		oldFloor, _ := platform.ParseVersion(cmp.Or(was.MinimumOS, "0"))
-		if floor, _ := platform.ParseVersion(cmp.Or(now.MinimumOS, "0")); floor > oldFloor {
+		oldFloor, _ := system.ParseVersion(cmp.Or(was.MinimumOS, "0"))
+		if floor, _ := system.ParseVersion(cmp.Or(now.MinimumOS, "0")); floor > oldFloor {
 			flag(fmt.Sprintf("The installer now needs macOS %s, so older Macs that took %s cannot upgrade.", now.MinimumOS, old.Version), announce)
 		}
 	}
@@ -187,7 +187,7 @@ func checkSupportDrop(s, old *subject) {
 		flag(fmt.Sprintf("The code now needs glibc %s, so it no longer runs on %s, as %s did.", glibc, listed(lost), old.Version),
 			"Build it on the oldest system that you support, or waive this finding and tell those users.")
 	}
-	s.successions(func(now, before *facts.Entry) {
+	s.successions(func(now, before *inventory.Entry) {
 		if before.Role.IsConfig() && !now.Role.IsConfig() && now.Kind == artifact.Regular && now.Role != artifact.Ghost {
 			flag(fmt.Sprintf("This was a configuration file in %s and is now an ordinary one, so the upgrade overwrites the administrator's edits.", old.Version),
 				"Mark it as a configuration file again.", now.Shipped)
@@ -196,15 +196,15 @@ func checkSupportDrop(s, old *subject) {
 }
 
 // glibcNeeded is the oldest glibc that has every symbol version which the package's code asks for.
-func (s *subject) glibcNeeded() (floor platform.Version) {
+func (s *subject) glibcNeeded() (floor system.Version) {
 	for _, entry := range s.view.Entries {
 		if entry.Package != s.Package || entry.Object == nil {
 			continue
 		}
 		if image := entry.Object.Image(s.view.Arch); image != nil && image.ELF != nil {
 			for _, need := range image.ELF.VersionNeeds {
-				if platform.InGlibc(need.Library) && !need.Weak {
-					floor = max(floor, platform.GlibcFor(need.Version))
+				if system.InGlibc(need.Library) && !need.Weak {
+					floor = max(floor, system.GlibcFor(need.Version))
 				}
 			}
 		}
@@ -213,8 +213,8 @@ func (s *subject) glibcNeeded() (floor platform.Version) {
 }
 
 // leftBehind names the systems whose glibc was new enough and no longer is.
-func leftBehind(format artifact.Format, was, now platform.Version) (titles []string) {
-	for _, release := range platform.Releases() {
+func leftBehind(format artifact.Format, was, now system.Version) (titles []string) {
+	for _, release := range system.Releases() {
 		if release.Format == format && was <= release.Glibc && release.Glibc < now {
 			titles = append(titles, release.Title)
 		}

@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 // bundledRuntime is an interpreter that a product ships and loads modules into as it runs.
 type bundledRuntime struct {
-	program *facts.Entry
+	program *inventory.Entry
 	// library is the directory of its modules, or empty if none is recognised.
 	library string
 }
@@ -26,7 +26,7 @@ func (s *subject) runtimeOf(d *daemon) (bundledRuntime, bool) {
 		if command.Followed || !command.IsProgram() || entry == nil {
 			continue
 		}
-		if interpreter := shell.Shebang([]byte(entry.Shebang)); len(interpreter) > 0 {
+		if interpreter := shelleval.Shebang([]byte(entry.Shebang)); len(interpreter) > 0 {
 			entry = s.view.Find(interpreter[0])
 		}
 		if entry == nil || entry.Package == nil || entry.Package.Version != s.Version || scriptlet.Shared(path.Dir(entry.Path)) && !isVendorPath(entry.Path) {
@@ -47,7 +47,7 @@ func (s *subject) runtimeOf(d *daemon) (bundledRuntime, bool) {
 }
 
 // libraryOf finds the likes of PREFIX/lib/python3.11 or PREFIX/lib/ruby/3.3.0 for PREFIX/bin/NAME.
-func (s *subject) libraryOf(interpreter *facts.Entry) string {
+func (s *subject) libraryOf(interpreter *inventory.Entry) string {
 	name := path.Base(interpreter.Path)
 	lib := path.Dir(path.Dir(interpreter.Path)) + "/lib/"
 	family := lib + strings.TrimRight(name, "0123456789.t")

@@ -8,9 +8,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
-	"github.com/pkgtool/pkgtool/internal/version"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 // Options are the inputs of a run besides its artifacts.
@@ -32,20 +32,20 @@ type Options struct {
 // read is part of the report, and does not stop the others from being checked.
 // An error means that there is no report: the policy is wrong, say.
 func Run(ctx context.Context, paths []string, options Options) (*Report, error) {
-	return RunFiles(ctx, facts.Paths(paths), options)
+	return RunFiles(ctx, inventory.Paths(paths), options)
 }
 
 // Input is a path to read, or an open package and the path to show for it.
-type Input = facts.Source
+type Input = inventory.Source
 
 // RunFiles is Run for packages that may have no name on disk yet.
 func RunFiles(ctx context.Context, inputs []Input, options Options) (*Report, error) {
 	if err := options.Policy.Validate(); err != nil {
 		return nil, err
 	}
-	reading := facts.Options{Keyring: options.Keyring, ScratchDir: options.ScratchDir}
-	previous := facts.ReadAll(ctx, facts.Paths(options.Previous), facts.Options{ScratchDir: options.ScratchDir})
-	release := facts.ReadAll(ctx, inputs, reading)
+	reading := inventory.Options{Keyring: options.Keyring, ScratchDir: options.ScratchDir}
+	previous := inventory.ReadAll(ctx, inventory.Paths(options.Previous), inventory.Options{ScratchDir: options.ScratchDir})
+	release := inventory.ReadAll(ctx, inputs, reading)
 	report, err := check(ctx, release, previous, options)
 	if err := errors.Join(err, release.Close(), previous.Close()); err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func RunFiles(ctx context.Context, inputs []Input, options Options) (*Report, er
 	return report, nil
 }
 
-func check(ctx context.Context, release, previous facts.Release, options Options) (*Report, error) {
+func check(ctx context.Context, release, previous inventory.Release, options Options) (*Report, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -71,8 +71,8 @@ func check(ctx context.Context, release, previous facts.Release, options Options
 		ledger.summaries[input.Artifact] = &report.Artifacts[i]
 	}
 
-	views := facts.Views(release.Artifacts(), options.Arch)
-	earlier := facts.Views(previous.Artifacts(), options.Arch)
+	views := inventory.Views(release.Artifacts(), options.Arch)
+	earlier := inventory.Views(previous.Artifacts(), options.Arch)
 	ran, fits := map[string]bool{}, systemFits{}
 	for _, view := range views {
 		p := &pass{
@@ -116,8 +116,8 @@ func (p *pass) runRules(ctx context.Context, ran map[string]bool) error {
 
 // predecessor finds the view that the given one upgrades: one of the same format
 // and architecture and, if the earlier release has several versions, the newest.
-func predecessor(view *facts.View, earlier []*facts.View) *facts.View {
-	var best *facts.View
+func predecessor(view *inventory.View, earlier []*inventory.View) *inventory.View {
+	var best *inventory.View
 	for _, old := range earlier {
 		neutral := old.Arch == artifact.All || view.Arch == artifact.All
 		switch {
@@ -130,7 +130,7 @@ func predecessor(view *facts.View, earlier []*facts.View) *facts.View {
 }
 
 // isNewer goes by the first package that two views hold in different versions.
-func isNewer(a, b *facts.View) bool {
+func isNewer(a, b *inventory.View) bool {
 	for _, ours := range a.Packages {
 		for _, theirs := range b.Packages {
 			if ours.Name == theirs.Name && ours.Version != theirs.Version {
@@ -141,7 +141,7 @@ func isNewer(a, b *facts.View) bool {
 	return false
 }
 
-func summarise(input facts.Input) Summary {
+func summarise(input inventory.Input) Summary {
 	if input.Err != nil {
 		return Summary{Path: input.Path, Unread: true}
 	}

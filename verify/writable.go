@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/facts"
 	"github.com/pkgtool/pkgtool/internal/lazy"
-	"github.com/pkgtool/pkgtool/internal/scriptlet"
-	"github.com/pkgtool/pkgtool/internal/shell"
 )
 
 var rootRunsWritable = Rule{ID: "root-runs-writable", Severity: Error, check: func(p *pass) {
 	if !p.Format.Installable() {
 		return
 	}
-	checked := map[*facts.Entry]bool{}
+	checked := map[*inventory.Entry]bool{}
 	for _, point := range entryPoints(p) {
 		if !point.asRoot {
 			continue
@@ -33,7 +33,7 @@ var rootRunsWritable = Rule{ID: "root-runs-writable", Severity: Error, check: fu
 	}
 }}
 
-func checkWriters(p *pass, point entryPoint, entry *facts.Entry) {
+func checkWriters(p *pass, point entryPoint, entry *inventory.Entry) {
 	who, evidence := otherWriter(entry), fmt.Sprintf("%s is %s", entry.Shipped, ownership(entry.File))
 	if who != "" && isAdjusted(p, entry) {
 		who = ""
@@ -51,8 +51,8 @@ func checkWriters(p *pass, point entryPoint, entry *facts.Entry) {
 }
 
 // adjustments lists each package's changes of a user or a mode, in order.
-var adjustments = shared(func(p *pass) map[*facts.Package][]scriptlet.Change {
-	changes := map[*facts.Package][]scriptlet.Change{}
+var adjustments = shared(func(p *pass) map[*inventory.Package][]scriptlet.Change {
+	changes := map[*inventory.Package][]scriptlet.Change{}
 	for _, pkg := range p.Packages {
 		for _, change := range p.Made(pkg).Changes {
 			if change.Kind == scriptlet.Adjusts && (change.Mode != "" || change.Source != "" && change.Source[0] != ':') {
@@ -64,7 +64,7 @@ var adjustments = shared(func(p *pass) map[*facts.Package][]scriptlet.Change {
 })
 
 // lastAdjustments finds the last chown and the last chmod of an entry. Either may be zero.
-func lastAdjustments(p *pass, entry *facts.Entry) (chown, chmod scriptlet.Change) {
+func lastAdjustments(p *pass, entry *inventory.Entry) (chown, chmod scriptlet.Change) {
 	for _, change := range adjustments(p)[entry.Package] {
 		switch {
 		case entry.Kind == artifact.Symlink:
@@ -79,13 +79,13 @@ func lastAdjustments(p *pass, entry *facts.Entry) (chown, chmod scriptlet.Change
 }
 
 // scriptedWriter names who but root the install scripts let change an entry, or returns "".
-func scriptedWriter(p *pass, entry *facts.Entry) (who, evidence string) {
+func scriptedWriter(p *pass, entry *inventory.Entry) (who, evidence string) {
 	chown, chmod := lastAdjustments(p, entry)
 	user, _, _ := strings.Cut(string(chown.Source), ":")
 	switch user, _, _ = strings.Cut(user, "."); {
 	case opensToAll().MatchString(string(chmod.Mode)):
 		return "every user", fmt.Sprintf("an install script runs chmod %s on %s", chmod.Mode, chmod.Path)
-	case user != "" && user != "root" && user != "0" && shell.Word(user).Known():
+	case user != "" && user != "root" && user != "0" && shelleval.Word(user).Known():
 		return "user " + user, fmt.Sprintf("an install script gives %s to %s", chown.Path, user)
 	}
 	return "", ""
@@ -96,8 +96,8 @@ var opensToAll = lazy.Regexp(`^(0*[246]?[0-7]{2}[2367]|(.*,)?[ug]*[ao][ugoa]*[+=
 
 // codeOf lists the shipped files that decide what an entry point executes. What
 // the program itself loads is the same wherever it is run, so is listed on request.
-func codeOf(p *pass, point entryPoint, withLibraries bool) []*facts.Entry {
-	code := slices.DeleteFunc(slices.Clone(point.inputs), func(input *facts.Entry) bool {
+func codeOf(p *pass, point entryPoint, withLibraries bool) []*inventory.Entry {
+	code := slices.DeleteFunc(slices.Clone(point.inputs), func(input *inventory.Entry) bool {
 		return input.Shebang == "" && !slices.Contains(strings.Fields(".py .pyz .rb .pl .js .mjs .php .sh .jar"), path.Ext(input.Path))
 	})
 	if point.Entry == nil {
@@ -118,7 +118,7 @@ func codeOf(p *pass, point entryPoint, withLibraries bool) []*facts.Entry {
 }
 
 // otherWriter names who but root may change a file or a directory's list of files, or returns "".
-func otherWriter(entry *facts.Entry) string {
+func otherWriter(entry *inventory.Entry) string {
 	// The system's own directories keep their modes, or fall to system-dir-claimed.
 	if entry.Kind == artifact.Symlink || entry.Implicit || entry.Kind == artifact.Directory && scriptlet.Shared(entry.Path) {
 		return ""

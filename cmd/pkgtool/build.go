@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/human"
-	"github.com/pkgtool/pkgtool/internal/plan"
-	"github.com/pkgtool/pkgtool/internal/release"
-	"github.com/pkgtool/pkgtool/internal/report"
+	"github.com/pkgtool/pkgtool/internal/build"
+	"github.com/pkgtool/pkgtool/internal/build/plan"
+	"github.com/pkgtool/pkgtool/internal/cli/report"
+	"github.com/pkgtool/pkgtool/internal/text/human"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
@@ -26,7 +26,7 @@ const defaultRecipe = "pkgtool.yaml"
 // buildFlags are what the command line says of a build.
 type buildFlags struct {
 	recipe  recipes.Options
-	release release.Options
+	release build.Options
 	output  report.Format
 }
 
@@ -104,7 +104,7 @@ func (b *buildFlags) run(ctx context.Context, recipePath string) error {
 	if err != nil {
 		return err
 	}
-	scratchDir, err := release.ScratchDir(b.release.OutputDir)
+	scratchDir, err := build.ScratchDir(b.release.OutputDir)
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (b *buildFlags) run(ctx context.Context, recipePath string) error {
 		b.release.Progress.Say("note: " + report.Safe(note))
 	}
 	b.release.Verify.Policy, b.release.Verify.ScratchDir = planned.Policy, scratchDir
-	result, err := release.Build(ctx, planned.Artifacts, b.release)
+	result, err := build.Build(ctx, planned.Artifacts, b.release)
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func sourceDateEpoch() (time.Time, error) {
 	return time.Unix(int64(seconds), 0).UTC(), nil
 }
 
-func (b *buildFlags) show(result *release.Result) error {
+func (b *buildFlags) show(result *build.Result) error {
 	if err := printReport(b.output, result.Report); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/pkgtool/pkgtool/fixtures"
-	"github.com/pkgtool/pkgtool/internal/sandbox/sandboxtest"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox/sandboxtest"
 )
 
 const (

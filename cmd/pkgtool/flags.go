@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pkgtool/pkgtool/internal/report"
+	"github.com/pkgtool/pkgtool/internal/cli/report"
 )
 
 // textOrJSON is the --output of the commands that report no findings.

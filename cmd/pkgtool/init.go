@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pkgtool/pkgtool/internal/scaffold"
+	"github.com/pkgtool/pkgtool/internal/cli/scaffold"
 )
 
 func newInit() *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/pkgtool/pkgtool/internal/inspect"
+	"github.com/pkgtool/pkgtool/internal/cli/inspect"
 )
 
 func newInspect() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
-	"github.com/pkgtool/pkgtool/internal/sandbox"
-	"github.com/pkgtool/pkgtool/internal/sandbox/sandboxtest"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox/sandboxtest"
 )
 
 func inContainer(t *testing.T, container *sandbox.Container, script string) string {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"github.com/pkgtool/pkgtool/internal/suggest"
+	"github.com/pkgtool/pkgtool/internal/text/suggest"
 	"github.com/pkgtool/pkgtool/recipes"
 	"github.com/pkgtool/pkgtool/verify"
 )

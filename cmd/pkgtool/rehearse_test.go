@@ -19,8 +19,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/rehearse"
-	"github.com/pkgtool/pkgtool/internal/sandbox"
-	"github.com/pkgtool/pkgtool/internal/sandbox/sandboxtest"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox/sandboxtest"
 )
 
 const daemon = "#!/bin/sh\nwhile sleep 1; do :; done\n"

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/pkgtool/pkgtool/internal/progress"
-	"github.com/pkgtool/pkgtool/internal/report"
+	"github.com/pkgtool/pkgtool/internal/cli/progress"
+	"github.com/pkgtool/pkgtool/internal/cli/report"
 	"github.com/pkgtool/pkgtool/verify"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/platform"
-	"github.com/pkgtool/pkgtool/internal/release"
-	"github.com/pkgtool/pkgtool/internal/report"
+	"github.com/pkgtool/pkgtool/internal/build"
+	"github.com/pkgtool/pkgtool/internal/cli/report"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/recipes"
 	"github.com/pkgtool/pkgtool/verify"
 )
@@ -51,8 +51,8 @@ those packages. It starts no process and asks nothing of this machine.`,
 	flags.BoolVar(&v.options.Strict, "strict", false, "let warnings fail the run too")
 	registerReportFormat(command, &v.output)
 	var systems []string
-	for _, system := range platform.Releases() {
-		systems = append(systems, system.Name)
+	for _, release := range system.Releases() {
+		systems = append(systems, release.Name)
 	}
 	complete(command, "supports", systems...)
 	complete(command, "arch", artifact.AMD64, artifact.ARM64)
@@ -65,8 +65,8 @@ func parseArch(name string) (artifact.Arch, error) {
 }
 
 func parseSystem(name string) (string, error) {
-	system, err := platform.Lookup(name)
-	return system.Name, err
+	release, err := system.Lookup(name)
+	return release.Name, err
 }
 
 func (v *verifyFlags) run(ctx context.Context, paths []string) (err error) {
@@ -101,7 +101,7 @@ func (v *verifyFlags) loadPolicy(paths []string) (verify.Policy, error) {
 		hintAtPolicy(paths[0])
 		return verify.Policy{}, nil
 	case filepath.Ext(v.policy) == ".json":
-		manifest, err := release.ReadManifest(v.policy)
+		manifest, err := build.ReadManifest(v.policy)
 		if err != nil {
 			return verify.Policy{}, err
 		}
@@ -114,11 +114,11 @@ func (v *verifyFlags) loadPolicy(paths []string) (verify.Policy, error) {
 // not be able to waive their faults.
 func hintAtPolicy(path string) {
 	for _, dir := range []string{path, filepath.Dir(path)} {
-		for _, name := range []string{release.ManifestName, defaultRecipe} {
+		for _, name := range []string{build.ManifestName, defaultRecipe} {
 			policy := filepath.Join(dir, name)
 			_, err := os.Stat(policy)
-			if name == release.ManifestName {
-				_, err = release.ReadManifest(policy)
+			if name == build.ManifestName {
+				_, err = build.ReadManifest(policy)
 			}
 			if err == nil {
 				newProgress().Say(report.Safe("hint: to apply the build's promises and waivers, add --policy " + policy))

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 func readBytes(t testing.TB, format artifact.Format, data []byte) (*artifact.Artifact, error) {
@@ -145,7 +145,7 @@ func TestUnsafePathsAreDefects(t *testing.T) {
 
 func TestLimitsAreRefusedByName(t *testing.T) {
 	var deep []*tar.Header
-	for i := range intake.MaxEntries/250 + 1 {
+	for i := range unpack.MaxEntries/250 + 1 {
 		deep = append(deep, &tar.Header{Name: fmt.Sprint(i, strings.Repeat("/d", 250))})
 	}
 	hugeHeader := smallPackage(t, artifact.RPM, artifact.Gzip)

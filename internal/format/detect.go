@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
-	"github.com/pkgtool/pkgtool/internal/object"
 )
 
 // ErrUnknown is Detect's error for a readable file of no known format.
@@ -54,7 +54,7 @@ func sniff(start []byte) artifact.Format {
 		}
 	}
 	switch {
-	case object.Sniff(start) != "":
+	case objfile.Sniff(start) != "":
 		return artifact.Binary
 	case compress.Sniff(start) != artifact.Uncompressed:
 		return artifact.Tar

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/deb"
-	"github.com/pkgtool/pkgtool/internal/format/loose"
+	"github.com/pkgtool/pkgtool/internal/format/directory"
 	"github.com/pkgtool/pkgtool/internal/format/macpkg"
 	"github.com/pkgtool/pkgtool/internal/format/rpm"
 	"github.com/pkgtool/pkgtool/internal/format/tarball"
@@ -39,9 +39,9 @@ func Read(ctx context.Context, path string, options artifact.ReadOptions) (*arti
 	}
 	switch format {
 	case artifact.Dir:
-		return named(path)(loose.ReadDir(ctx, path, options))
+		return named(path)(directory.ReadDir(ctx, path, options))
 	case artifact.Binary:
-		return named(path)(loose.ReadBinary(ctx, path, options))
+		return named(path)(directory.ReadBinary(ctx, path, options))
 	}
 	file, err := os.Open(path)
 	if err != nil {

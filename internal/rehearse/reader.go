@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
 )
 
 // unreadAtRunTime holds files that no running program needs.

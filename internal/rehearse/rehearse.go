@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pkgtool/pkgtool/internal/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
 )
 
 // Options says what to rehearse.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/artifact/layout"
 	"github.com/pkgtool/pkgtool/internal/format"
-	"github.com/pkgtool/pkgtool/internal/layout"
-	"github.com/pkgtool/pkgtool/internal/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
 )
 
 // release is a set of packages that are installed together.

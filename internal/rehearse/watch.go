@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
 )
 
 // staysUp is how long one process must last before a service counts as running.

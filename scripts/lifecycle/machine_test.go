@@ -11,9 +11,9 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/sandbox"
-	"github.com/pkgtool/pkgtool/internal/sandbox/sandboxtest"
-	"github.com/pkgtool/pkgtool/internal/shell"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox/sandboxtest"
+	"github.com/pkgtool/pkgtool/internal/text/shquote"
 )
 
 // patience bounds every wait. It is generous because it is met only by a failure.
@@ -84,7 +84,7 @@ func (m *machine) offer(p product) []string {
 func words(argv []string) string {
 	quoted := make([]string, len(argv))
 	for i, word := range argv {
-		quoted[i] = shell.Quote(word)
+		quoted[i] = shquote.Word(word)
 	}
 	return strings.Join(quoted, " ")
 }

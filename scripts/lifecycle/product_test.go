@@ -17,9 +17,9 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/plan"
-	"github.com/pkgtool/pkgtool/internal/progress"
-	"github.com/pkgtool/pkgtool/internal/release"
+	"github.com/pkgtool/pkgtool/internal/build"
+	"github.com/pkgtool/pkgtool/internal/build/plan"
+	"github.com/pkgtool/pkgtool/internal/cli/progress"
 	"github.com/pkgtool/pkgtool/recipes"
 	"github.com/pkgtool/pkgtool/verify"
 )
@@ -140,7 +140,7 @@ func (p product) build(t testing.TB, target artifact.Target, format artifact.For
 	check(t, err)
 	defer planned.Close()
 	dist := t.TempDir()
-	result, err := release.Build(t.Context(), planned.Artifacts, release.Options{
+	result, err := build.Build(t.Context(), planned.Artifacts, build.Options{
 		OutputDir: dist, Progress: progress.New(io.Discard, false), SkipVerify: p.unverified, Verify: verify.Options{Policy: planned.Policy},
 	})
 	check(t, err)

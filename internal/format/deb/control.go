@@ -11,8 +11,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/tarball"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const (
@@ -76,7 +76,7 @@ func amendControl(text string, installedSize int64) (amended []byte) {
 
 // readControlFiles keeps the control archive's files in memory.
 func (r *reader) readControlFiles(plain io.Reader) error {
-	archive, room := tarball.NewReader(plain), int64(intake.MaxMetadata)
+	archive, room := tarball.NewReader(plain), int64(unpack.MaxMetadata)
 	for range maxControlFiles {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -85,11 +85,11 @@ func (r *reader) readControlFiles(plain io.Reader) error {
 		if err != nil {
 			return err
 		}
-		name, limit := intake.Clean(header.Name)[1:], room
+		name, limit := unpack.Clean(header.Name)[1:], room
 		if name != "md5sums" {
 			limit = min(limit, maxControlText)
 		}
-		if header.Size > limit || len(name) > intake.MaxPath {
+		if header.Size > limit || len(name) > unpack.MaxPath {
 			return fmt.Errorf("%.60q is larger than the limit of %d bytes", name, limit)
 		}
 		room -= header.Size
@@ -97,12 +97,12 @@ func (r *reader) readControlFiles(plain io.Reader) error {
 		switch _, repeated := r.controlFile(name); {
 		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
 			continue
-		case repeated || intake.Climbs(header.Name):
+		case repeated || unpack.Climbs(header.Name):
 			r.in.Unsafe(header.Name, "the control archive has it twice, or outside itself")
 			continue
 		case header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink:
 			// Scripts that are alike are sometimes links to one.
-			target, found := r.controlFile(intake.Clean(header.Linkname)[1:])
+			target, found := r.controlFile(unpack.Clean(header.Linkname)[1:])
 			if !found {
 				r.in.Unsafe(header.Name, fmt.Sprintf("the control archive has it as a link to %.200q", header.Linkname))
 			}
@@ -112,8 +112,8 @@ func (r *reader) readControlFiles(plain io.Reader) error {
 				return err
 			}
 		}
-		if bytes.Count(file.body, []byte("\n")) > intake.MaxEntries {
-			return fmt.Errorf("%.60q has more than the limit of %d lines", name, intake.MaxEntries)
+		if bytes.Count(file.body, []byte("\n")) > unpack.MaxEntries {
+			return fmt.Errorf("%.60q has more than the limit of %d lines", name, unpack.MaxEntries)
 		}
 		r.control = append(r.control, file)
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/nfpmmeta"
 	"github.com/pkgtool/pkgtool/internal/format/payload"
-	"github.com/pkgtool/pkgtool/internal/format/skeleton"
 )
 
 const tarBlock = 512
@@ -48,7 +48,7 @@ func newDataArchive(pkg *artifact.Package, changelog []*artifact.File) (*dataArc
 		}
 	}
 	return &dataArchive{
-		files: files, links: payload.HardLinks(files), digests: make(map[*artifact.File]hash.Hash, len(files)), buildTime: skeleton.BuildTime(pkg),
+		files: files, links: payload.HardLinks(files), digests: make(map[*artifact.File]hash.Hash, len(files)), buildTime: nfpmmeta.BuildTime(pkg),
 	}, nil
 }
 

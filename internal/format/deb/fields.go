@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
@@ -111,8 +111,8 @@ var requirementPattern = lazy.Regexp(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|>=|[<=>
 var operators = map[string]string{"<<": "<", ">>": ">", "<": "<=", ">": ">=", "<=": "<=", ">=": ">=", "=": "=", "": "="}
 
 func addRelations(pkg *artifact.Package, kind artifact.RelationKind, field string) error {
-	if len(pkg.Relations)+strings.Count(field, ",")+strings.Count(field, "|") > intake.MaxRelations {
-		return fmt.Errorf("it has more than the limit of %d relations", intake.MaxRelations)
+	if len(pkg.Relations)+strings.Count(field, ",")+strings.Count(field, "|") > unpack.MaxRelations {
+		return fmt.Errorf("it has more than the limit of %d relations", unpack.MaxRelations)
 	}
 	for entry := range strings.SplitSeq(field, ",") {
 		if strings.TrimSpace(entry) == "" {

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/tarball"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 var scriptKinds = map[string]artifact.ScriptKind{
@@ -24,7 +24,7 @@ var scriptKinds = map[string]artifact.ScriptKind{
 }
 
 type reader struct {
-	in      *intake.Intake
+	in      *unpack.Intake
 	result  *artifact.Artifact
 	pkg     *artifact.Package
 	control []controlFile
@@ -33,7 +33,7 @@ type reader struct {
 func newReader(ctx context.Context, size int64, visit artifact.Visitor) *reader {
 	pkg := &artifact.Package{Files: artifact.NewTree()}
 	result := &artifact.Artifact{Format: artifact.Deb, Packages: []*artifact.Package{pkg}}
-	return &reader{in: intake.New(ctx, result, size, visit), result: result, pkg: pkg}
+	return &reader{in: unpack.New(ctx, result, size, visit), result: result, pkg: pkg}
 }
 
 // Read reads any tool's deb.
@@ -72,7 +72,7 @@ func (r *reader) read(file io.ReaderAt, size int64) ([]member, error) {
 }
 
 func checkFormatVersion(m member) error {
-	text, err := intake.ReadAll(m.open(), m.name, 1024)
+	text, err := unpack.ReadAll(m.open(), m.name, 1024)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (r *reader) readData(data member) error {
 	for line := range strings.Lines(string(conffiles.body)) {
 		// A line that starts otherwise has the flag remove-on-upgrade, and names no shipped file.
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "/") {
-			entries.Roles[intake.Clean(line)] = artifact.ConfigNoReplace
+			entries.Roles[unpack.Clean(line)] = artifact.ConfigNoReplace
 		}
 	}
 	md5sums, listed := r.controlFile("md5sums")
@@ -170,14 +170,14 @@ func (r *reader) checkMD5(line string, sums map[*artifact.File][md5.Size]byte) {
 	}
 	digits, name, _ := strings.Cut(line, " ")
 	want, err := hex.DecodeString(digits)
-	if err != nil || len(want) != md5.Size || len(name) < 2 || len(name) > intake.MaxPath {
+	if err != nil || len(want) != md5.Size || len(name) < 2 || len(name) > unpack.MaxPath {
 		r.in.Corrupt("md5sums", fmt.Sprintf("the line %.100q is not a digest and a path", line))
 		return
 	}
 	if name[0] == ' ' || name[0] == '*' {
 		name = name[1:]
 	}
-	path := intake.Clean(name)
+	path := unpack.Clean(name)
 	file := r.pkg.Files.Get(path)
 	if file == nil {
 		r.in.Corrupt(path, "md5sums lists it, but the payload does not have it")

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/pgp"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 // signaturePrefix is followed by the signer's role, to name a signature's member.
@@ -100,7 +100,7 @@ func checkSignatures(members []member, trusted []byte) (artifact.Signature, erro
 		if err != nil {
 			return artifact.Signature{}, err
 		}
-		signature, err := intake.ReadAll(m.open(), m.name, pgp.MaxSignature)
+		signature, err := unpack.ReadAll(m.open(), m.name, pgp.MaxSignature)
 		if err != nil {
 			return artifact.Signature{}, err
 		}

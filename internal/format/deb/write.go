@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/nfpmmeta"
 	"github.com/pkgtool/pkgtool/internal/format/payload"
-	"github.com/pkgtool/pkgtool/internal/format/skeleton"
 )
 
 // extensions ends the name of a member in each compression that dpkg reads.
@@ -22,7 +22,7 @@ var extensions = map[artifact.Codec]string{
 
 // FileName is name_version_arch.deb.
 func FileName(planned *artifact.Artifact) string {
-	return skeleton.DebFileName(planned.Packages[0])
+	return nfpmmeta.DebFileName(planned.Packages[0])
 }
 
 // Write writes the artifact's one package.
@@ -56,13 +56,13 @@ func Write(ctx context.Context, out *os.File, planned *artifact.Artifact, option
 		{name: "data.tar" + extensions[cmp.Or(pkg.Compression.Codec, artifact.Gzip)], content: spool.Reader()},
 	}
 	if signer != nil {
-		signature, err := signer.sign(members, skeleton.BuildTime(pkg))
+		signature, err := signer.sign(members, nfpmmeta.BuildTime(pkg))
 		if err != nil {
 			return fmt.Errorf("signing: %w", err)
 		}
 		members = append(members, signature)
 	}
-	return writeArchive(ctx, out, members, spool, skeleton.BuildTime(pkg))
+	return writeArchive(ctx, out, members, spool, nfpmmeta.BuildTime(pkg))
 }
 
 func writeArchive(ctx context.Context, out *os.File, members []member, data *payload.Spool, modTime time.Time) error {
@@ -93,7 +93,7 @@ type barePackage struct {
 }
 
 func newBarePackage(ctx context.Context, pkg *artifact.Package, scratchDir string) (*barePackage, error) {
-	raw, err := skeleton.Deb(pkg, scratchDir)
+	raw, err := nfpmmeta.Deb(pkg, scratchDir)
 	if err != nil {
 		return nil, err
 	}

@@ -13,10 +13,10 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/cpio"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/macpkg/bom"
 	"github.com/pkgtool/pkgtool/internal/format/payload"
-	"github.com/pkgtool/pkgtool/internal/version"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 // componentReader reads one component.
@@ -60,7 +60,7 @@ func (c *componentReader) readBom(name string) error {
 	if c.unread[name] == nil {
 		return nil
 	}
-	data, err := c.readWhole(c.unread[name], intake.MaxMetadata)
+	data, err := c.readWhole(c.unread[name], unpack.MaxMetadata)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (c *componentReader) readBom(name string) error {
 	}
 	c.awaited = make(map[string]*bom.Entry, len(entries))
 	for i, entry := range entries {
-		c.awaited[intake.Clean(entry.Path)] = &entries[i]
+		c.awaited[unpack.Clean(entry.Path)] = &entries[i]
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func fileOf(header cpio.Header, content io.Reader) (*artifact.File, error) {
 	case artifact.Regular:
 		file.Size = header.Size
 	case artifact.Symlink:
-		target, err := intake.ReadAll(content, "the target of "+header.Name, intake.MaxPath)
+		target, err := unpack.ReadAll(content, "the target of "+header.Name, unpack.MaxPath)
 		file.LinkTarget = string(target)
 		return file, err
 	}
@@ -119,7 +119,7 @@ func (c *componentReader) addFile(header cpio.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	key := intake.Clean(header.Name)
+	key := unpack.Clean(header.Name)
 	listed := c.awaited[key]
 	delete(c.awaited, key)
 	// The root of a package built from a bundle says nothing about the install location.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/platform"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // distribution describes a product: what Installer shows, checks and installs.
@@ -185,9 +185,9 @@ func (d *distribution) minimumOS() string {
 		return ""
 	}
 	var text string
-	var lowest platform.Version
+	var lowest system.Version
 	for _, r := range allowed.Ranges {
-		if floor, valid := platform.ParseVersion(r.Min); valid && (text == "" || floor < lowest) {
+		if floor, valid := system.ParseVersion(r.Min); valid && (text == "" || floor < lowest) {
 			text, lowest = r.Min, floor
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/plist"
+	"github.com/pkgtool/pkgtool/internal/binary/plist"
 )
 
 // packageInfo describes one component.

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/macpkg/xar"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const (
@@ -31,8 +31,8 @@ func Read(ctx context.Context, from io.ReaderAt, size int64, options artifact.Re
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{ctx: ctx, result: &artifact.Artifact{Format: artifact.Pkg}, unread: map[string]*xar.Member{}, holdable: 2 * intake.MaxMetadata}
-	r.in = intake.New(ctx, r.result, size, options.Visit)
+	r := &reader{ctx: ctx, result: &artifact.Artifact{Format: artifact.Pkg}, unread: map[string]*xar.Member{}, holdable: 2 * unpack.MaxMetadata}
+	r.in = unpack.New(ctx, r.result, size, options.Visit)
 	if !archive.DigestMatches {
 		r.in.Corrupt("the table of contents", "it does not match its recorded digest")
 	}
@@ -62,20 +62,20 @@ func Read(ctx context.Context, from io.ReaderAt, size int64, options artifact.Re
 type reader struct {
 	ctx    context.Context
 	result *artifact.Artifact
-	in     *intake.Intake
+	in     *unpack.Intake
 	unread map[string]*xar.Member
 	// holdable is how many more bytes of metadata and scripts may be read whole.
 	holdable int64
 }
 
 func (r *reader) index(members []*xar.Member, size int64) error {
-	expandable := intake.ExpansionAllowance + intake.MaxExpansion*size
+	expandable := unpack.ExpansionAllowance + unpack.MaxExpansion*size
 	for _, member := range members {
 		if member.Size() < 0 {
 			return fmt.Errorf("the member %q has a negative size", member.Path)
 		}
 		if expandable -= member.Cost(); expandable < 0 {
-			return fmt.Errorf("its members expand to more than the limit of %d GiB plus %d times its size", intake.ExpansionAllowance>>30, intake.MaxExpansion)
+			return fmt.Errorf("its members expand to more than the limit of %d GiB plus %d times its size", unpack.ExpansionAllowance>>30, unpack.MaxExpansion)
 		}
 		if member.Attribute {
 			continue
@@ -111,7 +111,7 @@ func (r *reader) hold(content io.Reader, name string, size, limit int64) ([]byte
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
 	}
 	if r.holdable -= size; r.holdable < 0 {
-		return nil, fmt.Errorf("its metadata and scripts add up to more than the limit of %d MiB", 2*intake.MaxMetadata>>20)
+		return nil, fmt.Errorf("its metadata and scripts add up to more than the limit of %d MiB", 2*unpack.MaxMetadata>>20)
 	}
 	data := make([]byte, size)
 	if _, err := io.ReadFull(content, data); err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/cpio"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const (
@@ -54,7 +54,7 @@ func (c *componentReader) readScripts(member string) error {
 
 func (c *componentReader) register(folder *artifact.Tree, kind artifact.ScriptKind, refs []scriptRef, registered map[string]bool) {
 	for _, ref := range refs {
-		name := intake.Clean(ref.File)
+		name := unpack.Clean(ref.File)
 		switch file := folder.Resolve(name).File; {
 		case file == nil || file.Kind != artifact.Regular:
 			c.in.Corrupt(ref.File, "PackageInfo names this "+string(kind)+" script, but the package lacks it")

@@ -7,7 +7,7 @@ import (
 	"crypto/rsa"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/devid"
+	"github.com/pkgtool/pkgtool/internal/binary/applesign"
 	"github.com/pkgtool/pkgtool/internal/format/macpkg/xar"
 )
 
@@ -16,7 +16,7 @@ func newSigner(ctx context.Context, identity *artifact.Identity) *xar.Signer {
 	if identity == nil {
 		return nil
 	}
-	signer := &xar.Signer{CMSSize: devid.MaxCMSSize(identity)}
+	signer := &xar.Signer{CMSSize: applesign.MaxCMSSize(identity)}
 	if key, isRSA := identity.Key.Public().(*rsa.PublicKey); isRSA {
 		signer.RSASize = key.Size()
 	}
@@ -27,7 +27,7 @@ func newSigner(ctx context.Context, identity *artifact.Identity) *xar.Signer {
 		if plain, err = identity.Key.Sign(rand.Reader, digest, crypto.SHA1); err != nil {
 			return nil, nil, err
 		}
-		cms, err = devid.SignPackage(ctx, identity, digest)
+		cms, err = applesign.SignPackage(ctx, identity, digest)
 		return plain, cms, err
 	}
 	return signer
@@ -46,12 +46,12 @@ func checkSignature(archive *xar.Archive, keyring []byte) artifact.Signature {
 			return artifact.Signature{Status: artifact.Broken, Detail: "it does not cover " + member.Path + ", which has no digest"}
 		}
 	}
-	signed := devid.Signed{Hash: archive.Hash, Digest: archive.Digest}
+	signed := applesign.Signed{Hash: archive.Hash, Digest: archive.Digest}
 	if archive.CMS != nil {
 		signed.CMS, signed.Certificates = archive.CMS.Data, archive.CMS.Certificates
 	}
 	if archive.RSA != nil {
 		signed.RSA, signed.Certificates = archive.RSA.Data, archive.RSA.Certificates
 	}
-	return devid.Check(signed, keyring)
+	return applesign.Check(signed, keyring)
 }

@@ -16,17 +16,17 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/devid"
-	"github.com/pkgtool/pkgtool/internal/devid/devidtest"
+	"github.com/pkgtool/pkgtool/internal/binary/applesign"
+	"github.com/pkgtool/pkgtool/internal/binary/applesign/applesigntest"
 )
 
 func TestOthersAcceptOurSignature(t *testing.T) {
-	ca := devidtest.NewAuthority(t)
+	ca := applesigntest.NewAuthority(t)
 	planned := small().Artifact()
-	identity := ca.Identity(devid.Installer, devidtest.Serve(t, ca.Timestamper()))
+	identity := ca.Identity(applesign.Installer, applesigntest.Serve(t, ca.Timestamper()))
 	planned.Keys.Installer = identity
 	file := fixtures.Must(write(t, planned))(t)
-	data, keyring := fixtures.Must(os.ReadFile(file))(t), devidtest.PEM(ca.Root.Certificate)
+	data, keyring := fixtures.Must(os.ReadFile(file))(t), applesigntest.PEM(ca.Root.Certificate)
 
 	want := artifact.Signature{Status: artifact.Trusted, Signer: identity.Chain[0].Subject.CommonName, Timestamped: true}
 	if got := fixtures.Must(read(t, data, keyring))(t); got.Signature != want || len(got.Defects) > 0 {
@@ -57,13 +57,13 @@ func TestOthersAcceptOurSignature(t *testing.T) {
 }
 
 func TestChangedMemberBreaksTheSignature(t *testing.T) {
-	ca := devidtest.NewAuthority(t)
+	ca := applesigntest.NewAuthority(t)
 	planned := small().Artifact()
-	planned.Keys.Installer = ca.Identity(devid.Installer, "")
+	planned.Keys.Installer = ca.Identity(applesign.Installer, "")
 	data := build(t, planned)
 	// Nothing but the archive's digest covers the time in a gzip header.
 	data[bytes.Index(data, membersOf(t, data)["acme.pkg/Payload"])+4]++
-	got := fixtures.Must(read(t, data, devidtest.PEM(ca.Root.Certificate)))(t)
+	got := fixtures.Must(read(t, data, applesigntest.PEM(ca.Root.Certificate)))(t)
 	if got.Signature.Status != artifact.Broken || len(got.Defects) != 1 {
 		t.Errorf("got %+v", got)
 	}

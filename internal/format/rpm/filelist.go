@@ -18,8 +18,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/cpio"
+	"github.com/pkgtool/pkgtool/internal/format/nfpmmeta"
 	"github.com/pkgtool/pkgtool/internal/format/payload"
-	"github.com/pkgtool/pkgtool/internal/format/skeleton"
 )
 
 // fileList is what a package owns, in the header's order.
@@ -37,7 +37,7 @@ func newFileList(pkg *artifact.Package) (*fileList, error) {
 	files := slices.DeleteFunc(pkg.Files.Sorted(), func(file *artifact.File) bool { return file.Implicit })
 	// rpm finds a payload's names in the header by bisection, in this slightly different order.
 	slices.SortFunc(files, func(a, b *artifact.File) int { return strings.Compare(a.Path, b.Path) })
-	list := &fileList{files: files, links: map[int][]int{}, contents: make([]*content, len(files)), buildTime: skeleton.BuildTime(pkg)}
+	list := &fileList{files: files, links: map[int][]int{}, contents: make([]*content, len(files)), buildTime: nfpmmeta.BuildTime(pkg)}
 	links, positions := payload.HardLinks(files), map[*artifact.File][]int{}
 	for i, file := range files {
 		if err := payload.Check(file); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sassoftware/go-rpmutils"
 
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 	maxHeaderSize = 256 << 20
 	maxTags       = 0xffff
 	// maxStrings bounds all tags together: an empty one takes 16 times its size in memory.
-	maxStrings = 12 * intake.MaxEntries
+	maxStrings = 12 * unpack.MaxEntries
 )
 
 // intro starts a header, and is followed by its index and then its data.
@@ -43,8 +43,8 @@ func readIndex(file io.ReaderAt, start, size int64, regionTag int32) (index []in
 	switch {
 	case first.Magic != headerMagic || first.Reserved != 0:
 		return nil, 0, errors.New("is damaged: it does not start as one")
-	case first.Entries > maxTags || end-start > intake.MaxMetadata:
-		return nil, 0, fmt.Errorf("is larger than the limit of %d MiB and %d tags", intake.MaxMetadata>>20, maxTags)
+	case first.Entries > maxTags || end-start > unpack.MaxMetadata:
+		return nil, 0, fmt.Errorf("is larger than the limit of %d MiB and %d tags", unpack.MaxMetadata>>20, maxTags)
 	case end > size:
 		return nil, 0, errors.New("is cut short")
 	}
@@ -85,8 +85,8 @@ func checkIndex(index []indexEntry) error {
 		if entry.Type == rpmutils.RPM_BIN_TYPE || entry.Tag == tagDependsDict {
 			continue
 		}
-		if entry.Count > intake.MaxEntries {
-			return fmt.Errorf("has more than the limit of %d entries in tag %d", intake.MaxEntries, entry.Tag)
+		if entry.Count > unpack.MaxEntries {
+			return fmt.Errorf("has more than the limit of %d entries in tag %d", unpack.MaxEntries, entry.Tag)
 		}
 		if entry.Type >= rpmutils.RPM_STRING_TYPE {
 			texts += int64(entry.Count)

@@ -10,12 +10,12 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/cpio"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 // listing is the header's account of the files, which the payload is held to.
 type listing struct {
-	in      *intake.Intake
+	in      *unpack.Intake
 	pkg     *artifact.Package
 	entries []listed
 	byPath  map[string]int
@@ -31,7 +31,7 @@ type listed struct {
 	added, unpacked bool
 }
 
-func newListing(c *fileColumns, in *intake.Intake, pkg *artifact.Package) (_ *listing, err error) {
+func newListing(c *fileColumns, in *unpack.Intake, pkg *artifact.Package) (_ *listing, err error) {
 	l := &listing{in, pkg, make([]listed, len(c.bases)), make(map[string]int, len(c.bases)), c.algorithm.New()}
 	for i := range l.entries {
 		l.entries[i] = listed{file: c.file(i), digest: c.digests[i], holder: i}
@@ -79,7 +79,7 @@ func (l *listing) storedSize(i int) (int64, error) {
 func (l *listing) readArchive(plain io.Reader) error {
 	archive := cpio.NewReader(plain)
 	archive.SizeOf = l.storedSize
-	for range intake.MaxEntries + 1 {
+	for range unpack.MaxEntries + 1 {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			l.reportAbsent()
@@ -92,13 +92,13 @@ func (l *listing) readArchive(plain io.Reader) error {
 			return err
 		}
 	}
-	return fmt.Errorf("it has more than the limit of %d entries", intake.MaxEntries)
+	return fmt.Errorf("it has more than the limit of %d entries", unpack.MaxEntries)
 }
 
 func (l *listing) readEntry(header cpio.Header, content io.Reader) error {
 	i, found := header.Index, true
 	if i < 0 {
-		i, found = l.byPath[intake.Clean(header.Name)]
+		i, found = l.byPath[unpack.Clean(header.Name)]
 	}
 	if !found {
 		l.in.Corrupt(header.Name, "the payload has it, but the header does not list it")

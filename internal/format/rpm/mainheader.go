@@ -12,7 +12,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
-	"github.com/pkgtool/pkgtool/internal/format/skeleton"
+	"github.com/pkgtool/pkgtool/internal/format/nfpmmeta"
 )
 
 // mainHeader is nfpm's header, to which the rest is added.
@@ -64,7 +64,7 @@ func (h mainHeader) requireFeature(feature, since string) {
 func (h mainHeader) completeRelations(pkg *artifact.Package) {
 	versions, boolean := pkg.Version.String(), false
 	for _, relation := range pkg.Relations {
-		requirement := skeleton.RPMRequirement(relation)
+		requirement := nfpmmeta.RPMRequirement(relation)
 		if relation.Kind == artifact.PreDepends {
 			h.require(requirement, rpmutils.RPMSENSE_SCRIPT_PRE)
 		}

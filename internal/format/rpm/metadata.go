@@ -11,7 +11,7 @@ import (
 	"github.com/sassoftware/go-rpmutils"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const maxTriggers = 10_000
@@ -68,8 +68,8 @@ func readRelations(h *headers, pkg *artifact.Package) error {
 	} {
 		flags, versions, count := h.ints(tags.flags), h.strings(tags.version), len(pkg.Relations)
 		for i, name := range h.strings(tags.name) {
-			if count += 1 + strings.Count(name, " or "); count > intake.MaxRelations {
-				return fmt.Errorf("it has more than the limit of %d relations", intake.MaxRelations)
+			if count += 1 + strings.Count(name, " or "); count > unpack.MaxRelations {
+				return fmt.Errorf("it has more than the limit of %d relations", unpack.MaxRelations)
 			}
 			// These ask for features of rpm itself, not for packages.
 			if strings.HasPrefix(name, "rpmlib(") {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/compress"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/pgp"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 // Read reads any tool's rpm.
@@ -41,7 +41,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 
 	// From here the parsed header, which is several times its own size, can be freed.
 	result := &artifact.Artifact{Format: artifact.RPM, Packages: []*artifact.Package{pkg}}
-	in := intake.New(ctx, result, size, options.Visit)
+	in := unpack.New(ctx, result, size, options.Visit)
 	files, err := newListing(columns, in, pkg)
 	if err != nil {
 		return nil, err

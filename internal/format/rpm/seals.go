@@ -12,9 +12,9 @@ import (
 	"github.com/sassoftware/go-rpmutils"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
 	"github.com/pkgtool/pkgtool/internal/format/payload"
 	"github.com/pkgtool/pkgtool/internal/format/pgp"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const maxSignatures = 16
@@ -99,7 +99,7 @@ func (s *seals) digest(ctx context.Context) error {
 	return nil
 }
 
-func (s *seals) reportDigests(in *intake.Intake) {
+func (s *seals) reportDigests(in *unpack.Intake) {
 	for _, seal := range s.digests {
 		if !strings.EqualFold(seal.got, seal.want) {
 			in.Corrupt(seal.name, fmt.Sprintf("its %s is %s, but the package records %.128q", seal.algorithm, seal.got, seal.want))

@@ -17,14 +17,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/format/nfpmmeta"
 	"github.com/pkgtool/pkgtool/internal/format/payload"
 	"github.com/pkgtool/pkgtool/internal/format/pgp"
-	"github.com/pkgtool/pkgtool/internal/format/skeleton"
 )
 
 // FileName is name-version-release.arch.rpm.
 func FileName(planned *artifact.Artifact) string {
-	return skeleton.RPMFileName(planned.Packages[0])
+	return nfpmmeta.RPMFileName(planned.Packages[0])
 }
 
 // Write writes the artifact's one package.
@@ -34,7 +34,7 @@ func Write(ctx context.Context, out *os.File, planned *artifact.Artifact, option
 	if err != nil {
 		return err
 	}
-	bare, err := skeleton.RPM(pkg, options.ScratchDir)
+	bare, err := nfpmmeta.RPM(pkg, options.ScratchDir)
 	if err != nil {
 		return err
 	}

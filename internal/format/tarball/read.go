@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 // Read reads a tar archive, compressed or not, as a payload rooted at "/".
 func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.ReadOptions) (*artifact.Artifact, error) {
 	pkg := &artifact.Package{Files: artifact.NewTree()}
 	result := &artifact.Artifact{Format: artifact.Tar, Packages: []*artifact.Package{pkg}}
-	in := intake.New(ctx, result, size, options.Visit)
+	in := unpack.New(ctx, result, size, options.Visit)
 	err := in.Unpack("archive", io.NewSectionReader(file, 0, size), "", func(plain io.Reader) error {
 		return Entries{Intake: in, Package: pkg}.Read(plain)
 	})
@@ -30,7 +30,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 
 // Entries reads an archive's entries into a package.
 type Entries struct {
-	Intake  *intake.Intake
+	Intake  *unpack.Intake
 	Package *artifact.Package
 	// Roles gives the role of each path that has one.
 	Roles map[string]artifact.Role
@@ -81,7 +81,7 @@ func (e Entries) add(header *tar.Header, content io.Reader) error {
 }
 
 func (e Entries) addLink(header *tar.Header, number int) error {
-	original := e.Package.Files.Get(intake.Clean(header.Linkname))
+	original := e.Package.Files.Get(unpack.Clean(header.Linkname))
 	if original == nil || original.Kind == artifact.Directory {
 		added, err := e.Intake.Add(e.Package, header.Name, fileOf(header))
 		if added {

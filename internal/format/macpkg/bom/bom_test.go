@@ -12,7 +12,7 @@ import (
 	peer "github.com/deploymenttheory/go-macos-pkg/pkg/bom"
 
 	"github.com/pkgtool/pkgtool/fixtures"
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 func byPath(entries []Entry) []Entry {
@@ -121,10 +121,10 @@ func TestLeavesThatLoop(t *testing.T) {
 }
 
 func TestPagesThatRepeatOneEntry(t *testing.T) {
-	store := &storeWriter{data: make([]byte, headerSize), slots: make([]extent, 2*intake.MaxEntries)}
+	store := &storeWriter{data: make([]byte, headerSize), slots: make([]extent, 2*unpack.MaxEntries)}
 	root := fixtures.Must(store.addPaths(sampleEntries(1)))(t)
-	data := store.finish([]variable{{"Paths", store.addTree(slices.Repeat(root, intake.MaxEntries+1), pageSize)}})
-	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("limit of %d entries", intake.MaxEntries)) {
+	data := store.finish([]variable{{"Paths", store.addTree(slices.Repeat(root, unpack.MaxEntries+1), pageSize)}})
+	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("limit of %d entries", unpack.MaxEntries)) {
 		t.Errorf("got %v", err)
 	}
 }

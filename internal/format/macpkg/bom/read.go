@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 // maxTreeDepth is far beyond the three levels that hold 100 million paths.
@@ -29,14 +29,14 @@ func Unmarshal(data []byte) ([]Entry, error) {
 	}
 	entries := make([]Entry, 0, len(pairs))
 	paths := make(map[uint32]string, len(pairs))
-	budget := intake.MaxNames
+	budget := unpack.MaxNames
 	for _, p := range pairs {
 		entry, err := store.entry(p, paths)
 		if err != nil {
 			return nil, err
 		}
 		if budget -= len(entry.Path) + len(entry.LinkTarget); budget < 0 {
-			return nil, fmt.Errorf("its paths add up to more than the limit of %d MiB", intake.MaxNames>>20)
+			return nil, fmt.Errorf("its paths add up to more than the limit of %d MiB", unpack.MaxNames>>20)
 		}
 		entries = append(entries, entry)
 	}
@@ -113,8 +113,8 @@ func (s *storeReader) treePairs(slot uint32) ([]pair, error) {
 			field := page[pageHeaderSize+8*i:]
 			pairs = append(pairs, pair{order.Uint32(field), order.Uint32(field[4:])})
 		}
-		if len(pairs) > intake.MaxEntries {
-			return nil, fmt.Errorf("it has more than the limit of %d entries", intake.MaxEntries)
+		if len(pairs) > unpack.MaxEntries {
+			return nil, fmt.Errorf("it has more than the limit of %d entries", unpack.MaxEntries)
 		}
 		next := order.Uint32(page[4:])
 		if next == 0 && uint64(len(pairs)) != uint64(declared) {

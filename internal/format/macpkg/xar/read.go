@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/pkgtool/pkgtool/internal/format/intake"
+	"github.com/pkgtool/pkgtool/internal/format/unpack"
 )
 
 const (
@@ -106,7 +106,7 @@ func decodeTOC(stored []byte, size int64) (*toc, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := intake.ReadAll(inflater, "its text", size)
+	text, err := unpack.ReadAll(inflater, "its text", size)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,93 @@
+package inventory
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
+	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+)
+
+// CommandDirs hold files that are there to be executed.
+var CommandDirs = []string{
+	"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/usr/games",
+	"/etc/cron.hourly", "/etc/cron.daily", "/etc/cron.weekly", "/etc/cron.monthly",
+}
+
+// CommandLine is one way in which the view's code gets started: a command, or a
+// step of a service.
+type CommandLine struct {
+	// Command is a file or link in CommandDirs, among a bundle's stubs or in an
+	// app's Contents/MacOS. It is nil for a service.
+	Command *Entry
+	Service *unitfile.Service
+	Step    unitfile.Command
+
+	// Argv starts with an absolute path, in which no link is followed, or with a
+	// bare name that the view lacks.
+	Argv []string
+	Env  map[string]string
+	// Trace lists the program, and what it runs through wrappers and shipped shell scripts.
+	Trace *shelleval.Trace
+}
+
+// CommandLines is computed on the first call. Callers must not change it.
+func (v *View) CommandLines() []CommandLine { return v.commandLines() }
+
+func (v *View) findCommandLines() (lines []CommandLine) {
+	for _, entry := range v.Entries {
+		if v.isCommand(entry) {
+			lines = append(lines, CommandLine{Command: entry, Argv: []string{entry.Path}})
+		}
+	}
+	for _, unit := range v.Services {
+		for _, step := range unit.Commands {
+			if step.Dynamic || unit.Remapped {
+				continue
+			}
+			argv := append([]string{step.Program}, step.Args...)
+			if found := v.LookPath(unit.Manager.SearchPath(), step.Program); found != "" {
+				argv[0] = found
+			}
+			lines = append(lines, CommandLine{Service: unit, Step: step, Argv: argv, Env: unit.Env})
+		}
+	}
+	for i, line := range lines {
+		lines[i].Trace = shelleval.Follow(v.Format, v.Files(), line.Argv, line.Env)
+		if !v.scriptCommands.spend(len(lines[i].Trace.Commands)) || !v.scriptSteps.spend(lines[i].Trace.Steps) {
+			return nil
+		}
+	}
+	return lines
+}
+
+func (v *View) isCommand(entry *Entry) bool {
+	if entry.Kind == artifact.Directory || v.Format == artifact.Binary {
+		return false
+	}
+	dir := entry.Path[:strings.LastIndexByte(entry.Path, '/')]
+	bundle, inBundle := v.Bundle(dir)
+	if !slices.Contains(CommandDirs, dir) && !strings.HasSuffix(dir, ".app/Contents/MacOS") && (!inBundle || dir != bundle.Stubs()) {
+		return false
+	}
+	target := v.Find(entry.Path)
+	return target != nil && (target.Shebang != "" || target.IsProgram())
+}
+
+// LookPath returns the path of the first shipped file of a bare name in the directories, or "".
+func (v *View) LookPath(dirs []string, name string) string {
+	for _, dir := range dirs {
+		if candidate := path.Join(dir, name); !strings.Contains(name, "/") && path.IsAbs(dir) && v.Find(candidate) != nil {
+			return candidate
+		}
+	}
+	return ""
+}
+
+// IsProgram reports whether the file is a native executable.
+func (c *Content) IsProgram() bool {
+	return c.Object != nil && slices.ContainsFunc(c.Object.Images, func(image *objfile.Image) bool { return image.Kind == objfile.Executable })
+}

@@ -1,0 +1,159 @@
+// Package scriptlet plays a package's maintainer scripts through the events of
+// its life, as dpkg, rpm and Installer call them, and says what the commands
+// that they reach mean for files, users and services.
+package scriptlet
+
+import (
+	"path"
+	"strconv"
+
+	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
+	"github.com/pkgtool/pkgtool/internal/artifact"
+)
+
+// Init is how much of systemd a Linux machine has.
+type Init int
+
+// Idle is a container or an image being built, where systemd is installed but not running.
+const (
+	Running Init = iota
+	Idle
+	Absent
+)
+
+// Scenario is an event and the machine that it happens on. By default that is
+// an ordinary one, on which an installed package's services are running.
+type Scenario struct {
+	Event Event
+	Init  Init
+	// Stopped means that the administrator has stopped and disabled the services.
+	Stopped bool
+	// Other is the version on the far side of an upgrade. Empty means unknown.
+	Other string
+}
+
+// Run is one script's part in a scenario.
+type Run struct {
+	Step
+	Script artifact.Script
+	// Opaque means that the script is not in shell, so that its trace is empty.
+	Opaque bool
+	*shelleval.Trace
+}
+
+// Player evaluates one package's scripts, each scenario once. It is for one goroutine.
+type Player struct {
+	format artifact.Format
+	pkg    *artifact.Package
+	files  shelleval.Files
+
+	cache  shelleval.Cache
+	played map[Scenario][]Run
+	made   *Made
+	// children holds the directories that have been listed.
+	children map[string][]string
+}
+
+// NewPlayer takes the files as they are once the package is installed.
+func NewPlayer(format artifact.Format, pkg *artifact.Package, files shelleval.Files) *Player {
+	return &Player{format: format, pkg: pkg, files: files, played: map[Scenario][]Run{}, children: map[string][]string{}}
+}
+
+// Play gives the runs of a scenario in order. In an upgrade the package plays
+// both sides: the version that leaves and the one that arrives.
+func (p *Player) Play(scenario Scenario) []Run {
+	runs, done := p.played[scenario]
+	if done {
+		return runs
+	}
+	machine := &host{Player: p, Scenario: scenario}
+	for order, step := range p.steps(scenario) {
+		step.Order = order
+		script, found := p.script(step.Kind)
+		if !found {
+			continue
+		}
+		run := Run{Step: step, Script: script}
+		run.Trace = shelleval.Run(machine.system(step), shelleval.Script{
+			Name: Name(p.format, script), Path: p.scriptDir() + "/" + shelleval.Word(Name(p.format, script)),
+			Interpreter: shelleval.Interpreter(script), Body: script.Body,
+		}, step.Args, p.environment(script))
+		if run.Trace == nil {
+			run.Trace, run.Opaque = &shelleval.Trace{}, true
+		}
+		limitActions(run.Trace)
+		runs = append(runs, run)
+	}
+	p.played[scenario] = runs
+	return runs
+}
+
+// maxActions bounds one run's commands to the service manager, each of which the rules compare with all that follow.
+const maxActions = 500
+
+func limitActions(trace *shelleval.Trace) {
+	count := 0
+	for i, command := range trace.Commands {
+		if count += len(Actions(command)); count > maxActions {
+			trace.Commands, trace.Truncated = trace.Commands[:i], true
+			return
+		}
+	}
+}
+
+// script finds a maintainer script. Installer removes nothing, so pkgtool ships
+// a pkg's removal scripts in the payload, where "ctl uninstall" runs them.
+func (p *Player) script(kind artifact.ScriptKind) (artifact.Script, bool) {
+	if p.format != artifact.Pkg || kind != artifact.PreRemove && kind != artifact.PostRemove {
+		return p.pkg.Script(kind)
+	}
+	for file := range p.pkg.Files.All() {
+		if path.Base(file.Path) == string(kind) && path.Base(path.Dir(path.Dir(file.Path))) == ".packages" {
+			body, found := p.files.Text(file.Path)
+			return artifact.Script{Kind: kind, Name: file.Path, Mode: file.Mode, Body: body}, found
+		}
+	}
+	return artifact.Script{}, false
+}
+
+// PkgScripts stands for the temporary directory into which Installer unpacks a component's scripts.
+const PkgScripts = "/private/tmp/PKInstallSandbox/Scripts"
+
+func (p *Player) scriptDir() shelleval.Word {
+	if p.format == artifact.Pkg {
+		return PkgScripts
+	}
+	return "/" + shelleval.Something
+}
+
+func (p *Player) environment(script artifact.Script) map[string]shelleval.Word {
+	text := func(value string) shelleval.Word { return shelleval.Words([]string{value})[0] }
+	env := map[string]shelleval.Word{"PWD": "/"}
+	switch p.format {
+	case artifact.Deb:
+		env["DPKG_ROOT"], env["DPKG_ADMINDIR"] = "", "/var/lib/dpkg"
+		env["DPKG_MAINTSCRIPT_PACKAGE"], env["DPKG_MAINTSCRIPT_NAME"] = text(p.pkg.Name), text(Name(p.format, script))
+		env["DPKG_MAINTSCRIPT_ARCH"], env["DPKG_RUNNING_VERSION"] = shelleval.Something, shelleval.Something
+		env["DPKG_MAINTSCRIPT_PACKAGE_REFCOUNT"], env["DEBIAN_FRONTEND"] = "1", "noninteractive"
+	case artifact.RPM:
+		for i, prefix := range p.pkg.RPM.Prefixes {
+			env["RPM_INSTALL_PREFIX"+strconv.Itoa(i)] = text(prefix)
+			env["RPM_INSTALL_PREFIX"] = text(p.pkg.RPM.Prefixes[0])
+		}
+	case artifact.Pkg:
+		env["PWD"], env["DSTVOLUME"], env["DSTROOT"] = PkgScripts, "/", p.installLocation()
+		env["PACKAGE_PATH"], env["INSTALLER_TEMP"], env["TMPDIR"] = packagePath, "/"+shelleval.Something, "/"+shelleval.Something
+		env["INSTALL_PKG_SESSION_ID"], env["COMMAND_LINE_INSTALL"] = shelleval.Something, shelleval.Anything
+	}
+	return env
+}
+
+func (p *Player) installLocation() shelleval.Word {
+	return shelleval.Words([]string{path.Join("/", p.pkg.Component.InstallLocation)})[0]
+}
+
+// Unseen reports whether the script may do more than its trace shows.
+func (r Run) Unseen() bool { return r.Truncated || r.Unparsed || r.Opaque && !r.isLdconfig() }
+
+// isLdconfig recognises rpm's "%post -p /sbin/ldconfig".
+func (r Run) isLdconfig() bool { return path.Base(shelleval.Interpreter(r.Script)[0]) == "ldconfig" }

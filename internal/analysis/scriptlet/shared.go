@@ -1,0 +1,24 @@
+package scriptlet
+
+import (
+	"path"
+	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/system/sysdirs"
+)
+
+// Shared is sysdirs.Shared for a path from a script, which may be a file, unclean or relative.
+func Shared(name string) bool {
+	name = path.Clean(name)
+	extension := path.Ext(name)
+	isFile := extension != "" && extension != ".d" && extension != ".wants" && !strings.HasPrefix(path.Base(name), "python")
+	return path.IsAbs(name) && !isFile && sysdirs.Shared(name)
+}
+
+// Public drops the "/private" that macOS keeps /etc, /var and /tmp under.
+func Public(name string) string {
+	if rest, found := strings.CutPrefix(name, "/private/"); found {
+		return "/" + rest
+	}
+	return name
+}
