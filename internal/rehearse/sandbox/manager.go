@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,36 +29,97 @@ func (m Manager) Install(files ...string) []string { return slices.Concat(m.inst
 // Remove removes packages by name.
 func (m Manager) Remove(names ...string) []string { return slices.Concat(m.remove, names) }
 
-// Manager readies the package manager for a format: apt-get, or dnf where the
-// root has it and rpm where it does not.
-func (c *Container) Manager(ctx context.Context, packages artifact.Format) (Manager, error) {
-	switch {
-	case packages == artifact.Deb && c.succeeds(ctx, "apt-get", "--version"):
-		// Without the root's lists apt starts in a tenth of the time, and cannot want the network.
-		// Its dpkg settings may answer the config prompts that a user would meet.
-		_, err := c.Output(ctx, "sh", "-ec", `rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/*
-			find /etc/dpkg -type f -path '*dpkg.cfg*' -exec sed -i /^force-conf/d {} +`)
-		apt := []string{"apt-get", "--yes", "--quiet", "-o", "Dpkg::Use-Pty=0"}
-		return Manager{"apt-get", slices.Concat(apt, []string{"install", "--allow-downgrades"}), append(apt, "remove")}, err
-	case packages == artifact.RPM && c.succeeds(ctx, "rpm", "--version"):
-		manager := Manager{"rpm", []string{"rpm", "--upgrade", "--oldpackage", "--verbose"}, []string{"rpm", "--erase"}}
-		if c.succeeds(ctx, "sh", "-c", "command -v dnf") {
-			dnf := []string{"dnf", "--assumeyes", "--releasever=1", "--disablerepo=*", "--nogpgcheck"}
-			manager = Manager{"dnf", slices.Concat(dnf, []string{"install", "--allowerasing"}), append(dnf, "remove")}
-		}
-		if c.succeeds(ctx, "rpm", "--query", "--whatprovides", "/bin/sh") {
+// managers lists each format's package managers, the preferred one first.
+var managers = map[artifact.Format][]Manager{
+	artifact.Deb: {
+		spell("apt-get", "--yes --quiet -o Dpkg::Use-Pty=0", "install --allow-downgrades", "remove"),
+	},
+	artifact.RPM: {
+		spell("dnf", "--assumeyes --releasever=1 --disablerepo=* --nogpgcheck", "install --allowerasing", "remove"),
+		spell("dnf5", "--assumeyes --releasever=1 --disablerepo=* --nogpgcheck", "install --allowerasing", "remove"),
+		spell("zypper", "--non-interactive --no-gpg-checks", "install --oldpackage --force-resolution", "remove"),
+		spell("rpm", "", "--upgrade --oldpackage --verbose", "--erase"),
+	},
+}
+
+func spell(program, options, install, remove string) Manager {
+	start := program + " " + options + " "
+	return Manager{Name: program, install: strings.Fields(start + install), remove: strings.Fields(start + remove)}
+}
+
+// FindManager looks up a package manager of a format by its name. "apt" means apt-get.
+func FindManager(packages artifact.Format, name string) (Manager, error) {
+	for _, manager := range managers[packages] {
+		if name == manager.Name || name+"-get" == manager.Name {
 			return manager, nil
 		}
-		// Debian's rpm keeps its database under $HOME, which a service does not have.
-		if err := c.WriteFile(ctx, "/etc/rpm/macros.sandbox", 0o644, strings.NewReader("%_dbpath /var/lib/sandbox-rpm\n")); err != nil {
-			return Manager{}, err
+	}
+	return Manager{}, fmt.Errorf("%q is no package manager for %s files: choose from %s", name, packages, names(packages))
+}
+
+func names(packages artifact.Format) string {
+	var list []string
+	for _, manager := range managers[packages] {
+		list = append(list, manager.Name)
+	}
+	return strings.Join(list, ", ")
+}
+
+// Manager readies the first package manager for a format that the root has.
+func (c *Container) Manager(ctx context.Context, packages artifact.Format) (Manager, error) {
+	for _, manager := range managers[packages] {
+		if c.has(ctx, manager.Name) {
+			return c.NamedManager(ctx, packages, manager.Name)
 		}
-		return manager, c.Provide(ctx, "sandbox-base", baseCapabilities...)
 	}
-	if err := ctx.Err(); err != nil {
+	return Manager{}, cmp.Or(ctx.Err(),
+		fmt.Errorf("the root has no package manager for %s files: install one of %s", packages, names(packages)))
+}
+
+// NamedManager readies one package manager for a format.
+func (c *Container) NamedManager(ctx context.Context, packages artifact.Format, name string) (Manager, error) {
+	manager, err := FindManager(packages, name)
+	switch {
+	case err != nil:
 		return Manager{}, err
+	case !c.has(ctx, manager.Name):
+		return Manager{}, cmp.Or(ctx.Err(), fmt.Errorf("the root has no %s", manager.Name))
+	case packages == artifact.Deb:
+		return manager, c.readyDpkg(ctx)
 	}
-	return Manager{}, fmt.Errorf("the root has no package manager for %s files", packages)
+	return manager, c.readyRPM(ctx)
+}
+
+func (c *Container) readyDpkg(ctx context.Context) error {
+	// Without the root's lists apt starts in a tenth of the time, and cannot want the network.
+	// Its dpkg settings may answer the config prompts that a user would meet.
+	_, err := c.Output(ctx, "sh", "-ec", `rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/*
+		find /etc/dpkg -type f -path '*dpkg.cfg*' -exec sed -i /^force-conf/d {} +`)
+	return err
+}
+
+func (c *Container) readyRPM(ctx context.Context) error {
+	// dnf5 refuses --disablerepo=* unless it matches something. Its "local" plugin, which Debian turns on,
+	// makes a repository of whatever is installed, and fails the command where createrepo_c is missing.
+	// rpm 6 refuses unsigned packages, and a release is often rehearsed before it is signed.
+	// With logind masked, rpm's inhibitor would warn at every transaction.
+	_, err := c.Output(ctx, "sh", "-ec", `
+		rm -rf /etc/zypp/repos.d/* /etc/zypp/services.d/* /etc/dnf/libdnf5-plugins/local.conf
+		mkdir -p /etc/yum.repos.d /etc/rpm
+		printf '%s\n' '[sandbox]' name=sandbox baseurl=file:///nonexistent enabled=0 >/etc/yum.repos.d/sandbox.repo
+		printf '%s\n' '%_pkgverify_level digest' '%__transaction_systemd_inhibit %{nil}' >/etc/rpm/macros.sandbox`)
+	if err != nil || c.succeeds(ctx, "rpm", "--query", "--whatprovides", "/bin/sh") {
+		return err
+	}
+	// Debian's rpm keeps its database under $HOME, which a service does not have. zypper looks here.
+	if _, err := c.Output(ctx, "sh", "-c", "echo '%_dbpath /var/lib/rpm' >>/etc/rpm/macros.sandbox"); err != nil {
+		return err
+	}
+	return c.Provide(ctx, "sandbox-base", baseCapabilities...)
+}
+
+func (c *Container) has(ctx context.Context, program string) bool {
+	return c.succeeds(ctx, "sh", "-c", `command -v "$0"`, program)
 }
 
 func (c *Container) succeeds(ctx context.Context, argv ...string) bool {

@@ -21,6 +21,7 @@ scratch_cgroups() {
 		*) continue ;;
 		esac
 		if [ -f /sys/fs/cgroup/cgroup.procs ]; then
+			[ -z "$controllers" ] || continue
 			hierarchy=/sys/fs/cgroup
 		fi
 		if [ -d "$hierarchy$path" ]; then
@@ -36,6 +37,18 @@ mount_overlay() {
 	mkdir -p "$root" /run/sandbox/upper /run/sandbox/work
 	mount --no-mtab -t overlay -o lowerdir=.,upperdir=/run/sandbox/upper,workdir=/run/sandbox/work sandbox "$root"
 	cd /
+}
+
+# systemd 256 gave up cgroup v1, and systemd-nspawn gives a container what it finds on the host.
+choose_cgroups() {
+	version=$(chroot "$root" systemctl --version | sed -n '1s/^systemd \([0-9]*\).*/\1/p')
+	if [ "${version:-0}" -lt 256 ] || [ -f /sys/fs/cgroup/cgroup.procs ]; then
+		return
+	elif [ ! -f /sys/fs/cgroup/unified/cgroup.procs ]; then
+		echo "the root's systemd $version needs cgroup v2, which this machine has not mounted"
+		return 1
+	fi
+	mount --no-mtab --bind /sys/fs/cgroup/unified /sys/fs/cgroup
 }
 
 # Nothing that the root has enabled may start. A chroot keeps its links inside it.
@@ -92,6 +105,7 @@ trap power_off EXIT
 trap 'exit 1' HUP INT PIPE TERM
 
 mount_overlay "$1"
+choose_cgroups >&2
 quieten_root >&2
 chroot "$root" /bin/sh -ec "$2" </dev/null >&2
 while read -r _; do
