@@ -11,7 +11,11 @@ PKGTOOL_TREES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/trees
 export PKGTOOL_TREES
 PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 
-.PHONY: build agent demo test lint trees examples manual package bench survey fuzz docs clean
+# Debian roots to rehearse on, besides this machine's own. `make roots` makes the one that `make test` uses.
+PKGTOOL_ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/roots
+export PKGTOOL_ROOTS
+
+.PHONY: build agent demo test lint trees roots rehearsals examples manual package bench survey fuzz docs clean
 
 build:
 	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
@@ -45,6 +49,16 @@ trees: $(addprefix $(PKGTOOL_TREES)/,linux-64-3.10 linux-64-3.11 osx-64-3.11 osx
 $(PKGTOOL_TREES)/%:
 	name=$*; micromamba create --quiet --yes --channel conda-forge --prefix $@ --platform $${name%-*} python=$${name##*-} \
 		|| { rm -rf $@; exit 1; }
+
+roots: $(PKGTOOL_ROOTS)/trixie
+
+$(PKGTOOL_ROOTS)/%:
+	fixtures/roots/make.sh $* $@
+
+# Rehearses with every package manager of Debian 11 and sid. It needs root and mmdebstrap.
+SUITES ?= bullseye sid
+rehearsals: $(addprefix $(PKGTOOL_ROOTS)/,$(SUITES))
+	PKGTOOL_SUITES='$(SUITES)' go test -trimpath ./cmd/pkgtool -run RehearsalOnEachRoot -count 1 -v -timeout 60m
 
 examples: demo $(PYTHON)
 	@$(call cross,./fixtures/agent,,$(EXAMPLES)/binary/build/%/acme,linux-amd64 linux-arm64)
