@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
@@ -25,7 +26,7 @@ func (c *Content) decode(d *decoder, n *node, k key) {
 	switch {
 	case slices.Contains(foreignFormats, packager):
 		d.noteForeign(packager)
-	case slices.Contains(builtFormats, packager):
+	case system.Of(artifact.Format(packager)).Installs():
 		d.noteUnused(n, "this entry", packager)
 	default:
 		packager = ""
@@ -42,8 +43,8 @@ func (c *Content) decode(d *decoder, n *node, k key) {
 		}
 	}
 	d.structure(n, reflect.ValueOf(c).Elem(), k)
-	if c.Type.Role == artifact.Ghost && d.format != artifact.RPM {
-		d.noteUnused(n, "a ghost", string(artifact.RPM))
+	if c.Type.Role == artifact.Ghost && !system.Of(d.format).Unpacking.Ghosts {
+		d.noteUnused(n, "a ghost", string(system.RPM.Format))
 		*c = Content{}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // modelledFields are the control fields that a recipe sets by a key of their own.
@@ -26,7 +27,7 @@ func (deb *Deb) check(d *decoder) {
 		deb.ArchVariant = "amd64" + deb.ArchVariant
 	}
 	for _, arch := range []*string{&deb.Arch, &deb.ArchVariant} {
-		if *arch != "" && !debName().MatchString(*arch) {
+		if *arch != "" && !system.Dpkg.Names.MatchString(*arch) {
 			d.reject(arch, "write dpkg's name, such as armhf", "%q is not an architecture", *arch)
 		}
 	}

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 var (
-	debName   = lazy.Regexp(`^[a-z0-9][a-z0-9_+.-]*$`)
 	plainName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
 	notInName = lazy.Regexp(`[^a-z0-9+.-]+`)
 )
@@ -23,7 +22,7 @@ const maxNameLength = 128
 func (r *Recipe) check(d *decoder) {
 	r.Package.check(d)
 	r.resolveVersion(d)
-	if r.Format == artifact.Pkg && !d.given(&r.MacOS.Identifier) {
+	if r.System().HasComponents && !d.given(&r.MacOS.Identifier) {
 		d.lacks(cmp.Or(d.nodes[&r.MacOS], d.nodes[r]), "darwin targets need one, as in macos: {identifier: com.example."+cmp.Or(r.Name, "acme")+"}", "macos.identifier")
 	}
 	r.MacOS.Title = cmp.Or(r.MacOS.Title, r.Name)
@@ -40,7 +39,7 @@ func (r *Recipe) check(d *decoder) {
 
 func (p *Package) check(d *decoder) {
 	valid := plainName().MatchString(p.Name) && len(p.Name) <= maxNameLength
-	if !valid || d.format == artifact.Deb && !debName().MatchString(p.Name) {
+	if names := system.Of(d.format).Names; !valid || names != nil && !names.MatchString(p.Name) {
 		fix := "use lower-case letters, digits and + . -"
 		if near := strings.Trim(notInName().ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" && len(near) <= maxNameLength {
 			fix += ", as in " + near
@@ -134,8 +133,8 @@ func (r *Recipe) resolveVersion(d *decoder) {
 	if err == nil && len(r.VersionText) > maxNameLength {
 		err = fmt.Errorf("keep it within %d characters", maxNameLength)
 	}
-	invalid(&r.VersionText, "version", cmp.Or(err, version.CheckUpstream(r.Format, parts.Base),
-		version.CheckRelease(r.Format, parts.Release), version.CheckEpoch(cmp.Or(parts.Epoch, "0"))))
+	invalid(&r.VersionText, "version", cmp.Or(err, r.System().Versions.CheckUpstream(parts.Base),
+		r.System().Versions.CheckRelease(parts.Release), version.CheckEpoch(cmp.Or(parts.Epoch, "0"))))
 	if r.Prerelease != "" {
 		parts.Prerelease, err = version.Suffix(r.Prerelease)
 		invalid(&r.Prerelease, "prerelease", err)
@@ -145,7 +144,7 @@ func (r *Recipe) resolveVersion(d *decoder) {
 		invalid(&r.Metadata, "version_metadata", err)
 	}
 	invalid(&r.Epoch, "epoch", version.CheckEpoch(cmp.Or(r.Epoch, "0")))
-	invalid(&r.Release, "release", version.CheckRelease(r.Format, r.Release))
+	invalid(&r.Release, "release", r.System().Versions.CheckRelease(r.Release))
 	if r.Epoch != "" && parts.Epoch != "" && r.Epoch != parts.Epoch {
 		d.reject(&r.Epoch, "keep one of them", "version %q has another epoch", r.VersionText)
 	}

@@ -249,8 +249,8 @@ func (d *decoder) surveyOverrides(overrides *node, typ reflect.Type) {
 		switch format := e.key.text; {
 		case slices.Contains(foreignFormats, format):
 			d.noteForeign(format)
-		case !slices.Contains(builtFormats, format):
-			d.fail(e.key, suggest.Choice(format, builtFormats), "unknown format %q", format)
+		case !slices.Contains(builtFormats(), format):
+			d.fail(e.key, suggest.Choice(format, builtFormats()), "unknown format %q", format)
 		case !e.value.isNull():
 			d.noteUnused(e.key, "overrides."+format, format)
 			d.structure(e.value, reflect.New(typ).Elem(), key{name: "overrides." + format})

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // key is a struct field as its tags describe it.
@@ -64,22 +65,20 @@ func keyNames(typ reflect.Type) []string {
 
 // serves reports whether something meant only for a format or system is for this format.
 func serves(only string, format artifact.Format) bool {
-	switch artifact.OS(only) {
-	case "":
-		return true
-	case artifact.Linux:
-		return format != artifact.Pkg
-	case artifact.Darwin:
-		return format == artifact.Pkg
-	}
-	return only == string(format)
+	return only == "" || only == string(format) || artifact.OS(only) == system.Of(format).OS.Name
 }
 
-var (
-	builtFormats = []string{string(artifact.Deb), string(artifact.RPM), string(artifact.Pkg)}
-	// foreignFormats are nfpm's other formats, whose sections are passed over.
-	foreignFormats = []string{"apk", "archlinux", "ipk", "msix", "srpm"}
-)
+// builtFormats names the formats that a recipe can give.
+func builtFormats() []string {
+	var names []string
+	for _, format := range system.Formats() {
+		names = append(names, string(format))
+	}
+	return names
+}
+
+// foreignFormats are nfpm's other formats, whose sections are passed over.
+var foreignFormats = []string{"apk", "archlinux", "ipk", "msix", "srpm"}
 
 // synonyms are what other tools call a key, for suggestions.
 var synonyms = map[string]string{

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 	"github.com/pkgtool/pkgtool/verify"
 )
@@ -81,7 +82,7 @@ func Load(path string, options Options) (*Document, error) {
 		targets = options.Targets
 	}
 	for i, target := range targets {
-		for _, format := range target.Formats() {
+		for _, format := range system.FormatsFor(target.OS) {
 			if slices.Index(targets, target) == i && (len(options.Formats) == 0 || slices.Contains(options.Formats, format)) {
 				r := l.resolveFor(target, format)
 				document.Recipes, document.KeyFiles = append(document.Recipes, r), append(document.KeyFiles, l.keyFiles(r)...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // restriction is a key that serves only one format or system.
@@ -41,7 +42,7 @@ func (d *decoder) noteUnused(n *node, name, only string) {
 func (l *loader) allNotes(targets []artifact.Target) []string {
 	var formats []artifact.Format
 	for _, target := range targets {
-		formats = append(formats, target.Formats()...)
+		formats = append(formats, system.FormatsFor(target.OS)...)
 	}
 	for _, r := range l.restricted {
 		if !slices.ContainsFunc(formats, func(format artifact.Format) bool { return serves(r.only, format) }) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Recipe is what a recipe says for one target and format, with its variables
@@ -124,3 +125,6 @@ func (f File) Given() bool { return f.Path != "" }
 
 // Script is a File that is run on the target. One without "#!" is for /bin/sh.
 type Script struct{ File }
+
+// System describes the package system that the recipe is resolved for.
+func (r *Recipe) System() *system.PackageSystem { return system.Of(r.Format) }

@@ -1,10 +1,12 @@
 package recipes
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
@@ -13,8 +15,7 @@ var (
 	capability       = `((?:[^\s()<>=|!]|\([^\s()<>=]*\))+)`
 	bound            = `(<<|<=|==|>=|>>|<|=|>)\s*([^\s()<>=]+)`
 	requirementText  = lazy.Regexp(`^` + capability + `\s*(?:` + bound + `|\(\s*` + bound + `\s*\))?$`)
-	debRelationName  = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9+._-]*(:[a-z0-9-]+)?$`)
-	rpmRelationName  = lazy.Regexp(`^[A-Za-z0-9_/]`)
+	relationName     = lazy.Regexp(`^[A-Za-z0-9_/]`)
 	rpmBooleanWord   = lazy.Regexp(`\s(and|or|if|else|with|without|unless)\s`)
 	operatorSynonyms = map[string]string{"<<": "<", ">>": ">", "==": "="}
 )
@@ -30,7 +31,7 @@ func (r *Relations) decode(d *decoder, n *node, k key) {
 				if part = strings.TrimSpace(part); part == "" || item.isNull() {
 					continue
 				}
-				anyOf, fix := readRelation(part, k.name, d.format)
+				anyOf, fix := readRelation(part, k.name, system.Of(d.format))
 				if fix != "" {
 					return fix
 				}
@@ -41,8 +42,8 @@ func (r *Relations) decode(d *decoder, n *node, k key) {
 	}
 }
 
-// readRelation takes dpkg's syntax or rpm's. With no format it checks only that.
-func readRelation(text, field string, format artifact.Format) (anyOf []artifact.Requirement, fix string) {
+// readRelation takes dpkg's syntax or rpm's. With no package system it checks only that.
+func readRelation(text, field string, s *system.PackageSystem) (anyOf []artifact.Requirement, fix string) {
 	alternatives := strings.Split(text, "|")
 	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
 		alternatives = strings.Split(text[1:len(text)-1], " or ")
@@ -50,56 +51,57 @@ func readRelation(text, field string, format artifact.Format) (anyOf []artifact.
 	for _, alternative := range alternatives {
 		match := requirementText().FindStringSubmatch(strings.TrimSpace(alternative))
 		if match == nil {
-			return readBoolean(text, field, format)
+			return readBoolean(text, field, s)
 		}
 		requirement := artifact.Requirement{Name: match[1], Operator: match[2] + match[4], Version: match[3] + match[5]}
 		if usual, known := operatorSynonyms[requirement.Operator]; known {
 			requirement.Operator = usual
 		}
-		if fix := checkRequirement(requirement, field, format); fix != "" {
+		if fix := checkRequirement(requirement, field, s); fix != "" {
 			return nil, fix
 		}
 		anyOf = append(anyOf, requirement)
 	}
-	if len(anyOf) > 1 && !allowsAlternatives(field, format) {
+	if len(anyOf) > 1 && !allowsAlternatives(field, s) {
 		return nil, field + " takes no alternatives, so list each on its own"
 	}
 	return anyOf, ""
 }
 
-func readBoolean(text, field string, format artifact.Format) ([]artifact.Requirement, string) {
+func readBoolean(text, field string, s *system.PackageSystem) ([]artifact.Requirement, string) {
 	switch {
 	case text[0] != '(' || !rpmBooleanWord().MatchString(text) || strings.Count(text, "(") != strings.Count(text, ")"):
 		return nil, `write "name", "name >= 1.0" or "one | other"`
-	case format == artifact.Deb:
+	case s.Relations.NoBooleans:
 		return nil, "only rpm reads this, so move it to overrides.rpm"
-	case !allowsAlternatives(field, format):
+	case !allowsAlternatives(field, s):
 		return nil, field + " takes no boolean expression"
 	}
 	return []artifact.Requirement{{Name: text}}, ""
 }
 
-func allowsAlternatives(field string, format artifact.Format) bool {
-	return field != "provides" && field != "replaces" && field != "breaks" && (field != "conflicts" || format != artifact.Deb)
+func allowsAlternatives(field string, s *system.PackageSystem) bool {
+	return field != "provides" && field != "replaces" && field != "breaks" &&
+		!slices.Contains(s.Relations.NoAlternatives, artifact.RelationKind(field))
 }
 
-func checkRequirement(r artifact.Requirement, field string, format artifact.Format) string {
+func checkRequirement(r artifact.Requirement, field string, s *system.PackageSystem) string {
 	switch {
-	case !rpmRelationName().MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
+	case !relationName().MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
 		return "a package's name is made of ASCII letters, digits and + . -"
-	case format == artifact.Deb && !debRelationName().MatchString(r.Name):
-		return "dpkg knows only package names, so move it to overrides.rpm"
-	case format == artifact.RPM && (strings.HasSuffix(r.Name, ":any") || strings.HasSuffix(r.Name, ":native")):
+	case s.Relations.Names != nil && !s.Relations.Names.MatchString(r.Name):
+		return s.Manager + " knows only package names, so move it to overrides.rpm"
+	case slices.ContainsFunc(s.Relations.RefusedSuffixes, func(end string) bool { return strings.HasSuffix(r.Name, end) }):
 		return "only dpkg reads that qualifier, so move it to overrides.deb"
-	case r.Operator == "" || format == "":
+	case r.Operator == "" || !s.Installs():
 		return ""
-	case field == "provides" && r.Operator != "=" && format == artifact.Deb:
-		return `dpkg allows only "=" in provides`
+	case field == "provides" && r.Operator != "=" && s.Relations.ExactProvides:
+		return s.Manager + ` allows only "=" in provides`
 	}
 	split := version.Split(r.Version)
-	err := version.CheckUpstream(format, split.Upstream)
+	err := s.Versions.CheckUpstream(split.Upstream)
 	if err == nil {
-		err = version.CheckRelease(format, split.Release)
+		err = s.Versions.CheckRelease(split.Release)
 	}
 	if err != nil || strings.HasSuffix(r.Version, "-") {
 		return "write its version as the package manager shows it, as in 1.2~rc1 or 2:1.2-3"

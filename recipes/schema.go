@@ -96,7 +96,7 @@ func (s schemaWriter) overrides(typ reflect.Type) *jsonschema.Schema {
 		typ = reflect.TypeFor[Recipe]()
 	}
 	schema := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
-	for _, format := range builtFormats {
+	for _, format := range builtFormats() {
 		override := anyOf(s.reference(typ, true), ofType("null"))
 		override.Description = "Keys that differ for " + format + "."
 		schema.Properties.Set(format, override)

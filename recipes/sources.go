@@ -95,9 +95,9 @@ func (l *loader) findMissing(written string) string {
 	if _, err := os.Lstat(l.resolve(strings.ReplaceAll(written, `\`, "/"))); err == nil {
 		return "write it with forward slashes"
 	}
-	if exported, _ := l.lookupEnv("ARCH"); archNames[exported] != "" {
-		if _, err := os.Lstat(l.resolve(strings.ReplaceAll(written, string(archNames[exported]), exported))); err == nil {
-			return fmt.Sprintf("${ARCH} is built in and gives %s, so pass %s in a variable of another name", archNames[exported], exported)
+	if exported, _ := l.lookupEnv("ARCH"); string(archNamed(exported)) != exported {
+		if _, err := os.Lstat(l.resolve(strings.ReplaceAll(written, string(archNamed(exported)), exported))); err == nil {
+			return fmt.Sprintf("${ARCH} is built in and gives %s, so pass %s in a variable of another name", archNamed(exported), exported)
 		}
 	}
 	for dir, rest := filepath.Clean(written), ""; dir != filepath.Dir(dir) && len(l.missing) <= maxSuggestions; {

@@ -3,11 +3,11 @@ package recipes
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
@@ -18,24 +18,11 @@ type targetKeys struct {
 	Arch     string   `key:"arch" doc:"With platform, another way to name a single target."`
 }
 
-// archNames leads from each spelling of an architecture to the one that ${ARCH} gives.
-var archNames = map[string]artifact.Arch{
-	"all": artifact.All, "noarch": artifact.All,
-	"universal": artifact.Universal,
-	"amd64":     artifact.AMD64, "x86_64": artifact.AMD64,
-	"arm64": artifact.ARM64, "aarch64": artifact.ARM64,
-	"386": "386", "i386": "386", "i686": "386",
-	"arm":  "arm",
-	"arm5": "arm5", "armel": "arm5", "armv5tel": "arm5",
-	"arm6": "arm6", "armv6": "arm6", "armv6hl": "arm6",
-	"arm7": "arm7", "armv7": "arm7", "armv7hl": "arm7", "armhf": "arm7",
-	"loong64": "loong64", "loongarch64": "loong64",
-	"mips": "mips", "mipsle": "mipsle", "mipsel": "mipsle",
-	"mips64": "mips64", "mips64le": "mips64le", "mips64el": "mips64le",
-	"ppc64": "ppc64", "ppc64le": "ppc64le", "ppc64el": "ppc64le",
-	"riscv64": "riscv64", "sparc64": "sparc64",
-	"s390x": "s390x", "s390": "s390x",
-}
+// nfpmArchs are the spellings that nfpm's recipes use, beyond Go's and the package systems'.
+var nfpmArchs = map[string]artifact.Arch{"armv6": "arm6", "armv7": "arm7", "s390": "s390x"}
+
+// archNamed leads from any spelling of an architecture to the one that ${ARCH} gives.
+func archNamed(text string) artifact.Arch { return cmp.Or(nfpmArchs[text], system.TargetArch(text)) }
 
 // ParseTarget reads OS/ARCH. It also takes dpkg's and rpm's names for an architecture.
 func ParseTarget(text string) (artifact.Target, error) {
@@ -47,33 +34,30 @@ func ParseTarget(text string) (artifact.Target, error) {
 }
 
 func readTarget(text string) (target artifact.Target, fix string) {
-	system, arch, found := strings.Cut(text, "/")
+	os, arch, found := strings.Cut(text, "/")
 	if !found {
 		return target, "write OS/ARCH, as in linux/amd64"
 	}
-	if target.OS, fix = readOS(system); fix == "" {
+	if target.OS, fix = readOS(os); fix == "" {
 		target.Arch, fix = readArch(target.OS, arch)
 	}
 	return target, fix
 }
 
 func readOS(text string) (artifact.OS, string) {
-	switch system := artifact.OS(text); {
-	case system == artifact.Linux || system == artifact.Darwin:
-		return system, ""
+	switch {
+	case slices.Contains(system.OSNames(), text):
+		return artifact.OS(text), ""
 	case strings.EqualFold(text, "macos") || strings.EqualFold(text, "osx"):
 		return "", `did you mean "darwin"?`
 	}
-	return "", suggest.Choice(text, []string{string(artifact.Linux), string(artifact.Darwin)})
+	return "", suggest.Choice(text, system.OSNames())
 }
 
-func readArch(system artifact.OS, text string) (artifact.Arch, string) {
+func readArch(os artifact.OS, text string) (artifact.Arch, string) {
 	// goreleaser appends GOMIPS to the name.
-	arch := archNames[strings.TrimSuffix(strings.TrimSuffix(text, "softfloat"), "hardfloat")]
-	known := []artifact.Arch{artifact.AMD64, artifact.ARM64, artifact.Universal}
-	if system != artifact.Darwin {
-		known = slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(archNames))), func(a artifact.Arch) bool { return a == artifact.Universal })
-	}
+	arch := archNamed(strings.TrimSuffix(strings.TrimSuffix(text, "softfloat"), "hardfloat"))
+	known := system.OSNamed(cmp.Or(os, artifact.Linux)).Archs
 	if slices.Contains(known, arch) {
 		return arch, ""
 	}
@@ -88,17 +72,17 @@ func readArch(system artifact.OS, text string) (artifact.Arch, string) {
 // that the rest of the recipe is still checked.
 func (k *targetKeys) targets(d *decoder) []artifact.Target {
 	if !d.given(&k.Targets) {
-		system, fix := readOS(cmp.Or(k.Platform, string(artifact.Linux)))
+		os, fix := readOS(cmp.Or(k.Platform, string(artifact.Linux)))
 		if fix != "" {
 			d.reject(&k.Platform, fix, "unknown platform %q", k.Platform)
 		}
-		arch, fix := readArch(system, cmp.Or(k.Arch, string(artifact.AMD64)))
+		arch, fix := readArch(os, cmp.Or(k.Arch, string(artifact.AMD64)))
 		if fix != "" {
 			d.reject(&k.Arch, withBraces(k.Arch, fix), "unknown architecture %q", k.Arch)
 		} else if k.Arch == "" {
 			d.reject(&k.Arch, "give it a value", "arch is empty")
 		}
-		return []artifact.Target{{OS: cmp.Or(system, artifact.Linux), Arch: cmp.Or(arch, artifact.AMD64)}}
+		return []artifact.Target{{OS: cmp.Or(os, artifact.Linux), Arch: cmp.Or(arch, artifact.AMD64)}}
 	}
 	d.reject(&k.Platform, "keep targets", "platform and targets are both given")
 	d.reject(&k.Arch, "keep targets", "arch and targets are both given")

@@ -99,7 +99,7 @@ func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, i
 		return Template{{Variable: name, Text: preset.String()}}, ok
 	}
 	if value, builtIn := d.builtIn(name); builtIn {
-		if set, given := d.options.Set[name]; given && !d.survey && set != value && string(archNames[set]) != value {
+		if set, given := d.options.Set[name]; given && !d.survey && set != value && string(archNamed(set)) != value {
 			d.fail(n, "choose with --target and --format instead", "--set cannot change the built-in variable %s", name)
 		}
 		d.used[name] = true

@@ -9,12 +9,11 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/interpreted"
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
-	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var dlopenHost = Rule{ID: "dlopen-host", Severity: Error, check: func(p *pass) {
-	if p.OS == artifact.Linux {
+	if p.Loader() == system.LdSo {
 		return
 	}
 	for _, entry := range p.Entries {

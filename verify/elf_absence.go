@@ -33,7 +33,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return areNamesakes(link.Name, name) })
 	related := dependencies.hasSibling() || dependencies.hasNamesake(append(ownDirs, link.Name)...)
 	// A tree has nowhere to declare the public libraries that its plugins use.
-	undeclarable := !p.Format.Installable() && link.run.Plugin && strings.Contains(link.Name, ".so.")
+	undeclarable := !p.System.Installs() && link.run.Plugin && strings.Contains(link.Name, ".so.")
 	unseen := inDependency
 	if private {
 		unseen = privateToDependency
@@ -51,7 +51,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		return perhapsInstalled
 	case !isCommon && (ownName || private && !undeclarable):
 		return surelyAbsent
-	case !p.Format.Installable(), dependencies.mayHoldLibraries():
+	case !p.System.Installs(), dependencies.mayHoldLibraries():
 		return perhapsInstalled
 	case link.run.Plugin && !link.run.HostKnown && !private && !isSystemLibraryDir(p, path.Dir(link.run.Root.Path)):
 		return perhapsInstalled
@@ -64,7 +64,7 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 func ownSearchDirs(p *pass, link unmetLink) (names []string) {
 	for _, attempt := range link.Tried {
 		dir := p.Resolve(path.Dir(attempt.Path)).Path
-		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(system.LibraryDirs(p.Format, p.Arch), attempt.Entry) {
+		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(p.System.Base.LibraryDirs(p.Arch), attempt.Entry) {
 			continue
 		}
 		shipped := link.entry.Package.Files.Get(dir) != nil || link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil

@@ -66,14 +66,13 @@ func answersTo(pkg *inventory.Package, soname string) bool {
 
 // isSystemLibraryDir reports whether every program searches an installed directory.
 func isSystemLibraryDir(p *pass, dir string) bool {
-	return p.Format.Installable() && slices.ContainsFunc(slices.Concat(system.LibraryDirs(p.Format, p.Arch), nativeCode(p).Cached()),
-		func(system string) bool { return p.Resolve(system).Path == dir })
+	return p.System.Installs() && slices.ContainsFunc(slices.Concat(p.System.Base.LibraryDirs(p.Arch), nativeCode(p).Cached()),
+		func(searched string) bool { return p.Resolve(searched).Path == dir })
 }
 
-// runsLdconfig reports whether installing a package refreshes ld.so.cache. On
-// rpm systems glibc's own file triggers do.
+// runsLdconfig reports whether installing a package refreshes ld.so.cache.
 func runsLdconfig(p *pass, pkg *inventory.Package) bool {
-	return p.Format != artifact.Deb || p.Made(pkg).Ldconfig ||
+	return !p.System.Installs() || p.System.Unpacking.RunsLdconfig || p.Made(pkg).Ldconfig ||
 		slices.ContainsFunc(pkg.Deb.Triggers, func(trigger artifact.Trigger) bool { return trigger.Name == "ldconfig" })
 }
 
@@ -175,7 +174,7 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 	case link.Attempt(dynlink.NotLibrary) != nil:
 		finding.Message = fmt.Sprintf("The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
 		finding.Fix = "Ship the library itself under that name."
-	case system.IsMusl(link.Name) && p.Format.Installable():
+	case system.IsMusl(link.Name) && p.System.Installs():
 		finding.Message, finding.Fix = "This library was built for musl, so it fails to load on a glibc system.", "Ship the glibc build."
 	case verdict == surelyAbsent && looksBeyondInput(p, link.Link):
 		finding = beyondInput(p, link.use, link.Link)

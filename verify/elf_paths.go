@@ -38,7 +38,7 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			continue
 		}
 		// With no promise, a tree may well be meant for a musl system.
-		if system.IsMusl(name) && !p.Format.Installable() && len(p.promisedSystems()) == 0 {
+		if system.IsMusl(name) && !p.System.Installs() && len(p.promisedSystems()) == 0 {
 			finding.Severity = Warning
 			finding.Message = "The program is linked against musl, so it does not start on a glibc system."
 		}
@@ -67,7 +67,7 @@ func judgeSearchDir(p *pass, entry *inventory.Entry, dir string) (Finding, bool)
 		return Finding{}, false
 	case !path.IsAbs(dir):
 		return Finding{Message: "The library search path has an empty or relative entry, so whoever controls the working directory can have their code loaded."}, true
-	case p.Format.Installable() && shipsLibrariesIn(p, dir):
+	case p.System.Installs() && shipsLibrariesIn(p, dir):
 		return Finding{}, false
 	case slices.ContainsFunc(writableDirs, within):
 		return Finding{Message: "The library search path has a temporary or home directory, so a user who can create it can have their code loaded."}, true
@@ -93,7 +93,7 @@ var libcBundled = Rule{ID: "libc-bundled", Severity: Error, OS: artifact.Linux, 
 			})
 		case link.To != nil && link.Name == "libc.so.6" && u.run.Main != nil && usesSystemLoader(p, u.run.Main.Code):
 			libc := nativeCode(p).Entry(link.To.File)
-			if isSystemLibraryDir(p, path.Dir(libc.Path)) || p.Find(u.run.Main.Code.ELF.Interpreter) != nil && !p.Format.Installable() {
+			if isSystemLibraryDir(p, path.Dir(libc.Path)) || p.Find(u.run.Main.Code.ELF.Interpreter) != nil && !p.System.Installs() {
 				continue
 			}
 			p.reportFile(libc, Finding{
@@ -117,7 +117,7 @@ func isGlibcPackage(name string) bool {
 }
 
 var providesLeak = Rule{ID: "provides-leak", Severity: Warning, OS: artifact.Linux, check: func(p *pass) {
-	if p.Format != artifact.RPM {
+	if !p.System.Relations.ProvidesSonames {
 		return
 	}
 	for _, pkg := range p.Packages {
@@ -139,5 +139,5 @@ var providesLeak = Rule{ID: "provides-leak", Severity: Warning, OS: artifact.Lin
 // isPublished reports whether any program would find one of the libraries.
 func isPublished(p *pass, soname string, libraries []*inventory.Entry) bool {
 	return slices.ContainsFunc(libraries, func(library *inventory.Entry) bool { return isSystemLibraryDir(p, path.Dir(library.Path)) }) ||
-		slices.ContainsFunc(system.LibraryDirs(p.Format, p.Arch), func(dir string) bool { return p.Find(dir+"/"+soname) != nil })
+		slices.ContainsFunc(p.System.Base.LibraryDirs(p.Arch), func(dir string) bool { return p.Find(dir+"/"+soname) != nil })
 }

@@ -188,17 +188,16 @@ var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifac
 		need := newest[pkg]
 		needed, declared := system.GlibcFor(need.Version), declaredGlibc(p, pkg)
 		admitted := slices.IndexFunc(system.Releases(), func(release system.Release) bool {
-			return release.Format == p.Format && release.Glibc >= declared && release.Glibc < needed
+			return release.System == p.System && release.Glibc >= declared && release.Glibc < needed
 		})
 		// symbol-version has the last word on a promised system.
 		if admitted < 0 || len(systemsWhere(p, func(release system.Release) bool { return release.Glibc < needed })) > 0 {
 			continue
 		}
-		glibc := map[artifact.Format]string{artifact.Deb: "libc6", artifact.RPM: "glibc"}[p.Format]
 		p.reportFile(need.entry, Finding{
 			Message:  fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, and then fails to start.", needed, system.Releases()[admitted].Title),
 			Evidence: []string{need.entry.Shipped + " needs " + need.Version},
-			Fix:      fmt.Sprintf("Depend on `%s >= %s`.", glibc, needed),
+			Fix:      fmt.Sprintf("Depend on `%s >= %s`.", p.System.Base.LibcPackage, needed),
 		})
 	}
 }}

@@ -27,7 +27,7 @@ var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
 				finding.Severity = Warning
 			}
 			p.reportFile(entry, finding)
-		case entry.Modules != nil && entry.Modules.Skipped != nil && p.OS != artifact.Linux:
+		case entry.Modules != nil && entry.Modules.Skipped != nil && p.Loader() != system.LdSo:
 			p.reportFile(entry, Finding{
 				Severity: Warning,
 				Message:  "Part of this could not be opened, so any modules in it were not searched for libraries of the host.",
@@ -67,6 +67,26 @@ func unreadArtifact(path string, cause error) Finding {
 	}
 }
 
+// unexaminedArtifact is the finding for an artifact that was read, but that the rules
+// have no way to judge. No waiver covers it.
+func unexaminedArtifact(a *inventory.Artifact) Finding {
+	why := "it holds no package"
+	switch s := system.Of(a.Format); {
+	case !s.Installs() && !a.Format.IsBare():
+		why = fmt.Sprintf("no package system is described for %s files", a.Format)
+	case !hasRulesFor(s.OS.Name):
+		why = fmt.Sprintf("no rule is written for %s", s.OS.Name)
+	}
+	return Finding{
+		Rule:     unreadable.ID,
+		Severity: Error,
+		Artifact: a.Path,
+		Message:  "The rules could not examine this, so it has not been checked.",
+		Evidence: []string{why},
+		Fix:      "Leave it out of the run, and check it in some other way.",
+	}
+}
+
 var packageSignature = Rule{ID: "package-signature", Severity: Error, check: func(p *pass) {
 	// These have rpm 4.14 or older.
 	refusing := systemsWhere(p, func(release system.Release) bool {
@@ -83,7 +103,7 @@ var packageSignature = Rule{ID: "package-signature", Severity: Error, check: fun
 			finding.Fix = "Sign with an RSA key."
 		case len(p.options.Keyring) == 0, status == artifact.Trusted:
 			continue
-		case !a.Format.Installable():
+		case !p.System.Installs():
 			finding.Message = fmt.Sprintf("A keyring was given, but a %s cannot carry a package signature.", a.Format)
 			finding.Fix = "Verify the signed packages instead, or leave out --keyring."
 		case status == artifact.Unsigned:
@@ -116,13 +136,13 @@ var pathUnsafe = Rule{ID: "path-unsafe", Severity: Error, check: func(p *pass) {
 }}
 
 var compressionUnsupported = Rule{ID: "compression-unsupported", Severity: Error, check: func(p *pass) {
-	if !p.Format.Installable() {
+	if !p.System.Installs() {
 		return
 	}
 	for _, a := range p.Artifacts {
 		for _, stream := range a.Streams {
 			evidence := []string{fmt.Sprintf("%s is compressed with %s", stream.Member, stream.Codec)}
-			if fault := streamFault(a.Format, stream); fault != "" {
+			if fault := streamFault(p.System, stream); fault != "" {
 				p.report(a, Finding{Message: fault, Evidence: evidence, Fix: "Compress it as one gzip stream, which every system reads."})
 			}
 			refusing := systemsWhere(p, func(release system.Release) bool { return !release.Unpacks(stream.Codec) })
@@ -137,17 +157,13 @@ var compressionUnsupported = Rule{ID: "compression-unsupported", Severity: Error
 	}
 }}
 
-// streamFault says why no release of a format's installer reads a stream, or returns "".
-func streamFault(format artifact.Format, stream artifact.Stream) string {
-	switch codec, several := stream.Codec, stream.Parts > 1; {
-	case format == artifact.Deb && strings.HasPrefix(stream.Member, "control") && (codec == artifact.Bzip2 || codec == artifact.LZMA):
-		return fmt.Sprintf("dpkg refuses the package: it reads no control archive in %s.", codec)
-	case several && format == artifact.Deb && (codec == artifact.Zstd || codec == artifact.XZ):
-		return fmt.Sprintf("The install fails part-way: several %s streams are joined together, and dpkg reads only the first.", codec)
-	case several && format == artifact.RPM && codec == artifact.XZ:
-		return "The install fails part-way: several xz streams are joined together, and rpm reads only the first."
-	case several && format == artifact.Pkg && codec == artifact.Gzip:
-		return "The install fails part-way: several gzip streams are joined together, and Installer reads only the first."
+// streamFault says why no release of a package manager reads a stream, or returns "".
+func streamFault(s *system.PackageSystem, stream artifact.Stream) string {
+	switch codec := stream.Codec; {
+	case strings.HasPrefix(stream.Member, "control") && slices.Contains(s.Unpacking.RefusedControlCodecs, codec):
+		return fmt.Sprintf("%s refuses the package: it reads no control archive in %s.", s.Manager, codec)
+	case stream.Parts > 1 && slices.Contains(s.Unpacking.FirstStreamOnly, codec):
+		return fmt.Sprintf("The install fails part-way: several %s streams are joined together, and %s reads only the first.", codec, s.Manager)
 	}
 	return ""
 }

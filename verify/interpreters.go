@@ -9,19 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/system"
 )
-
-// inMacBin lists the interpreters that a Mac keeps in /bin. Its others are in /usr/bin.
-var inMacBin = strings.Fields(`sh dash bash zsh ksh csh tcsh cat`)
-
-// isBaseInterpreter takes a path, or a bare name to be found on PATH.
-func isBaseInterpreter(p *pass, program string) bool {
-	if dir, name := path.Split(program); p.Format == artifact.Pkg && dir != "" && (dir == "/bin/") != slices.Contains(inMacBin, name) {
-		return false
-	}
-	return system.BaseProgram(p.Format, program)
-}
 
 var interpreterMissing = Rule{ID: "interpreter-missing", Severity: Error, check: func(p *pass) {
 	points := map[*inventory.Entry]entryPoint{}
@@ -67,11 +55,11 @@ func judgeShebang(p *pass, script *inventory.Entry, point entryPoint) (finding F
 		finding.Message = fmt.Sprintf("The script's interpreter is %s, a path from the build machine, so it starts nowhere else.", program)
 		finding.Fix = "Name the installed interpreter. In a bundle, `bundle.relocate: true` does that."
 		// A tree may yet be installed at that path, or be relocated as it is packaged.
-		if !p.Format.Installable() && shippedTail(p, script, program) != nil {
+		if !p.System.Installs() && shippedTail(p, script, program) != nil {
 			finding.Severity = Warning
 		}
 		return finding, true
-	case !p.Format.Installable(), point.Entry == nil && !isOwnPath(p, script.Package, program), isBaseInterpreter(p, program):
+	case !p.System.Installs(), point.Entry == nil && !isOwnPath(p, script.Package, program), p.System.Base.HasInterpreter(program):
 		return finding, false
 	case !path.IsAbs(program) && p.LookPath(slices.Concat(point.searchPath, inventory.CommandDirs), program) != "":
 		return finding, false
@@ -101,11 +89,11 @@ func absentInterpreter(p *pass, script *inventory.Entry, program string) (findin
 	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and not part of the base system, so it does not start on a minimal machine.", program)
 	finding.Fix = "Depend on the interpreter's package, or name one that you ship."
 	switch {
-	case p.Format == artifact.Pkg && name == "python3" && fromSystem:
+	case p.OS == artifact.Darwin && name == "python3" && fromSystem:
 		finding.Severity = Warning
 		finding.Message = "On a Mac without the developer tools, python3 is only a stub that offers to install them, so the script does not start."
 		finding.Fix = "Ship a Python, and name it."
-	case p.Format == artifact.Pkg:
+	case !p.System.Relations.Supported:
 		finding.Fix = "Name an interpreter that you ship."
 	// A dependency may bring it in turn, and a script that could not be followed may link it.
 	case fromSystem && suppliers.mayBringFiles(), p.Made(script.Package).Opaque:
@@ -123,7 +111,7 @@ func shippedTail(p *pass, referrer *inventory.Entry, name string) *inventory.Ent
 	root := "/"
 	if bundle, inBundle := p.Bundle(referrer.Path); inBundle {
 		root = bundle.Dist()
-	} else if p.Format.Installable() {
+	} else if p.System.Installs() {
 		return nil
 	}
 	dir, file := path.Split(name)

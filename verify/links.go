@@ -42,14 +42,14 @@ func leadsToShippedLink(p *pass, link *inventory.Entry) bool {
 }
 
 func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Finding, faulty bool) {
-	loose := !p.Format.Installable()
+	loose := !p.System.Installs()
 	// A tree's root is not the machine's, so only a relative link means a place within it.
 	inTree := loose && !path.IsAbs(link.LinkTarget) && fitsInTree(link)
 	// A link into /tmp is usually to something made at run time.
 	built := isBuildPath(target) && (!withinAny(target, "/tmp", "/var/tmp") || shippedTail(p, link, target) != nil)
 	doubtful := isSample(link.Path)
 	switch {
-	case isMade(p, target), p.OS == artifact.Darwin && foldedPaths(p)[inventory.Fold(target)] != nil:
+	case isMade(p, target), system.OSNamed(p.OS).IgnoresCase && foldedPaths(p)[inventory.Fold(target)] != nil:
 		return finding, false
 	case inTree, !loose && isOwnPath(p, link.Package, target) && !suppliersOf(p, link.Package).hasKin():
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
@@ -81,7 +81,7 @@ var systemTargets = []string{
 
 // targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
 func targetMayExist(p *pass, link *inventory.Entry, target string) bool {
-	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() || !p.Format.Installable() && path.IsAbs(link.LinkTarget)
+	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() || !p.System.Installs() && path.IsAbs(link.LinkTarget)
 	return withinAny(target, systemTargets...) || isSystemFile(p, target) || suppliersOf(p, link.Package).hasKin() ||
 		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
@@ -114,5 +114,5 @@ func isSystemFile(p *pass, name string) bool {
 	if p.OS == artifact.Darwin {
 		return withinAny(name, "/bin", "/sbin", "/usr", "/etc") && !withinAny(name, "/usr/local")
 	}
-	return system.BaseLibrary(path.Base(name)) || system.BaseProgram(p.Format, name)
+	return system.BaseLibrary(path.Base(name)) || p.System.Base.HasProgram(name)
 }

@@ -18,7 +18,7 @@ func declaredHosts(a *inventory.Artifact) []artifact.Arch {
 
 var hostArchitectures = Rule{ID: "host-architectures", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
 	code := nativeCode(p)
-	servesARM := slices.ContainsFunc(p.release, func(view *inventory.View) bool { return view.Format == artifact.Pkg && view.Arch == artifact.ARM64 })
+	servesARM := slices.ContainsFunc(p.release, func(view *inventory.View) bool { return view.System.HasComponents && view.Arch == artifact.ARM64 })
 	for _, a := range p.Artifacts {
 		hosts := declaredHosts(a)
 		hasNative := slices.ContainsFunc(code.Native, func(entry *inventory.Entry) bool { return entry.Package.Artifact == a })

@@ -75,7 +75,7 @@ func signedBy(signature *objfile.Signature) string {
 var notaryReady = Rule{ID: "notary-ready", Severity: Error, OS: artifact.Darwin, OptIn: true, check: func(p *pass) {
 	const refusal = "Apple's notary service will refuse the package: "
 	for _, a := range p.Artifacts {
-		if fault := installerNotaryFault(a.Signature); a.Format == artifact.Pkg && fault != "" {
+		if fault := installerNotaryFault(a.Signature); p.System.Installs() && fault != "" {
 			p.report(a, Finding{
 				Message:  refusal + fault + ".",
 				Evidence: []string{"signer: " + cmp.Or(a.Signature.Signer, "none")},

@@ -8,8 +8,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
-	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var nativeRules = []Rule{archMissing, dlopenMissing, symbolMissing, loadLimit}
@@ -86,7 +86,7 @@ func (p *pass) loadedCode() iter.Seq2[*inventory.Entry, *objfile.Image] {
 
 // reportCode is reportFile, naming the slice if the file is Mach-O.
 func (p *pass) reportCode(entry *inventory.Entry, finding Finding) {
-	if p.OS == artifact.Darwin {
+	if p.Loader() == system.Dyld {
 		finding.Arch = p.Arch
 	}
 	p.reportFile(entry, finding)

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,11 +23,11 @@ var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass)
 		switch {
 		case misfit.Package.Arch == artifact.All, isOtherApplePlatform(p, misfit), isRequired(p, misfit.Entry):
 			continue
-		case sought[misfit.Entry] && p.OS == artifact.Darwin:
+		case sought[misfit.Entry] && p.Loader() == system.Dyld:
 			continue // dylib-arch says who needs it.
 		case sought[misfit.Entry]:
 			misfit.Need = loadgraph.Needed
-		case !strict, !promised && misfit.Need == loadgraph.Spare, misfit.System != "" && !p.Format.Installable():
+		case !strict, !promised && misfit.Need == loadgraph.Spare, misfit.System != "" && !p.System.Installs():
 			continue
 		}
 		p.reportFile(misfit.Entry, misfitFinding(p, misfit))
@@ -64,7 +65,7 @@ func soughtMisfits(p *pass) map[*inventory.Entry]bool {
 	sought := map[*inventory.Entry]bool{}
 	for u, link := range p.links() {
 		attempt := link.Attempt(dynlink.WrongArch)
-		if link.Missing() && attempt != nil && (p.OS == artifact.Darwin || !system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
+		if link.Missing() && attempt != nil && (p.Loader() == system.Dyld || !system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
 			sought[nativeCode(p).Entry(attempt.File)] = true
 		}
 	}
@@ -98,7 +99,7 @@ func reportNativeInNeutral(p *pass) {
 
 // reportUncovered holds each format's packages, taken together, to --arch.
 func reportUncovered(p *pass) {
-	if !p.Format.Installable() {
+	if !p.System.Installs() {
 		return
 	}
 	views := slices.DeleteFunc(slices.Clone(p.release), func(view *inventory.View) bool { return view.Format != p.Format })
@@ -109,7 +110,7 @@ func reportUncovered(p *pass) {
 		}
 	}
 	// With neither a claim nor code, a pkg suits any Mac.
-	neutral := slices.Contains(served, artifact.All) || p.Format == artifact.Pkg && len(declaredHosts(p.Artifacts[0])) == 0 && !hasCode(p)
+	neutral := slices.Contains(served, artifact.All) || p.System.HasComponents && len(declaredHosts(p.Artifacts[0])) == 0 && !hasCode(p)
 	for _, arch := range p.options.Arch {
 		if p.View == views[0] && !neutral && !slices.Contains(served, arch) {
 			p.report(p.Artifacts[0], Finding{
@@ -169,7 +170,7 @@ func unloadable(p *pass, name string) string {
 		return "" // unreadable reports it.
 	case entry.Object == nil || len(entry.Object.Archs()) == 0:
 		return "it is not a library"
-	case (entry.Object.Format == objfile.FormatMachO) != (p.OS == artifact.Darwin):
+	case entry.Object.Format.OS() != cmp.Or(p.OS, artifact.Linux):
 		return "it is " + string(entry.Object.Format) + " code, for another system"
 	case entry.Object.Image(p.Arch) == nil:
 		return fmt.Sprintf("it has no %s code", p.Arch)

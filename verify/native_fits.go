@@ -38,12 +38,12 @@ func (f systemFits) add(p *pass) {
 		f.addMac(p)
 	}
 	for _, a := range p.Artifacts {
-		p.summary(a).Fits = f[a].oldest(a.Format)
+		p.summary(a).Fits = f[a].oldest(p.System)
 	}
 }
 
 func (f systemFits) addLinux(p *pass) {
-	releases := slices.DeleteFunc(system.Releases(), func(release system.Release) bool { return release.Format == artifact.Pkg })
+	releases := slices.DeleteFunc(system.Releases(), func(release system.Release) bool { return release.System.OS.Name != artifact.Linux })
 	exclude := func(a *inventory.Artifact, fails func(system.Release) bool) {
 		for _, release := range releases {
 			if !f[a].unfit[release.Name] && fails(release) {
@@ -54,7 +54,7 @@ func (f systemFits) addLinux(p *pass) {
 	for _, a := range p.Artifacts {
 		f[a].linux = true
 		for _, stream := range a.Streams {
-			exclude(a, func(release system.Release) bool { return a.Format.Installable() && !release.Unpacks(stream.Codec) })
+			exclude(a, func(release system.Release) bool { return p.System.Installs() && !release.Unpacks(stream.Codec) })
 		}
 	}
 	for _, pkg := range p.Packages {
@@ -95,7 +95,7 @@ func (f systemFits) addMac(p *pass) {
 }
 
 // oldest names, in each family, the first release that fits.
-func (f *fit) oldest(format artifact.Format) (names []string) {
+func (f *fit) oldest(s *system.PackageSystem) (names []string) {
 	macOS := f.mac[artifact.AMD64]
 	// No Apple silicon runs anything before macOS 11, so that alone raises no floor.
 	if arm := f.mac[artifact.ARM64]; arm > firstAppleSilicon || len(f.mac) == 1 {
@@ -104,10 +104,10 @@ func (f *fit) oldest(format artifact.Format) (names []string) {
 	named := map[string]bool{}
 	for _, release := range system.Releases() {
 		fits := f.linux && !f.unfit[release.Name]
-		if release.Format == artifact.Pkg {
+		if release.MacOS != 0 {
 			fits = len(f.mac) > 0 && release.MacOS >= macOS.Release()
 		}
-		if !fits || named[release.Family] || format.Installable() && format != release.Format {
+		if !fits || named[release.Family] || s.Installs() && s != release.System {
 			continue
 		}
 		named[release.Family] = true

@@ -67,7 +67,7 @@ func beyondInput(p *pass, u use, link *dynlink.Link) Finding {
 // path that a loader tried to lead to one of the shipped libraries.
 func assumedPrefix(p *pass, link *dynlink.Link, shipped []*inventory.Entry) string {
 	for _, attempt := range link.Tried {
-		if p.Format.Installable() || attempt.Outcome != dynlink.Absent || dynlink.Anchored(attempt.Entry) || !path.IsAbs(cmp.Or(attempt.Entry, link.Name)) {
+		if p.System.Installs() || attempt.Outcome != dynlink.Absent || dynlink.Anchored(attempt.Entry) || !path.IsAbs(cmp.Or(attempt.Entry, link.Name)) {
 			continue
 		}
 		for name := path.Clean(attempt.Path); strings.Count(name, "/") > 1; {

@@ -6,17 +6,10 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/system"
-)
-
-// The first number that each system gives to a person, or hands out as it goes.
-const (
-	firstDynamicID = 100
-	firstMacUserID = 500
 )
 
 var ownerUnknown = Rule{ID: "owner-unknown", Severity: Warning, check: func(p *pass) {
-	if !p.Format.Installable() {
+	if !p.System.Installs() {
 		return
 	}
 	type key struct {
@@ -49,7 +42,7 @@ var ownerUnknown = Rule{ID: "owner-unknown", Severity: Warning, check: func(p *p
 
 func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *Finding {
 	if name == "" {
-		if id < firstDynamicID || p.Format == artifact.Pkg && id < firstMacUserID {
+		if id < p.System.OS.FirstDynamicID {
 			return nil
 		}
 		return &Finding{
@@ -57,7 +50,7 @@ func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *F
 			Fix:     "Package them as root's, and hand over in a script whatever a service must write.",
 		}
 	}
-	if system.BaseAccount(p.Format, name) || p.Format == artifact.Pkg {
+	if p.System.Base.HasAccount(name) || p.System.Unpacking.NumericOwners {
 		return nil
 	}
 	finding := &Finding{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
-	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -53,8 +52,7 @@ func (p *pass) promisedSystems() []system.Release {
 	for _, name := range p.options.Policy.Supports {
 		// Run has validated the policy.
 		release, _ := system.Lookup(name)
-		loose := !p.Format.Installable() && p.OS != "" && (release.Format == artifact.Pkg) == (p.OS == artifact.Darwin)
-		if release.Format == p.Format || loose {
+		if release.System == p.System || !p.System.Installs() && release.System.OS.Name == p.OS {
 			systems = append(systems, release)
 		}
 	}

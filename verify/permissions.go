@@ -58,7 +58,7 @@ var modeUnusable = Rule{ID: "mode-unusable", Severity: Error, check: func(p *pas
 
 // checkOpenToAll looks for what keeps a command from ordinary users. One that a group may run is restricted on purpose.
 func checkOpenToAll(p *pass, point entryPoint) {
-	if !p.Format.Installable() || strings.Contains(point.via, "/sbin/") || strings.Contains(point.via, "/etc/") {
+	if !p.System.Installs() || strings.Contains(point.via, "/sbin/") || strings.Contains(point.via, "/etc/") {
 		return
 	}
 	if point.Mode&0o011 == 0 && !isAdjusted(p, point.Entry) {

@@ -65,8 +65,8 @@ func (r Requirement) Validate() error {
 	switch {
 	case r.Path == "":
 		return errors.New("a required library needs a path")
-	case r.OS != "" && r.OS != artifact.Linux && r.OS != artifact.Darwin:
-		return fmt.Errorf("the os of required library %q is %q, but must be linux or darwin", r.Path, r.OS)
+	case r.OS != "" && !slices.Contains(system.OSNames(), string(r.OS)):
+		return fmt.Errorf("the os of required library %q is %q, but must be %s", r.Path, r.OS, strings.Join(system.OSNames(), " or "))
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ type Summary struct {
 	Binaries int `json:"binaries"`
 	// Fits names the oldest system of each family that the artifact runs on.
 	Fits []string `json:"fits,omitempty"`
-	// Unread is set when the artifact could not be read through, so no rule saw it.
+	// Unread is set when the artifact could not be read through, or the rules could not examine it.
 	Unread bool `json:"unread,omitempty"`
 }
 

@@ -27,9 +27,9 @@ func checkRestartMissing(s *subject) {
 
 // keepsRunning reports whether the service is meant to stay up, and runs the product's own code.
 func (s *subject) keepsRunning(d *daemon) bool {
-	started := slices.ContainsFunc(s.commands(scriptlet.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
+	started := slices.ContainsFunc(s.commands(system.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
 	own := len(d.start.Commands) == 0 || slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
-		return command.IsProgram() && !system.HostProgram(s.view.Format, command.Name())
+		return command.IsProgram() && !s.view.System.Base.HasWhenBooted(command.Name())
 	})
 	return own && (started || d.Enableable && !strings.Contains(d.Name, "@"))
 }
@@ -39,7 +39,7 @@ func (s *subject) restarts(d *daemon) bool {
 		if peer.Version != s.Version {
 			continue
 		}
-		runs, upgrade := peer.Play(scriptlet.Scenario{Event: scriptlet.Upgrade}), peer.commands(scriptlet.Upgrade)
+		runs, upgrade := peer.Play(scriptlet.Scenario{Event: system.Upgrade}), peer.commands(system.Upgrade)
 		// A stop that no start follows is another rule's.
 		_, acts := d.first(upgrade, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Reload, scriptlet.Stop)
 		if acts || mayRestart(upgrade) || slices.ContainsFunc(runs, scriptlet.Run.Unseen) {
@@ -50,7 +50,7 @@ func (s *subject) restarts(d *daemon) bool {
 }
 
 func checkRestartUnsafe(s *subject) {
-	upgrade := s.commands(scriptlet.Upgrade)
+	upgrade := s.commands(system.Upgrade)
 	for _, d := range s.allDaemons() {
 		if !d.Resident || d.PerUser {
 			continue
@@ -152,10 +152,10 @@ func (s *subject) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault
 	early := func(what string, other site) []restartFault {
 		return []restartFault{{what, "Make the restart the last step.", []string{at.cite(), other.cite()}}}
 	}
-	if at.run.Phase == scriptlet.BeforeUnpack {
+	if at.run.Phase == system.BeforeUnpack {
 		return early("The restart comes before the new files do, so the old version runs on.", at)
 	}
-	reloaded := slices.ContainsFunc(upgrade[:i], func(other site) bool { return reloadsManager(other) && other.run.Phase == scriptlet.Unpacked })
+	reloaded := slices.ContainsFunc(upgrade[:i], func(other site) bool { return reloadsManager(other) && other.run.Phase == system.Unpacked })
 	for _, next := range later {
 		for _, change := range next.changes {
 			if (change.Kind == scriptlet.Links || next.Name() == "mv") && change.Path.Known() && d.runsThrough(string(change.Path)) {
@@ -185,10 +185,10 @@ func (s *subject) revives(d *daemon) []restartFault {
 		})
 	}
 	// Installer's scripts cannot tell an upgrade from an install, and launchd keeps a disabled job down.
-	if d.Manager == unitfile.Launchd || !slices.ContainsFunc(s.commands(scriptlet.Upgrade), starts) {
+	if d.Manager == unitfile.Launchd || !slices.ContainsFunc(s.commands(system.Upgrade), starts) {
 		return nil
 	}
-	stopped := s.sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Stopped: true}))
+	stopped := s.sitesOf(s.Play(scriptlet.Scenario{Event: system.Upgrade, Stopped: true}))
 	i := slices.IndexFunc(stopped, starts)
 	if i < 0 {
 		return nil

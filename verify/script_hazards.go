@@ -10,6 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func checkUnsafeDelete(s *subject, at site) {
@@ -92,7 +93,7 @@ var fetchers = map[string][]shelleval.Word{
 }
 
 func checkNetwork(s *subject, at site) {
-	if !at.run.Outgoing() && at.run.Event != scriptlet.Abort && downloads(at.Command) {
+	if !at.run.Outgoing() && at.run.Event != system.Abort && downloads(at.Command) {
 		s.flag(Finding{
 			Severity: Warning,
 			Message:  fmt.Sprintf("%s uses the network, so the install fails offline or behind a proxy, and brings in what the package's signature does not cover.", at.File),
@@ -131,7 +132,7 @@ func checkTemporaryNames(s *subject) {
 			name := scriptlet.Public(change.Path.String())
 			switch {
 			case !withinAny(name, "/tmp", "/var/tmp"):
-			case artifact.Within(scriptlet.PkgScripts, change.Path.Prefix()), !change.Path.Guessable(), scriptlet.Shared(name):
+			case artifact.Within(scriptlet.ScriptsDir, change.Path.Prefix()), !change.Path.Guessable(), scriptlet.Shared(name):
 			case change.Kind == scriptlet.MakesDir && at.Name() == "mkdir" && !shelleval.Flags(at.Args).Has('p', "parents"):
 				private = append(private, name)
 			case withinAny(name, private...):

@@ -9,6 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // history is what the earlier commands of an event may have removed or rewritten.
@@ -41,7 +42,7 @@ func appends(command *shelleval.Command) bool {
 
 func checkRepeatable(s *subject) {
 	// Users outlive a removal, so even a first install can meet them.
-	for _, at := range append(s.commands(scriptlet.Install), s.commands(scriptlet.Upgrade)...) {
+	for _, at := range append(s.commands(system.Install), s.commands(system.Upgrade)...) {
 		name := at.Name()
 		forced := name == "groupadd" && shelleval.Flags(at.Args).Has('f', "force")
 		if (name == "useradd" || name == "groupadd") && !forced && at.Certain && at.Fatal {
@@ -49,7 +50,7 @@ func checkRepeatable(s *subject) {
 		}
 	}
 	earlier := history{}
-	upgrade := s.commands(scriptlet.Upgrade)
+	upgrade := s.commands(system.Upgrade)
 	removed := lastRemovals(upgrade)
 	for i, at := range upgrade {
 		args := shelleval.Flags(at.Args[1:])
@@ -86,7 +87,7 @@ func lastRemovals(commands []site) map[shelleval.Word]int {
 // replaces reports whether unpacking has just put a fresh copy of the file in place.
 func (s *subject) replaces(at site, name string) bool {
 	entry := s.view.Find(name)
-	return entry != nil && !entry.Role.IsConfig() && entry.Role != artifact.Ghost && at.run.Phase == scriptlet.Unpacked
+	return entry != nil && !entry.Role.IsConfig() && entry.Role != artifact.Ghost && at.run.Phase == system.Unpacked
 }
 
 // isScratch reports whether a path is a log, a device or something that does not last.
@@ -109,7 +110,7 @@ const swapFix = "Make the new link under a temporary name and rename it over the
 
 func checkSwap(s *subject) {
 	earlier := history{}
-	for _, at := range s.commands(scriptlet.Upgrade) {
+	for _, at := range s.commands(system.Upgrade) {
 		for _, change := range at.changes {
 			if change.Kind != scriptlet.Links || at.Name() != "ln" || !change.Path.Known() || at.Unlikely {
 				continue
@@ -166,7 +167,7 @@ func checkSystemdGuard(s *subject) {
 	if s.suppliers.mentions("systemd") || s.Files.Get("/usr/bin/systemctl") != nil || s.Files.Get("/bin/systemctl") != nil {
 		inits = inits[:1]
 	}
-	for _, event := range []scriptlet.Event{scriptlet.Install, scriptlet.Upgrade, scriptlet.Remove, scriptlet.Purge} {
+	for _, event := range []system.Event{system.Install, system.Upgrade, system.Remove, system.Purge} {
 		if len(fatalSystemctls(s.commands(event))) == 0 {
 			continue
 		}

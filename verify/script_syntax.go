@@ -5,20 +5,20 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func checkScriptSyntax(s *subject) {
 	for _, script := range s.Scripts {
 		if !slices.Contains([]artifact.ScriptKind{artifact.DebTemplates, artifact.DebRules, artifact.PkgHelper}, script.Kind) {
-			s.checkScriptText(script, scriptlet.Name(s.view.Format, script))
+			s.checkScriptText(script, s.view.System.Scripts.Name(script))
 		}
 	}
-	for _, event := range scriptlet.Events() {
+	for _, event := range system.Events() {
 		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
 			for _, refusal := range run.Refusals {
 				s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.Certain)
@@ -26,7 +26,7 @@ func checkScriptSyntax(s *subject) {
 			if run.Truncated {
 				s.flag(Finding{
 					Severity: Warning,
-					Message:  fmt.Sprintf("%s is too long or too intricate to follow to its end, so the other rules saw only part of it.", scriptlet.Name(s.view.Format, run.Script)),
+					Message:  fmt.Sprintf("%s is too long or too intricate to follow to its end, so the other rules saw only part of it.", s.view.System.Scripts.Name(run.Script)),
 					Fix:      "Keep the script short, and move its data and its heavy work into the payload.",
 				})
 			}
@@ -36,26 +36,27 @@ func checkScriptSyntax(s *subject) {
 
 func (s *subject) checkScriptText(script artifact.Script, name string) {
 	shebang, interpreter := shelleval.Shebang(script.Body), shelleval.Interpreter(script)[0]
+	manager, launch := s.view.System.Manager, s.view.System.Scripts.Launch
 	var refused *shelleval.SyntaxError
 	switch {
-	case s.view.Format == artifact.RPM && len(shebang) > 0 && !shelleval.IsScript(script.Body) && path.Base(interpreter) == "sh":
+	case launch == system.NamedInterpreter && len(shebang) > 0 && !shelleval.IsScript(script.Body) && path.Base(interpreter) == "sh":
 		s.flag(Finding{
 			Severity: Error,
-			Message:  fmt.Sprintf("%s is written for %s, but rpm ignores the #! line and gives it to %s.", name, shebang[0], interpreter),
+			Message:  fmt.Sprintf("%s is written for %s, but %s ignores the #! line and gives it to %s.", name, shebang[0], manager, interpreter),
 			Fix:      "Name the interpreter in the scriptlet's header, as `-p` does in a spec file. pkgtool takes it from the #! line.",
 		})
 	case errors.As(shelleval.Check(s.view.Format, script), &refused):
 		s.flagSyntax(name, refused, shelleval.Place{File: name, Line: refused.Line}, true)
-	case s.view.Format == artifact.Pkg && len(shebang) == 0 && !slices.Contains(script.Body, 0):
+	case launch == system.ExecOnly && len(shebang) == 0 && !slices.Contains(script.Body, 0):
 		s.flag(Finding{
 			Severity: Error,
-			Message:  fmt.Sprintf("%s has no #! line, so Installer cannot run it and the install fails.", name),
+			Message:  fmt.Sprintf("%s has no #! line, so %s cannot run it and the install fails.", name, manager),
 			Fix:      "Start it with `#!/bin/sh`.",
 		})
-	case s.view.Format == artifact.Pkg && !script.Mode.Executable():
+	case launch == system.ExecOnly && !script.Mode.Executable():
 		s.flag(Finding{
 			Severity: Error,
-			Message:  fmt.Sprintf("%s has mode %s, so Installer cannot run it and the install fails.", name, script.Mode),
+			Message:  fmt.Sprintf("%s has mode %s, so %s cannot run it and the install fails.", name, script.Mode, manager),
 			Fix:      "Give it mode 0755.",
 		})
 	}
@@ -75,28 +76,25 @@ func (s *subject) flagSyntax(name string, err *shelleval.SyntaxError, at shellev
 	s.flag(finding)
 }
 
-// debWords are the arguments from dpkg whose absence under rpm changes what a
-// script does. That rpm never purges or aborts is what a shared script expects.
-var debWords = []string{"configure", "install", "upgrade", "remove"}
-
 func checkScriptArguments(s *subject) {
-	if s.view.Format == artifact.Pkg {
+	own := s.view.System.Scripts
+	if own.FirstArgument == system.PackagePath {
 		return
 	}
 	// A script that serves several formats tests for the arguments of each.
 	bilingual := map[shelleval.Place]bool{}
 	foreign := map[shelleval.Place][]Finding{}
 	var programs []shelleval.Place
-	for _, event := range scriptlet.Events() {
+	for _, event := range system.Events() {
 		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
 			for _, test := range run.Comparisons {
 				if string(run.Args[0]) != test.Value {
 					continue
 				}
-				switch meantFor := argumentFormat(test.Against); {
-				case meantFor == s.view.Format:
+				switch {
+				case own.Passes(test.Against):
 					bilingual[test.Program] = true
-				case meantFor != "" && (meantFor == artifact.RPM || slices.Contains(debWords, test.Against)):
+				case isRoutineArgument(test.Against):
 					programs = append(programs, test.Program)
 					foreign[test.Program] = append(foreign[test.Program], s.wrongArgument(test, &run))
 				}
@@ -112,21 +110,16 @@ func checkScriptArguments(s *subject) {
 	}
 }
 
-// argumentFormat says which package manager passes such a word or pattern as $1.
-func argumentFormat(word string) artifact.Format {
-	switch {
-	case strings.Trim(word, "0123456789[]-*!") == "" && strings.ContainsAny(word, "012"):
-		return artifact.RPM
-	case slices.Contains(debWords, word), slices.Contains([]string{"purge", "triggered", "failed-upgrade"}, word), strings.HasPrefix(word, "abort-"):
-		return artifact.Deb
-	}
-	return ""
+// isRoutineArgument reports whether some manager passes such a word or pattern as $1 at an event
+// that all of them have. That rpm never purges or aborts is what a shared script expects.
+func isRoutineArgument(word string) bool {
+	return slices.ContainsFunc(system.All, func(s *system.PackageSystem) bool { return s.Scripts.PassesRoutinely(word) })
 }
 
 func (s *subject) wrongArgument(test shelleval.Comparison, run *scriptlet.Run) Finding {
 	finding := Finding{Severity: errorIf(test.Certain), Evidence: []string{cite(test.Reach, run)}}
 	const consequence = "so the test gives the same answer on install, upgrade and removal."
-	if s.view.Format == artifact.RPM {
+	if s.view.System.Scripts.FirstArgument == system.InstallCount {
 		finding.Message = fmt.Sprintf("%s compares $1 with dpkg's words, but rpm passes a count of installed versions, %s", test.File, consequence)
 		finding.Fix = "Test the count: 1 is a first install and 2 an upgrade in %pre and %post; 0 is a removal and 1 an upgrade in %preun and %postun. `hooks` mean the same in every format."
 	} else {

@@ -17,7 +17,7 @@ func checkToolMissing(s *subject) {
 	for _, script := range s.Scripts {
 		s.checkInterpreterDeclared(script)
 	}
-	for _, event := range scriptlet.Events() {
+	for _, event := range system.Events() {
 		// What a program did with a directory that it was given cannot be told.
 		var handed []shelleval.Word
 		for _, at := range s.commands(event) {
@@ -31,7 +31,7 @@ func checkToolMissing(s *subject) {
 				}
 			}
 			s.checkDeclared(at)
-			if event == scriptlet.Install && len(handed) == 0 {
+			if event == system.Install && len(handed) == 0 {
 				s.checkCopied(at)
 			}
 			handed = append(handed, s.handedTo(at)...)
@@ -86,7 +86,7 @@ func scriptOperand(program string, args shelleval.Flags) shelleval.Word {
 // handedTo lists the unshipped paths that an unknown program is given, and may create.
 func (s *subject) handedTo(at site) []shelleval.Word {
 	name := at.Name()
-	if !at.IsProgram() || at.Followed || system.HostProgram(s.view.Format, name) && !interpreterName().MatchString(name) {
+	if !at.IsProgram() || at.Followed || s.view.System.Base.HasWhenBooted(name) && !interpreterName().MatchString(name) {
 		return nil
 	}
 	var paths []shelleval.Word
@@ -105,7 +105,7 @@ func (s *subject) checkFileRun(at site, name string) {
 	finding := Finding{Severity: errorIf(at.Certain), Paths: []string{name}, Evidence: []string{at.cite()}}
 	entry, event, phase := s.view.Find(name), at.run.Event, at.run.Phase
 	own := entry != nil && entry.Package == s.Package && !at.Handled && !s.essential()
-	switch helper, isHelper := strings.CutPrefix(name, scriptlet.PkgScripts+"/"); {
+	switch helper, isHelper := strings.CutPrefix(name, scriptlet.ScriptsDir+"/"); {
 	case isHelper:
 		if slices.ContainsFunc(s.Scripts, func(script artifact.Script) bool { return path.Clean(script.Name) == helper }) {
 			return
@@ -113,16 +113,16 @@ func (s *subject) checkFileRun(at site, name string) {
 		finding.Paths = nil
 		finding.Message = fmt.Sprintf("%s runs %s from its own directory, and the package's scripts hold no such file.", at.File, helper)
 		finding.Fix = "Put the file beside the script, or correct its name."
-	case own && phase == scriptlet.BeforeUnpack && event == scriptlet.Install:
+	case own && phase == system.BeforeUnpack && event == system.Install:
 		finding.Message = fmt.Sprintf("%s runs this file before the package is unpacked, so a first install does not find it.", at.File)
 		finding.Fix = "Move the step to after the install, or run it only if the file is there."
-	case own && phase == scriptlet.Removed && (!entry.Role.IsConfig() || event == scriptlet.Purge):
+	case own && phase == system.Removed && (!entry.Role.IsConfig() || event == system.Purge):
 		finding.Message = fmt.Sprintf("%s runs this file after the package's files have been removed.", at.File)
 		finding.Fix = "Move the step to before the removal, or run it only if the file is there."
 	case own && entry.Kind == artifact.Regular && at.IsProgram() && name == string(at.Path) && !entry.Mode.Executable() && !s.Made().Adjusts(name):
 		finding.Message = fmt.Sprintf("%s runs this file, which is shipped with mode %s and cannot be executed.", at.File, entry.Mode)
 		finding.Fix = "Give it mode 0755."
-	case phase == scriptlet.BeforeUnpack && event != scriptlet.Install && !at.run.Outgoing():
+	case phase == system.BeforeUnpack && event != system.Install && !at.run.Outgoing():
 		// It may be a file of the version that is being replaced.
 		return
 	case s.lacks(name):
@@ -137,7 +137,7 @@ func (s *subject) checkFileRun(at site, name string) {
 
 // checkCopied reports a copy of a file of the product's that is not there.
 func (s *subject) checkCopied(at site) {
-	if name := at.Name(); name != "cp" && name != "install" || !isRelied(at.Command) || at.run.Phase != scriptlet.Unpacked {
+	if name := at.Name(); name != "cp" && name != "install" || !isRelied(at.Command) || at.run.Phase != system.Unpacked {
 		return
 	}
 	for _, change := range at.changes {
@@ -161,7 +161,7 @@ func (s *subject) essential() bool {
 
 func (s *subject) checkDeclared(at site) {
 	name := at.Name()
-	providers := system.Providers(s.view.Format, name)
+	providers := s.view.System.Base.Providers(name)
 	if len(providers) == 0 || !at.Certain || at.Handled || at.Checked(name) || at.Checked(string(at.Path)) {
 		return
 	}
@@ -174,7 +174,7 @@ func (s *subject) checkDeclared(at site) {
 		Evidence: []string{at.cite()},
 		Fix:      "Depend on the package that holds it, or test for it with `command -v`.",
 	}
-	if s.view.Format == artifact.Pkg {
+	if s.view.OS == artifact.Darwin {
 		finding.Message = fmt.Sprintf("%s runs %s, which a new Mac does not have.", at.File, name)
 		finding.Fix = "Ship it, do without it, or test for it with `command -v`."
 	}
@@ -184,13 +184,13 @@ func (s *subject) checkDeclared(at site) {
 // checkInterpreterDeclared covers the scripts in other languages, whose commands are not seen.
 func (s *subject) checkInterpreterDeclared(script artifact.Script) {
 	name := path.Base(shelleval.Interpreter(script)[0])
-	providers := system.Providers(s.view.Format, name)
+	providers := s.view.System.Base.Providers(name)
 	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shelleval.Interpreter(script)[0]) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
 		return
 	}
 	s.flag(Finding{
 		Severity: Warning,
-		Message:  fmt.Sprintf("%s is written for %s, which a minimal system lacks and no dependency names.", scriptlet.Name(s.view.Format, script), name),
+		Message:  fmt.Sprintf("%s is written for %s, which a minimal system lacks and no dependency names.", s.view.System.Scripts.Name(script), name),
 		Fix:      "Depend on the interpreter's package, or write the script in POSIX sh.",
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // harm is something that a command does on an upgrade and only a removal should.
@@ -24,16 +25,16 @@ type harm struct {
 }
 
 func checkUpgradeRemoves(s *subject) {
-	if len(s.harms(s.commands(scriptlet.Upgrade))) == 0 {
+	if len(s.harms(s.commands(system.Upgrade))) == 0 {
 		return
 	}
 	// Upgrading from this same version keeps one-time migrations out of sight.
-	upgrade := s.sitesOf(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
+	upgrade := s.sitesOf(s.Play(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
 	for _, h := range s.harms(upgrade) {
 		message := fmt.Sprintf("On an upgrade, %s %s.", h.File, h.does)
 		fix := `Do it only on removal: when "$1" is remove or purge in a deb, and 0 in an rpm.`
 		switch {
-		case s.view.Format == artifact.RPM && h.run.Outgoing():
+		case s.view.System.Scripts.CleansUpLast() && h.run.Outgoing():
 			message += " rpm runs the old version's removal scripts after the new version's %post."
 		case !h.run.Outgoing():
 			fix = "Leave that to the removal."
@@ -82,7 +83,7 @@ func (s *subject) serviceHarms(at site, upgrade, later []site) []harm {
 			if enabled {
 				does = fmt.Sprintf("disables %s, and a later script enables it whatever the administrator chose", d.Name)
 			}
-			found = append(found, harm{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.Format == artifact.Pkg})
+			found = append(found, harm{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.System.OS.Init == system.Launchd})
 		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.wakes(d):
 			// Disabling usually comes with stopping, and is the same mistake.
 			disabled := slices.ContainsFunc(upgrade, func(other site) bool { return other.run == at.run && d.namedBy(other, scriptlet.Disable) })
@@ -127,7 +128,7 @@ func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) [
 		h.does, h.mild = "deletes this part of the product's state", true
 	case shipped && entry.Role.IsConfig() && at.run.Outgoing():
 		h.does = "deletes this configuration file, with the administrator's edits"
-	case shipped && at.run.Outgoing() && at.run.Phase == scriptlet.Unpacked && !s.remade(name, later) && !isState(name):
+	case shipped && at.run.Outgoing() && at.run.Phase == system.Unpacked && !s.remade(name, later) && !isState(name):
 		h.does = "deletes this path, which by then holds the new version's files"
 	case s.Made().Written[name] != nil && at.run.Outgoing() && !s.remade(name, later):
 		h.does = "deletes this file, which the install scripts have just written"

@@ -10,6 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var (
@@ -53,7 +54,7 @@ type subject struct {
 	files     shelleval.Files
 	daemons   []*daemon
 	suppliers *suppliers
-	sites     map[scriptlet.Event][]site
+	sites     map[system.Event][]site
 	pending   []Finding
 }
 
@@ -66,14 +67,14 @@ var subjects = shared(func(p *pass) []*subject {
 })
 
 func subjectsOf(view *inventory.View) []*subject {
-	if view == nil || !view.Format.Installable() {
+	if view == nil || !view.System.Installs() {
 		return nil
 	}
 	all := make([]*subject, len(view.Packages))
 	for i, pkg := range view.Packages {
 		all[i] = &subject{
 			Package: pkg, Player: view.Player(pkg), view: view, peers: all, files: view.FilesFor(pkg),
-			sites: map[scriptlet.Event][]site{},
+			sites: map[system.Event][]site{},
 		}
 	}
 	findDaemons(view, all)
@@ -155,7 +156,7 @@ func (s *subject) sitesOf(runs []scriptlet.Run) []site {
 }
 
 // commands lists what an event reaches on an ordinary machine.
-func (s *subject) commands(event scriptlet.Event) []site {
+func (s *subject) commands(event system.Event) []site {
 	sites, listed := s.sites[event]
 	if !listed {
 		sites = slices.Clip(s.sitesOf(s.Play(scriptlet.Scenario{Event: event})))
@@ -166,7 +167,7 @@ func (s *subject) commands(event scriptlet.Event) []site {
 
 func (s *subject) everyCommand() iter.Seq[site] {
 	return func(yield func(site) bool) {
-		for _, event := range scriptlet.Events() {
+		for _, event := range system.Events() {
 			for _, at := range s.commands(event) {
 				if !yield(at) {
 					return

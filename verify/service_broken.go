@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/system"
@@ -59,7 +58,7 @@ func (s *subject) missingFile(d *daemon, command unitfile.Command) (name string,
 		}
 	}
 	program, base := candidates[0], path.Base(command.Program)
-	ofSystem := !isVendorPath(program) && system.HostProgram(s.view.Format, base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
+	ofSystem := !isVendorPath(program) && s.view.System.Base.HasWhenBooted(base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
 	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
 		// Only the service itself is sure to need a program that no dependency can bring.
 		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.suppliers.mayBringPrograms()) &&
@@ -111,14 +110,14 @@ func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
 }
 
 func (s *subject) hasAccount(kind, name string) bool {
-	return system.BaseAccount(s.view.Format, name) || slices.ContainsFunc(s.peers, func(peer *subject) bool {
+	return s.view.System.Base.HasAccount(name) || slices.ContainsFunc(s.peers, func(peer *subject) bool {
 		return kind == "user" && peer.Made().HasUser(name) || kind == "group" && peer.Made().HasGroup(name)
 	})
 }
 
 // runsOwnProgram reports whether an install runs a program of the payload, which may do anything.
 func (s *subject) runsOwnProgram() bool {
-	return slices.ContainsFunc(s.commands(scriptlet.Install), func(at site) bool {
+	return slices.ContainsFunc(s.commands(system.Install), func(at site) bool {
 		entry := s.view.Find(string(at.Path))
 		return !at.Followed && at.IsProgram() && entry != nil && entry.Package == s.Package
 	})

@@ -13,31 +13,20 @@ import (
 )
 
 var (
-	// linuxDirs are on every system.
-	linuxDirs = strings.Fields(`/bin /sbin /lib /lib64 /boot /etc /home /opt /srv /tmp /usr /usr/bin /usr/sbin /usr/lib /usr/lib64
-		/usr/libexec /usr/include /usr/share /usr/local /usr/local/bin /usr/local/lib /var /var/cache /var/lib /var/log /var/tmp`)
 	// readOnlyDirs have mode 0555 in the filesystem package of EL, Fedora and Amazon Linux.
 	readOnlyDirs = strings.Fields(`/boot /usr/bin /usr/sbin /usr/lib /usr/lib64`)
 	mergedDirs   = strings.Fields(`/bin /sbin /lib /lib64`)
-
-	macDirs = strings.Fields(`/Applications /Library /Library/LaunchDaemons /Library/LaunchAgents /Library/Frameworks
-		/Library/PrivilegedHelperTools /Users /opt /usr/local /etc /var /private /private/etc /private/var`)
-	// macWritableRoots lie on the data volume. All else is sealed from macOS 10.15 on.
-	macWritableRoots = strings.Fields(`/Applications /Library /Users /Volumes /cores /opt /private /usr/local /usr/libexec/cups
-		/usr/share/snmp /System/Volumes/Data /System/Library/Caches /System/Library/Speech`)
 )
 
 var systemDirClaimed = Rule{ID: "system-dir-claimed", Severity: Error, check: func(p *pass) {
-	if !p.Format.Installable() {
+	if !p.System.Installs() {
 		return
 	}
-	dirs := linuxDirs
-	if p.Format == artifact.Pkg {
-		dirs = macDirs
+	if p.System.OS.WritableRoots != nil {
 		reportSealed(p)
 	}
 	for _, pkg := range p.Packages {
-		for _, name := range dirs {
+		for _, name := range p.System.OS.Dirs {
 			file := pkg.Files.Get(name)
 			if file == nil || file.Implicit || file.Role == artifact.Ghost {
 				continue
@@ -59,15 +48,15 @@ func judgeSystemDir(p *pass, pkg *inventory.Package, file *artifact.File) Findin
 	}
 	merged := slices.Contains(mergedDirs, file.Path)
 	harmful := account(file.Owner, file.UID) != "root" || file.Mode&0o1007 != usual&0o1007
-	switch {
+	switch policy := p.System.Unpacking.Directories; {
 	case file.Kind == artifact.Symlink && merged && path.Join("/", file.LinkTarget) == "/usr"+file.Path:
 	case file.Kind != artifact.Directory:
 		return Finding{Message: "The package would replace one of the system's directories with a link or a file. The install fails, or its files land elsewhere.", Fix: "Put the product's files inside the directory instead."}
-	case p.Format == artifact.RPM && rpmDisagrees(p, file, usual):
+	case policy == system.RefusesMismatch && rpmDisagrees(p, file, usual):
 		return Finding{Message: "The rpm owns a system directory, and describes it otherwise than the filesystem package does. rpm refuses that as a conflict.", Fix: disown}
-	case harmful && p.Format == artifact.Pkg && pkg.Component.OverwritePermissions:
+	case harmful && policy == system.OverwritesIfAsked && pkg.Component.OverwritePermissions:
 		return Finding{Message: "The pkg has Installer overwrite the owner and mode of a system directory, which locks other software out of it or opens it to anyone.", Fix: restore}
-	case harmful && p.Format == artifact.Deb:
+	case harmful && policy == system.KeepsDirectory:
 		return Finding{Severity: Warning, Message: "The package gives a system directory an unsafe owner or mode. dpkg keeps the existing one, but a tool that unpacks the package over a root, as image builders do, applies it.", Fix: restore}
 	}
 	return Finding{}
@@ -86,7 +75,7 @@ func rpmDisagrees(p *pass, dir *artifact.File, usual artifact.Mode) bool {
 
 func reportSealed(p *pass) {
 	for _, entry := range p.Entries {
-		if entry.Kind != artifact.Directory && !withinAny(entry.Path, macWritableRoots...) {
+		if entry.Kind != artifact.Directory && !withinAny(entry.Path, p.System.OS.WritableRoots...) {
 			p.reportFile(entry, Finding{
 				Message: "These would go on the system volume, which is read-only from macOS 10.15 on, so Installer refuses the package.",
 				Fix:     "Install under /usr/local, /opt, /Library or /Applications.",
@@ -100,21 +89,21 @@ var hookDirs = strings.Fields(`/etc/systemd /etc/init.d /etc/rc.d /etc/bash_comp
 	/etc/manpaths.d /etc/apt/trusted.gpg.d /etc/apt/keyrings /etc/pki/rpm-gpg /etc/tmpfiles.d /etc/sysusers.d /etc/xdg/autostart`)
 
 var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check: func(p *pass) {
-	if !p.Format.Installable() {
+	if !p.System.Installs() {
 		return
 	}
 	for _, entry := range p.Entries {
 		finding := Finding{Fix: "Give it the type `config|keep` or `config|noreplace`."}
 		switch {
 		case entry.Role == artifact.Config || entry.Role == artifact.ConfigMissingOK:
-			if p.Format != artifact.RPM {
+			if p.System.Unpacking.Conffiles != system.MovesEditsAside {
 				continue
 			}
 			finding.Message = "This is %config without noreplace: when its default changes, rpm moves the admin's edits aside to a .rpmsave file."
 		case entry.Role != artifact.Plain || !looksEditable(entry):
 			continue
-		case p.Format == artifact.Pkg:
-			finding.Message = "Installer overwrites this configuration at every upgrade, so the admin's edits are lost."
+		case p.System.Unpacking.Conffiles == system.NoConffiles:
+			finding.Message = p.System.Manager + " overwrites this configuration at every upgrade, so the admin's edits are lost."
 			finding.Fix = "Give it the type `config|keep`, or ship a default elsewhere and copy it here only if it is absent."
 		default:
 			finding.Message = "This is not marked as configuration, so every upgrade overwrites the admin's edits."

@@ -10,7 +10,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
-	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 // eachUpgrade makes a rule's check out of one that compares a package with the version it replaces.
@@ -29,7 +28,7 @@ func (s *subject) predecessor(earlier []*subject) *subject {
 		func(old *subject) bool { return identity(old) == identity(s) },
 		// A component's name is its directory in the product, which may outlive a change of identifier.
 		func(old *subject) bool {
-			return s.view.Format == artifact.Pkg && (old.Name == s.Name || len(earlier) == 1 && len(s.peers) == 1)
+			return s.view.System.HasComponents && (old.Name == s.Name || len(earlier) == 1 && len(s.peers) == 1)
 		},
 	} {
 		if i := slices.IndexFunc(earlier, same); i >= 0 {
@@ -41,8 +40,8 @@ func (s *subject) predecessor(earlier []*subject) *subject {
 
 // upgradeFrom lists the commands of the real upgrade: the old version's removal scripts among this one's install scripts.
 func (s *subject) upgradeFrom(old *subject) []site {
-	leaving := slices.Clone(old.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: s.Version.String()}))
-	arriving := slices.Clone(s.Play(scriptlet.Scenario{Event: scriptlet.Upgrade, Other: old.Version.String()}))
+	leaving := slices.Clone(old.Play(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
+	arriving := slices.Clone(s.Play(scriptlet.Scenario{Event: system.Upgrade, Other: old.Version.String()}))
 	runs := append(
 		slices.DeleteFunc(leaving, func(run scriptlet.Run) bool { return !run.Outgoing() }),
 		slices.DeleteFunc(arriving, scriptlet.Run.Outgoing)...)
@@ -51,7 +50,7 @@ func (s *subject) upgradeFrom(old *subject) []site {
 }
 
 func checkVersionOrder(s, old *subject) {
-	order := version.Compare(s.view.Format, s.Version, old.Version)
+	order := s.view.System.Versions.Compare(s.Version, old.Version)
 	if order > 0 {
 		return
 	}
@@ -87,21 +86,13 @@ func checkTypeChanges(s, old *subject) {
 		if !toLink && !toDir || s.makesWay(now.Shipped, upgrade) {
 			return
 		}
-		finding := Finding{Severity: Error, Paths: []string{now.Shipped}}
-		change := fmt.Sprintf("This path was a %s in %s and is now a %s", before.Kind, old.Version, now.Kind)
-		switch s.view.Format {
-		case artifact.Deb:
-			finding.Message = change + ". dpkg keeps the old kind, so upgraded machines end up with other files than new ones."
-			finding.Fix = "Call `dpkg-maintscript-helper dir_to_symlink` or `symlink_to_dir` from preinst, postinst and postrm, or use a new path."
-		case artifact.RPM:
-			finding.Message = change + ". rpm refuses the upgrade as a file conflict, or writes through the old link."
-			finding.Fix = "Move the old one aside in %pretrans, or use a new path."
-		default:
-			finding.Severity = Warning
-			finding.Message = change + ". Installer may keep the old kind, or write through the old link."
-			finding.Fix = "Remove the old one in preinstall, or use a new path."
-		}
-		s.flag(finding)
+		change := s.view.System.Unpacking.TypeChange
+		s.flag(Finding{
+			Severity: errorIf(change.Certain),
+			Paths:    []string{now.Shipped},
+			Message:  fmt.Sprintf("This path was a %s in %s and is now a %s. %s", before.Kind, old.Version, now.Kind, change.Outcome),
+			Fix:      change.Remedy,
+		})
 	})
 }
 
@@ -116,8 +107,7 @@ func (s *subject) makesWay(name string, upgrade []site) bool {
 		return true
 	}
 	return slices.ContainsFunc(upgrade, func(at site) bool {
-		// rpm looks for conflicts before any script but %pretrans has run.
-		if s.view.Format == artifact.RPM && at.run.Kind != artifact.RPMPreTrans {
+		if only := s.view.System.Unpacking.TypeChange.OnlyScript; only != "" && at.run.Kind != only {
 			return false
 		}
 		named := slices.ContainsFunc(at.Args, func(arg shelleval.Word) bool { return at.Abs(arg) == shelleval.Word(name) })
@@ -183,7 +173,7 @@ func checkSupportDrop(s, old *subject) {
 		}
 	}
 	glibc := s.glibcNeeded()
-	if lost := leftBehind(s.view.Format, old.glibcNeeded(), glibc); len(lost) > 0 {
+	if lost := leftBehind(s.view.System, old.glibcNeeded(), glibc); len(lost) > 0 {
 		flag(fmt.Sprintf("The code now needs glibc %s, so it no longer runs on %s, as %s did.", glibc, listed(lost), old.Version),
 			"Build it on the oldest system that you support, or waive this finding and tell those users.")
 	}
@@ -213,9 +203,9 @@ func (s *subject) glibcNeeded() (floor system.Version) {
 }
 
 // leftBehind names the systems whose glibc was new enough and no longer is.
-func leftBehind(format artifact.Format, was, now system.Version) (titles []string) {
+func leftBehind(s *system.PackageSystem, was, now system.Version) (titles []string) {
 	for _, release := range system.Releases() {
-		if release.Format == format && was <= release.Glibc && release.Glibc < now {
+		if release.System == s && was <= release.Glibc && release.Glibc < now {
 			titles = append(titles, release.Title)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // bundledRuntime is an interpreter that a product ships and loads modules into as it runs.
@@ -78,7 +79,7 @@ func checkInPlace(s *subject) {
 		}
 	}
 	for _, d := range s.daemons {
-		if runtime, exposed := s.exposedRuntime(d, s.commands(scriptlet.Upgrade)); exposed && !reported[d.Name] {
+		if runtime, exposed := s.exposedRuntime(d, s.commands(system.Upgrade)); exposed && !reported[d.Name] {
 			s.flag(Finding{
 				Severity: Warning, Paths: []string{runtime.program.Shipped}, Fix: inPlaceFix,
 				Message:  "A service runs this interpreter from files that an upgrade replaces or deletes under it. Until it restarts, it loads modules of the wrong version or finds none.",
@@ -109,7 +110,7 @@ func (s *subject) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, boo
 		return runtime, false
 	}
 	return runtime, !slices.ContainsFunc(upgrade, func(at site) bool {
-		return at.run.Phase == scriptlet.BeforeUnpack && d.namedBy(at, scriptlet.Stop)
+		return at.run.Phase == system.BeforeUnpack && d.namedBy(at, scriptlet.Stop)
 	})
 }
 
@@ -117,7 +118,7 @@ func (s *subject) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, boo
 // the new version ships them too, or copies them aside before they go.
 func (s *subject) keepsRuntime(old bundledRuntime, upgrade []site) bool {
 	return s.view.Find(old.home()) != nil || slices.ContainsFunc(upgrade, func(at site) bool {
-		return at.run.Phase == scriptlet.BeforeUnpack && slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
+		return at.run.Phase == system.BeforeUnpack && slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
 			// Names that are read from a list are relative to where the script stands.
 			if change.Source != "" && change.Source.Prefix() == "" && at.Dir != "/" {
 				change.Source = at.Dir

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 // Options are the inputs of a run besides its artifacts.
@@ -74,6 +73,7 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 	views := inventory.Views(release.Artifacts(), options.Arch)
 	earlier := inventory.Views(previous.Artifacts(), options.Arch)
 	ran, fits := map[string]bool{}, systemFits{}
+	examined := map[*inventory.Artifact]bool{}
 	for _, view := range views {
 		p := &pass{
 			View: view, options: options, previous: predecessor(view, earlier), release: views,
@@ -81,6 +81,9 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 		}
 		if err := p.runRules(ctx, ran); err != nil {
 			return nil, err
+		}
+		for _, a := range view.Artifacts {
+			examined[a] = examined[a] || hasRulesFor(view.OS)
 		}
 		if err := view.Err(); err != nil {
 			for _, a := range view.Artifacts {
@@ -91,12 +94,24 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 		}
 		fits.add(p)
 	}
+	for _, a := range release.Artifacts() {
+		if !examined[a] {
+			ledger.summaries[a].Unread = true
+			ledger.merge(unexaminedArtifact(a), "", nil)
+		}
+	}
 	if report.ExitStatus() != 2 {
 		ledger.reportUnused(ran)
 	}
 	ledger.close(report)
 	report.OK = report.ExitStatus() == 0
 	return report, nil
+}
+
+// hasRulesFor reports whether any rule knows how a system loads code. Without one,
+// the general rules alone would pass a package whose programs cannot start.
+func hasRulesFor(os artifact.OS) bool {
+	return slices.ContainsFunc(Rules(), func(rule Rule) bool { return rule.OS == os })
 }
 
 // runRules notes in ran the rules that apply to the view.
@@ -134,7 +149,7 @@ func isNewer(a, b *inventory.View) bool {
 	for _, ours := range a.Packages {
 		for _, theirs := range b.Packages {
 			if ours.Name == theirs.Name && ours.Version != theirs.Version {
-				return version.Compare(a.Format, ours.Version, theirs.Version) > 0
+				return a.System.Versions.Compare(ours.Version, theirs.Version) > 0
 			}
 		}
 	}

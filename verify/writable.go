@@ -14,7 +14,7 @@ import (
 )
 
 var rootRunsWritable = Rule{ID: "root-runs-writable", Severity: Error, check: func(p *pass) {
-	if !p.Format.Installable() {
+	if !p.System.Installs() {
 		return
 	}
 	checked := map[*inventory.Entry]bool{}

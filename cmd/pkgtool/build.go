@@ -17,6 +17,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/build"
 	"github.com/pkgtool/pkgtool/internal/build/plan"
 	"github.com/pkgtool/pkgtool/internal/cli/report"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/text/human"
 	"github.com/pkgtool/pkgtool/recipes"
 )
@@ -58,7 +59,7 @@ SOURCE_DATE_EPOCH, if set, is the latest time that a package records.`,
 	flags.BoolVar(&b.release.Verify.Strict, "strict", false, "let warnings fail the build too")
 	registerReportFormat(command, &b.output)
 	complete(command, "target", "linux/amd64", "linux/arm64", "linux/all", "darwin/amd64", "darwin/arm64", "darwin/universal")
-	complete(command, "format", artifact.Deb, artifact.RPM, artifact.Pkg)
+	complete(command, "format", system.Formats()...)
 	command.MarkFlagsMutuallyExclusive("no-verify", "strict")
 	return command
 }
@@ -76,8 +77,8 @@ func registerSet(command *cobra.Command, options *recipes.Options) {
 }
 
 func parseFormat(name string) (artifact.Format, error) {
-	if !artifact.Format(name).Installable() {
-		return "", errors.New("it must be deb, rpm or pkg")
+	if !system.Of(artifact.Format(name)).Installs() {
+		return "", errors.New("it must be " + human.Either(system.Formats()))
 	}
 	return artifact.Format(name), nil
 }

@@ -61,7 +61,7 @@ those packages. It starts no process and asks nothing of this machine.`,
 
 func parseArch(name string) (artifact.Arch, error) {
 	target, err := recipes.ParseTarget("linux/" + name)
-	return target.Arch, err
+	return system.CodeArch(string(target.Arch)), err
 }
 
 func parseSystem(name string) (string, error) {

@@ -10,7 +10,7 @@ import (
 // Format names a kind of artifact.
 type Format string
 
-// The first three can be built. The rest can only be read.
+// The first three have a package system, and can be built. The rest can only be read.
 const (
 	Deb    Format = "deb"
 	RPM    Format = "rpm"
@@ -20,11 +20,8 @@ const (
 	Binary Format = "binary"
 )
 
-// Installable reports whether a package manager installs the format, which
-// gives its paths a fixed place on the target.
-func (f Format) Installable() bool {
-	return f == Deb || f == RPM || f == Pkg
-}
+// IsBare reports whether the format holds only files, with no package around them.
+func (f Format) IsBare() bool { return f == Tar || f == Dir || f == Binary }
 
 // Artifact is one file on disk, or one directory read as a payload.
 type Artifact struct {

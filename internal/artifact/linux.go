@@ -37,19 +37,3 @@ type RPMFields struct {
 	// SignedWithEdDSA is set by a reader. rpm 4.14 and older cannot check such a signature.
 	SignedWithEdDSA bool
 }
-
-// linuxArchs holds the names that dpkg and rpm spell otherwise than Go does.
-var linuxArchs = map[string]Arch{
-	"noarch": All, "x86_64": AMD64, "x86_64_v2": AMD64, "x86_64_v3": AMD64, "x86_64_v4": AMD64, "aarch64": ARM64,
-	"i386": "386", "i486": "386", "i586": "386", "i686": "386",
-	"armel": "arm", "armhf": "arm", "armv5tel": "arm", "armv6l": "arm", "armv6hl": "arm", "armv7l": "arm", "armv7hl": "arm",
-	"powerpc": "ppc", "ppc64el": "ppc64le", "mipsel": "mipsle", "mips64el": "mips64le", "loongarch64": "loong64",
-}
-
-// LinuxArch translates dpkg's or rpm's name for an architecture.
-func LinuxArch(name string) Arch {
-	if arch, differs := linuxArchs[name]; differs {
-		return arch
-	}
-	return Arch(name)
-}

@@ -32,11 +32,3 @@ type Target struct {
 func (t Target) String() string {
 	return string(t.OS) + "/" + string(t.Arch)
 }
-
-// Formats lists the packages that serve the target.
-func (t Target) Formats() []Format {
-	if t.OS == Darwin {
-		return []Format{Pkg}
-	}
-	return []Format{Deb, RPM}
-}

@@ -16,7 +16,7 @@ import (
 )
 
 func readBytes(t testing.TB, format artifact.Format, data []byte) (*artifact.Artifact, error) {
-	return archives[format].read(t.Context(), bytes.NewReader(data), int64(len(data)), artifact.ReadOptions{
+	return archiveOf(format).Read(t.Context(), bytes.NewReader(data), int64(len(data)), artifact.ReadOptions{
 		Visit: func(_ *artifact.Package, file *artifact.File, content io.Reader) error {
 			start, err := io.ReadAll(io.LimitReader(content, 100))
 			file.Source = artifact.Bytes(start)

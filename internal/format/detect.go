@@ -15,17 +15,6 @@ import (
 // ErrUnknown is Detect's error for a readable file of no known format.
 var ErrUnknown = errors.New("not a deb, rpm, pkg, tar archive, ELF file or Mach-O file")
 
-var magics = []struct {
-	offset int
-	bytes  string
-	format artifact.Format
-}{
-	{0, "!<arch>\ndebian-binary", artifact.Deb},
-	{0, "\xed\xab\xee\xdb", artifact.RPM},
-	{0, "xar!", artifact.Pkg},
-	{257, "ustar", artifact.Tar},
-}
-
 // Detect tells a format by the file's first bytes, never by its name. Any
 // compressed file is taken for a tar archive.
 func Detect(path string) (artifact.Format, error) {
@@ -48,9 +37,9 @@ func Detect(path string) (artifact.Format, error) {
 }
 
 func sniff(start []byte) artifact.Format {
-	for _, magic := range magics {
-		if bytes.HasPrefix(start[min(magic.offset, len(start)):], []byte(magic.bytes)) {
-			return magic.format
+	for _, archive := range Archives {
+		if bytes.HasPrefix(start[min(archive.MagicOffset, len(start)):], []byte(archive.Magic)) {
+			return archive.Format
 		}
 	}
 	switch {

@@ -15,19 +15,35 @@ import (
 	"github.com/pkgtool/pkgtool/internal/format/tarball"
 )
 
-// archive is a format that packs files into one. Those that are only read have
-// no write or fileName.
-type archive struct {
-	read     func(context.Context, io.ReaderAt, int64, artifact.ReadOptions) (*artifact.Artifact, error)
-	write    func(context.Context, *os.File, *artifact.Artifact, artifact.WriteOptions) error
-	fileName func(*artifact.Artifact) string
+// Archive is a format that packs files into one.
+type Archive struct {
+	Format artifact.Format
+	// Magic is what its files hold at MagicOffset.
+	Magic       string
+	MagicOffset int
+
+	Read func(context.Context, io.ReaderAt, int64, artifact.ReadOptions) (*artifact.Artifact, error)
+	// Write and FileName are nil for a format that is only read.
+	Write    func(context.Context, *os.File, *artifact.Artifact, artifact.WriteOptions) error
+	FileName func(*artifact.Artifact) string
 }
 
-var archives = map[artifact.Format]archive{
-	artifact.Deb: {deb.Read, deb.Write, deb.FileName},
-	artifact.RPM: {rpm.Read, rpm.Write, rpm.FileName},
-	artifact.Pkg: {read: macpkg.Read, write: macpkg.Write, fileName: macpkg.FileName},
-	artifact.Tar: {read: tarball.Read},
+// Archives is the table. A format of packages also needs its description in system.All.
+var Archives = []Archive{
+	{Format: artifact.Deb, Magic: "!<arch>\ndebian-binary", Read: deb.Read, Write: deb.Write, FileName: deb.FileName},
+	{Format: artifact.RPM, Magic: "\xed\xab\xee\xdb", Read: rpm.Read, Write: rpm.Write, FileName: rpm.FileName},
+	{Format: artifact.Pkg, Magic: "xar!", Read: macpkg.Read, Write: macpkg.Write, FileName: macpkg.FileName},
+	{Format: artifact.Tar, Magic: "ustar", MagicOffset: 257, Read: tarball.Read},
+}
+
+// archiveOf is zero for a format that is no archive.
+func archiveOf(format artifact.Format) Archive {
+	for _, archive := range Archives {
+		if archive.Format == format {
+			return archive
+		}
+	}
+	return Archive{}
 }
 
 // Read reads a package, archive, directory or binary in one pass. An error
@@ -58,7 +74,7 @@ func ReadFile(ctx context.Context, file *os.File, path string, options artifact.
 	if err != nil {
 		return nil, err
 	}
-	read := archives[format].read
+	read := archiveOf(format).Read
 	if read == nil {
 		return nil, fmt.Errorf("%s: a %s is not a package", path, format)
 	}
@@ -83,7 +99,7 @@ func named(path string) func(*artifact.Artifact, error) (*artifact.Artifact, err
 // Write writes a planned artifact to an empty file, and signs it if it has
 // Keys. It does not change the artifact.
 func Write(ctx context.Context, out *os.File, planned *artifact.Artifact, options artifact.WriteOptions) error {
-	write := archives[planned.Format].write
+	write := archiveOf(planned.Format).Write
 	if write == nil {
 		return fmt.Errorf("a %s cannot be written", planned.Format)
 	}
@@ -92,5 +108,5 @@ func Write(ctx context.Context, out *os.File, planned *artifact.Artifact, option
 
 // FileName is the conventional name of an artifact that Write accepts.
 func FileName(planned *artifact.Artifact) string {
-	return archives[planned.Format].fileName(planned)
+	return archiveOf(planned.Format).FileName(planned)
 }

@@ -44,18 +44,17 @@ func Machine(arch artifact.Arch) string { return linuxABIs[arch].machine }
 // Interpreters lists the paths of glibc's ld.so.
 func Interpreters(arch artifact.Arch) []string { return linuxABIs[arch].interpreters }
 
-// LibraryDirs lists where an unconfigured system of the format's family finds
-// libraries; for a tree, where either does. The first gives ld.so's $LIB.
-func LibraryDirs(format artifact.Format, arch artifact.Arch) []string {
+// LibraryDirs lists where an unconfigured machine finds libraries. The first gives ld.so's $LIB.
+func (b Base) LibraryDirs(arch artifact.Arch) []string {
 	abi := linuxABIs[arch]
 	var dirs []string
-	if format != artifact.RPM {
+	if b.Multiarch {
 		for _, triplet := range abi.triplets {
 			dirs = append(dirs, "/lib/"+triplet, "/usr/lib/"+triplet, "/usr/local/lib/"+triplet)
 		}
 		dirs = append(dirs, "/usr/local/lib")
 	}
-	if format != artifact.Deb && !abi.narrow {
+	if b.Lib64 && !abi.narrow {
 		dirs = append(dirs, "/lib64", "/usr/lib64")
 	}
 	// On the rpm systems ldconfig scans these too, whatever the word size.

@@ -17,7 +17,7 @@ import (
 // The file /app/bin/main is the program.
 func macPayload(t *testing.T, lines ...string) testPayload {
 	p := newPayload(t)
-	p.Format = artifact.Pkg
+	p.System = system.Installer
 	for _, line := range lines {
 		words := strings.Fields(line)
 		file := artifact.NewFile(words[0], 0o755, nil)

@@ -141,10 +141,10 @@ func (p *Process) usesMusl() bool {
 // since that one was built to search there.
 func (p *Process) systemDirs() []string {
 	// A tree without /usr is some prefix, so its lib is not the system's.
-	if !p.payload.Format.Installable() && p.payload.Get("/usr") == nil {
+	if !p.payload.System.Installs() && p.payload.Get("/usr") == nil {
 		return nil
 	}
-	dirs := system.LibraryDirs(p.payload.Format, p.Arch)
+	dirs := p.payload.System.Base.LibraryDirs(p.Arch)
 	if p.Main == nil || p.Main.Code.ELF.Interpreter == "" {
 		return dirs
 	}
@@ -189,7 +189,7 @@ func (p *Process) expand(text string, owner *Image) (expanded string, anchored b
 	expanded = ldsoToken().ReplaceAllStringFunc(text, func(token string) string {
 		switch strings.Trim(token, "${}") {
 		case "LIB":
-			return system.LibraryDirs(p.payload.Format, p.Arch)[0][1:]
+			return p.payload.System.Base.LibraryDirs(p.Arch)[0][1:]
 		case "PLATFORM":
 			return system.Machine(p.Arch)
 		}
@@ -206,7 +206,7 @@ func (p *Process) trusts(spelled, expanded string, owner *Image) bool {
 	if !leadingOrigin().MatchString(spelled) {
 		return false
 	}
-	return owner != p.Main || slices.ContainsFunc(system.LibraryDirs(p.payload.Format, p.Arch), func(dir string) bool {
+	return owner != p.Main || slices.ContainsFunc(p.payload.System.Base.LibraryDirs(p.Arch), func(dir string) bool {
 		return artifact.Within(dir, path.Clean(expanded)) && !artifact.Within("/usr/local", dir)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // testPayload is a payload under construction.
@@ -22,7 +23,7 @@ type testPayload struct {
 
 func newPayload(t *testing.T) testPayload {
 	p := testPayload{t: t, files: artifact.NewTree(), code: map[*artifact.File]*objfile.File{}}
-	p.Payload = &dynlink.Payload{Get: p.files.Get, Code: func(file *artifact.File) *objfile.File { return p.code[file] }, Format: artifact.Deb}
+	p.Payload = &dynlink.Payload{Get: p.files.Get, Code: func(file *artifact.File) *objfile.File { return p.code[file] }, System: system.Dpkg}
 	return p
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Payload is the installed files that a process can see.
@@ -19,9 +20,9 @@ type Payload struct {
 	GetFolded func(path string) *artifact.File
 	// Code returns nil for a file that is not readable native code.
 	Code func(file *artifact.File) *objfile.File
-	// Format decides which directories the system searches. Unless it is
-	// installable, nothing is known to lie above the payload's root.
-	Format artifact.Format
+	// System decides which directories the loader searches. Unless it installs
+	// the payload, nothing is known to lie above the payload's root.
+	System *system.PackageSystem
 	// Cached lists the directories that the payload adds to ld.so.cache.
 	Cached []string
 
@@ -187,7 +188,7 @@ func (p *Process) probe(attempt Attempt, anchored bool) Attempt {
 	case !path.IsAbs(attempt.Path):
 		attempt.Outcome = Relative
 		return attempt
-	case anchored && !p.payload.Format.Installable() && strings.HasPrefix(path.Clean(attempt.Path[1:]), "../"):
+	case anchored && !p.payload.System.Installs() && strings.HasPrefix(path.Clean(attempt.Path[1:]), "../"):
 		attempt.Outcome = Outside
 		return attempt
 	}
@@ -217,7 +218,7 @@ func (p *Payload) resolve(get func(string) *artifact.File, name string) *artifac
 	phantom := false
 	resolved := artifact.Resolve(func(step string) *artifact.File {
 		file := get(step)
-		phantom = phantom || file == nil && (!p.Format.Installable() || !isSystemDir(step))
+		phantom = phantom || file == nil && (!p.System.Installs() || !isSystemDir(step))
 		return file
 	}, name)
 	if phantom {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // machine is one kind of computer that an artifact is meant for.
@@ -15,14 +16,15 @@ type machine struct {
 
 // Views groups a release by format and architecture, and installs each group.
 // A tree, tar archive or binary stands alone, and is held to the given architectures.
+// An artifact of any other format that has no package system is in no view.
 func Views(release []*Artifact, promised []artifact.Arch) []*View {
 	var views []*View
-	for _, format := range []artifact.Format{artifact.Deb, artifact.RPM, artifact.Pkg} {
-		group := slices.DeleteFunc(slices.Clone(release), func(a *Artifact) bool { return a.Format != format })
-		views = append(views, packageViews(format, group)...)
+	for _, s := range system.All {
+		group := slices.DeleteFunc(slices.Clone(release), func(a *Artifact) bool { return a.Format != s.Format })
+		views = append(views, packageViews(s, group)...)
 	}
 	for _, a := range release {
-		if a.Format.Installable() {
+		if !a.Format.IsBare() {
 			continue
 		}
 		for _, machine := range a.treeMachines(promised) {
@@ -32,12 +34,12 @@ func Views(release []*Artifact, promised []artifact.Arch) []*View {
 	return views
 }
 
-func packageViews(format artifact.Format, group []*Artifact) []*View {
+func packageViews(s *system.PackageSystem, group []*Artifact) []*View {
 	var machines []machine
 	members := map[machine][]*Package{}
 	var neutral []*Package
 	for _, a := range group {
-		all := a.packageMachines()
+		all := a.packageMachines(s)
 		for _, machine := range all {
 			if machine.arch == artifact.All {
 				neutral = append(neutral, a.packages...)
@@ -50,11 +52,11 @@ func packageViews(format artifact.Format, group []*Artifact) []*View {
 		}
 	}
 	if len(machines) == 0 && len(neutral) > 0 {
-		machines = []machine{{os: artifact.Linux, arch: artifact.All, promised: true}}
+		machines = []machine{{os: s.OS.Name, arch: artifact.All, promised: true}}
 	}
 	var views []*View
 	for _, machine := range machines {
-		views = append(views, installAll(format, machine, slices.Concat(members[machine], neutral))...)
+		views = append(views, installAll(s.Format, machine, slices.Concat(members[machine], neutral))...)
 	}
 	return views
 }
@@ -64,7 +66,7 @@ func packageViews(format artifact.Format, group []*Artifact) []*View {
 func installAll(format artifact.Format, on machine, packages []*Package) []*View {
 	var views []*View
 	for waiting := packages; len(waiting) > 0; {
-		view := &View{Format: format, OS: on.os, Arch: on.arch, Promised: on.promised}
+		view := &View{Format: format, System: system.Of(format), OS: on.os, Arch: on.arch, Promised: on.promised}
 		holder := map[string]*Artifact{}
 		for _, pkg := range slices.Concat(waiting, packages) {
 			name := pkg.Name + "\x00" + pkg.Component.Identifier

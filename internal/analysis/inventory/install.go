@@ -12,15 +12,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
 )
 
-// systemLinks are the links that every current system has before any package arrives.
-var systemLinks = map[artifact.OS]map[string]string{
-	artifact.Linux: {
-		"/bin": "usr/bin", "/sbin": "usr/sbin", "/lib": "usr/lib", "/lib32": "usr/lib32",
-		"/lib64": "usr/lib64", "/libx32": "usr/libx32", "/var/run": "/run", "/var/lock": "/run/lock",
-	},
-	artifact.Darwin: {"/etc": "private/etc", "/var": "private/var", "/tmp": "private/tmp"},
-}
-
 // install fills the view from its Packages. Where two claim one path the first
 // wins, and the packages that lost a file are returned.
 func (v *View) install() (shadowed []*Package) {
@@ -39,10 +30,8 @@ func (v *View) install() (shadowed []*Package) {
 	v.setBudgets(size)
 	v.byPath = make(map[string]*Entry, size)
 	v.Entries = make([]*Entry, 0, size)
-	if v.Format.Installable() {
-		for name, target := range systemLinks[v.OS] {
-			v.byPath[name] = &Entry{File: artifact.NewSymlink(name, target), Content: nothing, Shipped: name}
-		}
+	for name, target := range v.System.OS.Links {
+		v.byPath[name] = &Entry{File: artifact.NewSymlink(name, target), Content: nothing, Shipped: name}
 	}
 	for _, pkg := range v.Packages {
 		if !v.unpack(pkg) {
@@ -159,7 +148,7 @@ func (v *View) runScripts(pkg *Package) {
 	for _, bundle := range pkg.Bundles {
 		v.link(pkg, bundle.Current(), bundle.Dist())
 	}
-	v.players[pkg] = scriptlet.NewPlayer(v.Format, pkg.Package, v.FilesFor(pkg))
+	v.players[pkg] = scriptlet.NewPlayer(v.System, pkg.Package, v.FilesFor(pkg))
 	for _, link := range v.Made(pkg).Links {
 		v.link(pkg, link.Path, link.Target)
 	}

@@ -7,32 +7,38 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // packageMachines lists the machines whose installer accepts the artifact.
-func (a *Artifact) packageMachines() []machine {
-	if a.Format != artifact.Pkg {
-		arch := a.Packages[0].Arch
-		if arch == "" {
-			arch = artifact.All
-		}
-		return []machine{{artifact.Linux, arch, true}}
-	}
+func (a *Artifact) packageMachines(s *system.PackageSystem) []machine {
 	var machines []machine
-	if a.Product != nil {
-		for _, arch := range a.Product.HostArchitectures {
-			machines = append(machines, machine{artifact.Darwin, arch, true})
-		}
+	for _, arch := range a.claimedArchs() {
+		machines = append(machines, machine{s.OS.Name, arch, true})
 	}
 	if len(machines) > 0 {
 		return machines
 	}
-	// A pkg that claims nothing installs on Apple silicon.
-	machines = []machine{{artifact.Darwin, artifact.ARM64, true}}
-	if intel := (machine{os: artifact.Darwin, arch: artifact.AMD64}); slices.Contains(a.codeMachines(), intel) {
-		machines = append(machines, intel)
+	if s.DefaultArch == "" {
+		return []machine{{s.OS.Name, artifact.All, true}}
+	}
+	machines = []machine{{s.OS.Name, s.DefaultArch, true}}
+	for _, other := range a.codeMachines() {
+		if other.os == s.OS.Name && other.arch != s.DefaultArch && slices.Contains(s.OS.Archs, other.arch) {
+			machines = append(machines, other)
+		}
 	}
 	return machines
+}
+
+func (a *Artifact) claimedArchs() []artifact.Arch {
+	switch {
+	case a.Product != nil:
+		return a.Product.HostArchitectures
+	case len(a.Packages) > 0 && a.Packages[0].Arch != "":
+		return []artifact.Arch{a.Packages[0].Arch}
+	}
+	return nil
 }
 
 // componentsFor leaves out a pkg's component that is another architecture's
@@ -87,16 +93,16 @@ func (a *Artifact) codeMachines() []machine {
 		if content.Object == nil {
 			continue
 		}
-		system, archs := artifact.Linux, content.Object.Archs()
+		archs := content.Object.Archs()
 		if content.Object.Format == objfile.FormatMachO {
-			system, archs = artifact.Darwin, currentMacs(archs)
+			archs = currentMacs(archs)
 		}
 		counts := libraries
 		if content.IsProgram() {
 			counts = programs
 		}
 		for _, arch := range archs {
-			counts[machine{os: system, arch: arch}]++
+			counts[machine{os: content.Object.Format.OS(), arch: arch}]++
 		}
 	}
 	if len(programs) == 0 {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // maxReaders bounds the artifacts read at once, and so the memory.
@@ -57,16 +58,16 @@ func packagesIn(dir string) []string {
 		name := filepath.Join(dir, entry.Name())
 		// The name counts too, so that a package too damaged to recognise is not passed over.
 		found, _ := format.Detect(name)
-		if found.Installable() || found != artifact.Dir && NamedAsPackage(name) {
+		if found != "" && !found.IsBare() || found != artifact.Dir && NamedAsPackage(name) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// NamedAsPackage reports whether a path ends as that of a deb, rpm or pkg does.
+// NamedAsPackage reports whether a path ends as some package system's files do.
 func NamedAsPackage(name string) bool {
-	return artifact.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))).Installable()
+	return system.OfFile(strings.ToLower(name)).Installs()
 }
 
 // Input is the outcome of reading one Source.
@@ -104,7 +105,7 @@ func (s Source) read(ctx context.Context, options artifact.ReadOptions) (*artifa
 	switch {
 	case err != nil:
 		return nil, err
-	case read.Format.Installable():
+	case !read.Format.IsBare():
 	case read.Format != artifact.Dir && NamedAsPackage(s.Path):
 		return nil, fmt.Errorf("%s: it is named as a package, but is a %s", s.Path, read.Format)
 	case read.Packages[0].Files.Len() == 0:

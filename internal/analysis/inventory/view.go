@@ -10,6 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Package is a package together with the artifact that holds it.
@@ -43,6 +44,8 @@ type Entry struct {
 type View struct {
 	// Format is that of every artifact in the view.
 	Format artifact.Format
+	// System is the package system of Format, or system.Unpackaged.
+	System *system.PackageSystem
 	// OS is empty for a tree without native code.
 	OS artifact.OS
 	// Arch is the machine's. It is All when nothing in the view names one.
@@ -69,6 +72,9 @@ type View struct {
 	byPath                                         map[string]*Entry
 	players                                        map[*Package]*scriptlet.Player
 }
+
+// Loader is the dynamic loader of the view's machine, if it has an OS.
+func (v *View) Loader() system.Loader { return system.OSNamed(v.OS).Loader }
 
 // Player evaluates the maintainer scripts of one of the view's packages. It is for one goroutine.
 func (v *View) Player(pkg *Package) *scriptlet.Player { return v.players[pkg] }

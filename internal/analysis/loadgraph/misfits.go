@@ -108,7 +108,7 @@ func buildKey(name string) string { return platformWords().ReplaceAllString(stri
 func (a *Analysis) isData(entry *inventory.Entry) bool {
 	dirs := strings.Split(path.Dir(entry.Path), "/")[1:]
 	// A product may itself be called "test" or "examples".
-	if a.view.Format.Installable() {
+	if a.view.System.Installs() {
 		dirs = dirs[min(2, len(dirs)):]
 	}
 	return crossDirs().MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })

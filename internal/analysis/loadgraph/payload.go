@@ -15,7 +15,7 @@ import (
 func newPayload(view *inventory.View) *dynlink.Payload {
 	get := view.Files().Get
 	payload := &dynlink.Payload{
-		Get: get, Format: view.Format,
+		Get: get, System: view.System,
 		Code: func(file *artifact.File) *objfile.File {
 			if entry := view.Get(file.Path); entry != nil {
 				return entry.Object

@@ -9,6 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 const libraryPathVariable = "LD_LIBRARY_PATH"
@@ -50,7 +51,7 @@ func findStarts(view *inventory.View) starts {
 			s.certain[entry] = true
 		}
 		isScript := entry.Shebang != ""
-		if view.OS == artifact.Linux && (isScript || artifact.Within("/etc", entry.Path)) && bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
+		if view.Loader() == system.LdSo && (isScript || artifact.Within("/etc", entry.Path)) && bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
 			s.mentionsPath[entry.Package] = true
 			if isScript && !followed[entry] {
 				s.follow(view, shelleval.Follow(view.Format, view.Files(), []string{entry.Path}, nil))

@@ -2,43 +2,21 @@ package scriptlet
 
 import (
 	"cmp"
+	"path"
+	"strconv"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-)
-
-// Event is something that happens to a package.
-type Event string
-
-// rpm has neither of the last two.
-const (
-	Install Event = "install"
-	Upgrade Event = "upgrade"
-	Remove  Event = "removal"
-	Purge   Event = "purge"
-	Abort   Event = "failed upgrade"
-)
-
-// Events lists every event.
-func Events() []Event { return []Event{Install, Upgrade, Remove, Purge, Abort} }
-
-// Phase says whose files are on disk while a script runs.
-type Phase int
-
-// The phases. In an upgrade the old version's files are there until Unpacked.
-const (
-	BeforeUnpack Phase = iota
-	Unpacked
-	Removed
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Step is one call of a maintainer script.
 type Step struct {
-	Event Event
+	Event system.Event
 	Kind  artifact.ScriptKind
 	Args  []shelleval.Word
-	Phase Phase
+	Phase system.Phase
 	// Order is its place among the event's steps.
 	Order int
 }
@@ -46,67 +24,46 @@ type Step struct {
 // Outgoing reports whether the script belongs to the version that leaves.
 func (s Step) Outgoing() bool { return s.Kind == artifact.PreRemove || s.Kind == artifact.PostRemove }
 
-const packagePath = "/" + shelleval.Something + ".pkg"
+// ScriptsDir stands for the temporary directory into which a manager unpacks scripts and their helpers.
+const ScriptsDir = "/private/tmp/PKInstallSandbox/Scripts"
 
-// steps follows Debian Policy chapter 6, rpm-scriptlets(7) and pkgbuild(1).
+// steps lists the calls that the package system makes in a scenario.
 func (p *Player) steps(scenario Scenario) []Step {
-	step := func(kind artifact.ScriptKind, phase Phase, args ...shelleval.Word) Step {
-		return Step{Event: scenario.Event, Kind: kind, Args: args, Phase: phase}
+	var steps []Step
+	fill := p.placeholders(scenario, "")
+	for order, call := range p.system.Scripts.Calls[scenario.Event] {
+		step := Step{Event: scenario.Event, Kind: call.Kind, Phase: call.Phase, Order: order}
+		for _, arg := range call.Args {
+			step.Args = append(step.Args, shelleval.Word(fill.Replace(arg)))
+		}
+		steps = append(steps, step)
 	}
-	const (
-		preInstall, postInstall = artifact.PreInstall, artifact.PostInstall
-		preRemove, postRemove   = artifact.PreRemove, artifact.PostRemove
-	)
-	versions := shelleval.Words([]string{p.pkg.Version.String(), scenario.Other})
-	own, other := versions[0], cmp.Or(versions[1], shelleval.Something)
-	switch p.format {
-	case artifact.Deb:
-		return map[Event][]Step{
-			Install: {step(preInstall, BeforeUnpack, "install"), step(postInstall, Unpacked, "configure", "")},
-			Upgrade: {
-				step(preRemove, BeforeUnpack, "upgrade", other), step(preInstall, BeforeUnpack, "upgrade", other, own),
-				step(postRemove, Unpacked, "upgrade", other), step(postInstall, Unpacked, "configure", other),
-			},
-			Remove: {step(preRemove, Unpacked, "remove"), step(postRemove, Removed, "remove")},
-			Purge:  {step(postRemove, Removed, "purge")},
-			Abort:  {step(postRemove, BeforeUnpack, "abort-upgrade", other, own), step(postInstall, Unpacked, "abort-upgrade", other)},
-		}[scenario.Event]
-	case artifact.RPM:
-		// The count that the transaction scripts get differs between releases of rpm.
-		return map[Event][]Step{
-			Install: {
-				step(artifact.RPMPreTrans, BeforeUnpack, "1"), step(preInstall, BeforeUnpack, "1"),
-				step(postInstall, Unpacked, "1"), step(artifact.RPMPostTrans, Unpacked, "1"),
-			},
-			Upgrade: {
-				step(artifact.RPMPreTrans, BeforeUnpack, shelleval.Something), step(preInstall, BeforeUnpack, "2"),
-				step(postInstall, Unpacked, "2"), step(preRemove, Unpacked, "1"), step(postRemove, Unpacked, "1"),
-				step(artifact.RPMPostTrans, Unpacked, shelleval.Something),
-			},
-			Remove: {step(preRemove, Unpacked, "0"), step(postRemove, Removed, "0")},
-		}[scenario.Event]
-	case artifact.Pkg:
-		args := []shelleval.Word{packagePath, p.installLocation(), "/", "/"}
-		install := []Step{step(preInstall, BeforeUnpack, args...), step(postInstall, Unpacked, args...)}
-		return map[Event][]Step{
-			Install: install, Upgrade: install,
-			Remove: {step(preRemove, Unpacked, ""), step(postRemove, Removed, "")},
-			Purge:  {step(postRemove, Removed, "--purge")},
-		}[scenario.Event]
-	}
-	return nil
+	return steps
 }
 
-// Name is what a format calls a script, which a planned one does not say.
-func Name(format artifact.Format, script artifact.Script) string {
-	short := strings.NewReplacer("install", "inst", "remove", "rm")
-	switch {
-	case script.Name != "":
-		return script.Name
-	case format == artifact.Deb:
-		return short.Replace(string(script.Kind))
-	case format == artifact.RPM:
-		return "%" + strings.NewReplacer("install", "", "remove", "un").Replace(string(script.Kind))
+func (p *Player) environment(scenario Scenario, script string) map[string]shelleval.Word {
+	env, fill := map[string]shelleval.Word{}, p.placeholders(scenario, script)
+	for name, value := range p.system.Scripts.Env {
+		env[name] = shelleval.Word(fill.Replace(value))
 	}
-	return string(script.Kind)
+	prefixes := shelleval.Words(p.pkg.RPM.Prefixes)
+	for i, prefix := range prefixes {
+		env["RPM_INSTALL_PREFIX"], env["RPM_INSTALL_PREFIX"+strconv.Itoa(i)] = prefixes[0], prefix
+	}
+	return env
+}
+
+// placeholders fills in what a package system's description leaves open.
+func (p *Player) placeholders(scenario Scenario, script string) *strings.Replacer {
+	known := func(text string) string { return string(shelleval.Words([]string{text})[0]) }
+	return strings.NewReplacer(
+		system.OwnVersion, known(p.pkg.Version.String()),
+		system.OtherVersion, cmp.Or(known(scenario.Other), string(shelleval.Something)),
+		system.PackageName, known(p.pkg.Name),
+		system.ScriptName, known(script),
+		system.InstallLocation, known(path.Join("/", p.pkg.Component.InstallLocation)),
+		system.ScriptsDir, ScriptsDir,
+		system.Something, string(shelleval.Something),
+		system.Anything, string(shelleval.Anything),
+	)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // logging makes a package whose scripts log their arguments, and whether the payload is on disk.
@@ -51,22 +52,22 @@ func TestStepsAreWhatThePackageManagersCall(t *testing.T) {
 		fixtures.Output(t, "install", "-D", "/dev/null", root+"/var/lib/dpkg/status")
 		dpkg := []string{"dpkg", "--root", root, "--log", root + "/dpkg.log"}
 		old, next := logging(fixtures.Deb(), "1", kinds...), logging(fixtures.Deb(), "2", kinds...)
-		compareSteps(t, root, next, Install, append(dpkg, "-i", written(t, old)))
-		compareSteps(t, root, next, Upgrade, append(dpkg, "-i", written(t, next)))
-		compareSteps(t, root, next, Remove, append(dpkg, "-r", "acme"))
-		compareSteps(t, root, next, Purge, append(dpkg, "-P", "acme"))
+		compareSteps(t, root, next, system.Install, append(dpkg, "-i", written(t, old)))
+		compareSteps(t, root, next, system.Upgrade, append(dpkg, "-i", written(t, next)))
+		compareSteps(t, root, next, system.Remove, append(dpkg, "-r", "acme"))
+		compareSteps(t, root, next, system.Purge, append(dpkg, "-P", "acme"))
 	})
 	t.Run("rpm", func(t *testing.T) {
 		root := scratchRoot(t)
 		rpm, kinds := []string{"rpm", "--root", root, "--nodeps"}, append(kinds, artifact.RPMPreTrans, artifact.RPMPostTrans)
 		old, next := logging(fixtures.RPM(), "1", kinds...), logging(fixtures.RPM(), "2", kinds...)
-		compareSteps(t, root, next, Install, append(rpm, "-U", written(t, old)))
-		compareSteps(t, root, next, Upgrade, append(rpm, "-U", written(t, next)))
-		compareSteps(t, root, next, Remove, append(rpm, "-e", "acme"))
+		compareSteps(t, root, next, system.Install, append(rpm, "-U", written(t, old)))
+		compareSteps(t, root, next, system.Upgrade, append(rpm, "-U", written(t, next)))
+		compareSteps(t, root, next, system.Remove, append(rpm, "-e", "acme"))
 	})
 }
 
-func compareSteps(t *testing.T, root string, pkg *fixtures.Builder, event Event, command []string) {
+func compareSteps(t *testing.T, root string, pkg *fixtures.Builder, event system.Event, command []string) {
 	t.Helper()
 	if err := os.WriteFile(root+"/log", nil, 0o644); err != nil {
 		t.Fatal(err)
@@ -74,11 +75,11 @@ func compareSteps(t *testing.T, root string, pkg *fixtures.Builder, event Event,
 	fixtures.Output(t, command[0], command[1:]...)
 	calls := strings.Split(strings.TrimSuffix(fixtures.Output(t, "cat", root+"/log"), "\n"), "\n")
 	built := pkg.Artifact()
-	steps := NewPlayer(built.Format, built.Packages[0], shelleval.Files{}).steps(Scenario{Event: event})
+	steps := NewPlayer(system.Of(built.Format), built.Packages[0], shelleval.Files{}).steps(Scenario{Event: event})
 	agrees := func(step Step, call string) bool {
 		words := strings.Split(call, " ")
 		// In an upgrade two versions' files come and go, so the phase is not one package's.
-		phaseAgrees := event == Upgrade || (words[1] == "present") == (step.Phase == Unpacked)
+		phaseAgrees := event == system.Upgrade || (words[1] == "present") == (step.Phase == system.Unpacked)
 		return words[0] == string(step.Kind) && phaseAgrees && slices.EqualFunc(step.Args, words[2:], shelleval.Word.Could)
 	}
 	if !slices.EqualFunc(steps, calls, agrees) {

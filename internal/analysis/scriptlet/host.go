@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // maxTouched bounds the changes that a host remembers. Past it, no file test has an answer.
@@ -23,10 +24,10 @@ type host struct {
 	managed bool
 }
 
-func (h *host) system(step Step) shelleval.System {
+func (h *host) answers(step Step) shelleval.System {
 	h.step = step
 	return shelleval.System{
-		Dialect: shelleval.SystemDialect(h.format), Files: shelleval.Files{Get: h.get, Text: h.text},
+		Dialect: shelleval.SystemDialect(h.system.Format), Files: shelleval.Files{Get: h.get, Text: h.text},
 		Test: h.test, Has: h.has, Predict: h.predict, Glob: h.glob, Runs: h.runsHook, Cache: &h.cache,
 	}
 }
@@ -35,7 +36,7 @@ func (h *host) get(name string) *artifact.File {
 	if script, found := h.helper(name); found {
 		return artifact.NewFile(name, script.Mode, script.Body)
 	}
-	if name == PkgScripts {
+	if name == ScriptsDir {
 		return artifact.NewDirectory(name, 0o755)
 	}
 	return h.files.Get(name)
@@ -45,7 +46,7 @@ func (h *host) text(name string) ([]byte, bool) {
 	if script, found := h.helper(name); found {
 		return script.Body, len(script.Body) <= shelleval.MaxSize && !slices.Contains(script.Body, 0)
 	}
-	if h.step.Phase != Unpacked || h.files.Text == nil {
+	if h.step.Phase != system.Unpacked || h.files.Text == nil {
 		return nil, false
 	}
 	return h.files.Text(name)
@@ -53,9 +54,9 @@ func (h *host) text(name string) ([]byte, bool) {
 
 // helper finds a file of a pkg's Scripts archive.
 func (h *host) helper(name string) (artifact.Script, bool) {
-	if rest, found := strings.CutPrefix(name, PkgScripts+"/"); found {
+	if rest, found := strings.CutPrefix(name, ScriptsDir+"/"); found {
 		for _, script := range h.pkg.Scripts {
-			if path.Clean(Name(h.format, script)) == rest {
+			if path.Clean(h.system.Scripts.Name(script)) == rest {
 				return script, true
 			}
 		}
@@ -64,7 +65,7 @@ func (h *host) helper(name string) (artifact.Script, bool) {
 }
 
 func (h *host) test(operator, name string) shelleval.Truth {
-	if artifact.Within(PkgScripts, name) {
+	if artifact.Within(ScriptsDir, name) {
 		return shelleval.Files{Get: h.get}.Test(operator, name)
 	}
 	if exists := h.systemHas(name); exists != shelleval.Unknown && strings.Contains("-d -e -f -r -x", operator) {
@@ -72,7 +73,7 @@ func (h *host) test(operator, name string) shelleval.Truth {
 	}
 	// A link that no payload holds is one that the scripts make, and make again.
 	if link := h.files.Entry(name); link != nil && link.Kind == artifact.Symlink && h.pkg.Files.Get(name) == nil && !Shared(name) {
-		if h.step.Phase == Unpacked && h.files.Test(operator, name) == shelleval.Yes {
+		if h.step.Phase == system.Unpacked && h.files.Test(operator, name) == shelleval.Yes {
 			return shelleval.Likely
 		}
 		return shelleval.Unknown
@@ -80,13 +81,13 @@ func (h *host) test(operator, name string) shelleval.Truth {
 	changed := func(touched shelleval.Word) bool {
 		return artifact.Within(string(touched), name) || !touched.Known() && strings.HasPrefix(name, touched.Prefix())
 	}
-	if len(h.touched) > maxTouched || slices.ContainsFunc(h.touched, changed) || h.step.Phase == Removed && h.pkg.Files.Get(name) != nil {
+	if len(h.touched) > maxTouched || slices.ContainsFunc(h.touched, changed) || h.step.Phase == system.Removed && h.pkg.Files.Get(name) != nil {
 		return shelleval.Unknown
 	}
-	if h.Event != Install && h.Made().Leaves(operator, name) {
+	if h.Event != system.Install && h.Made().Leaves(operator, name) {
 		return shelleval.Likely
 	}
-	if h.step.Phase != Unpacked {
+	if h.step.Phase != system.Unpacked {
 		return shelleval.Unknown
 	}
 	return h.files.Test(operator, name)
@@ -94,7 +95,7 @@ func (h *host) test(operator, name string) shelleval.Truth {
 
 // glob lists a directory that only this product puts files in.
 func (h *host) glob(dir string) []string {
-	if h.step.Phase != Unpacked || h.pkg.Files.Get(dir) == nil || Shared(dir) {
+	if h.step.Phase != system.Unpacked || h.pkg.Files.Get(dir) == nil || Shared(dir) {
 		return nil
 	}
 	names, listed := h.children[dir]
@@ -121,21 +122,22 @@ func (h *host) runsHook(command *shelleval.Command) shelleval.Truth {
 	case !hasOld || !hasNew:
 		return shelleval.Unknown
 	case after == "":
-		return shelleval.TruthOf(h.Event == Remove || h.Event == Purge)
+		return shelleval.TruthOf(h.Event == system.Remove || h.Event == system.Purge)
 	case before == "":
-		return shelleval.TruthOf(h.Event == Install)
+		return shelleval.TruthOf(h.Event == system.Install)
 	}
-	return shelleval.TruthOf(h.Event == Upgrade)
+	return shelleval.TruthOf(h.Event == system.Upgrade)
 }
 
+func (h *host) usesSystemd() bool { return h.system.OS.Init == system.Systemd }
+
 func (h *host) systemHas(name string) shelleval.Truth {
+	if exists, isMarker := h.system.Base.Markers[name]; isMarker {
+		return shelleval.TruthOf(exists)
+	}
 	switch dir := path.Dir(name); {
 	case name == "/run/systemd/system" || name == "/run/systemd/private" || name == "/run/systemd":
-		return shelleval.TruthOf(h.Init == Running && h.format != artifact.Pkg)
-	case name == "/etc/debian_version", name == "/etc/lsb-release" && h.format != artifact.Deb:
-		return shelleval.TruthOf(h.format == artifact.Deb)
-	case name == "/etc/redhat-release" && h.format != artifact.RPM:
-		return shelleval.No
+		return shelleval.TruthOf(h.Init == Running && h.usesSystemd())
 	case slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib/systemd", "/lib/systemd"}, dir):
 		return h.has(path.Base(name))
 	}
@@ -145,17 +147,18 @@ func (h *host) systemHas(name string) shelleval.Truth {
 func (h *host) has(program string) shelleval.Truth {
 	switch program {
 	case "systemctl", "systemd", "systemd-run", "systemd-sysusers", "systemd-tmpfiles":
-		return shelleval.TruthOf(h.Init != Absent && h.format != artifact.Pkg)
-	case "systemd-update-helper":
-		return shelleval.TruthOf(h.Init != Absent && h.format == artifact.RPM)
-	case "deb-systemd-helper", "deb-systemd-invoke", "invoke-rc.d", "update-rc.d":
-		if h.format == artifact.Deb {
-			return shelleval.Yes
-		}
+		return shelleval.TruthOf(h.Init != Absent && h.usesSystemd())
 	case "launchctl":
-		return shelleval.TruthOf(h.format == artifact.Pkg)
+		return shelleval.TruthOf(h.system.OS.Init == system.Launchd)
 	case "userdel", "deluser", "groupdel":
 		return shelleval.Likely
+	}
+	hasInitHelper := func(s *system.PackageSystem) bool { return slices.Contains(s.Base.InitHelpers, program) }
+	switch {
+	case slices.Contains(h.system.Base.ServiceHelpers, program):
+		return shelleval.Yes
+	case slices.ContainsFunc(system.All, hasInitHelper):
+		return shelleval.TruthOf(h.Init != Absent && hasInitHelper(h.system))
 	}
 	return shelleval.Unknown
 }

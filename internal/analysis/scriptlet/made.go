@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Made is what installing a package may add to its payload.
@@ -41,7 +42,7 @@ func (p *Player) Made() *Made {
 		return p.made
 	}
 	made := &Made{Written: map[string][]byte{}}
-	for _, run := range p.Play(Scenario{Event: Install}) {
+	for _, run := range p.Play(Scenario{Event: system.Install}) {
 		made.Ldconfig, made.Opaque = made.Ldconfig || run.isLdconfig(), made.Opaque || run.Unseen()
 		seen := map[*shelleval.Command]bool{}
 		for _, command := range run.Commands {
@@ -135,15 +136,11 @@ func (p *Player) addDeclared(made *Made) {
 	if len(dirs) == 0 {
 		return
 	}
-	when := artifact.PostInstall
-	if p.format == artifact.RPM {
-		when = artifact.PreInstall
-	}
 	for _, file := range p.pkg.Files.Sorted() {
 		if dir := path.Dir(file.Path); slices.Contains(dirs, dir) {
 			text, _ := p.files.Text(p.files.Resolve(file.Path).Path)
 			if path.Base(dir) == "sysusers.d" {
-				made.addAccounts(sysusers(string(text)), when)
+				made.addAccounts(sysusers(string(text)), p.system.Scripts.Sysusers)
 			} else {
 				made.addTmpfiles(string(text))
 			}

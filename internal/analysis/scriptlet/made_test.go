@@ -7,6 +7,7 @@ import (
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func effectsOf(pkg *fixtures.Builder, texts map[string]string) *Made {
@@ -14,7 +15,7 @@ func effectsOf(pkg *fixtures.Builder, texts map[string]string) *Made {
 		pkg.File(name, text)
 	}
 	built := pkg.Artifact()
-	return NewPlayer(built.Format, built.Packages[0], shelleval.Files{
+	return NewPlayer(system.Of(built.Format), built.Packages[0], shelleval.Files{
 		Get:  built.Packages[0].Files.Get,
 		Text: func(name string) ([]byte, bool) { return []byte(texts[name]), texts[name] != "" },
 	}).Made()

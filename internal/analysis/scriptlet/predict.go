@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
-	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
@@ -32,11 +32,8 @@ func (h *host) predict(command *shelleval.Command) (shelleval.Truth, shelleval.W
 	case slices.Contains(reliable, name):
 		return shelleval.Likely, ""
 	case name == "uname" && (len(args) == 0 || args[0] == "-s"):
-		if h.format == artifact.Pkg {
-			return shelleval.Yes, "Darwin\n"
-		}
-		return shelleval.Yes, "Linux\n"
-	case h.Init == Running && h.format != artifact.Pkg && askedOfInit(name, args) != "":
+		return shelleval.Yes, shelleval.Word(h.system.OS.Kernel + "\n")
+	case h.Init == Running && h.usesSystemd() && askedOfInit(name, args) != "":
 		return shelleval.Yes, askedOfInit(name, args)
 	case name == "tty":
 		return shelleval.No, "not a tty\n"
@@ -46,7 +43,7 @@ func (h *host) predict(command *shelleval.Command) (shelleval.Truth, shelleval.W
 		return shelleval.Yes, "0\n"
 	case name == "dpkg" && len(args) == 4 && args[0] == "--compare-versions":
 		return compareVersions(args[1], args[2], args[3]), ""
-	case (name == "getent" || name == "id") && len(operands) > 0 && h.Event != Install:
+	case (name == "getent" || name == "id") && len(operands) > 0 && h.Event != system.Install:
 		if account := operands[len(operands)-1]; account.Known() && h.Made().Names(string(account)) {
 			return shelleval.Likely, shelleval.Something
 		}
@@ -112,7 +109,7 @@ func (h *host) note(actions []Action) {
 
 // unitState knows only of the package's own units, and only until a script has acted on one.
 func (h *host) unitState(units []shelleval.Word, on, off shelleval.Word) (shelleval.Truth, shelleval.Word) {
-	if h.Event == Install || h.managed || len(units) != 1 || !h.ships(unitName(units[0])) {
+	if h.Event == system.Install || h.managed || len(units) != 1 || !h.ships(unitName(units[0])) {
 		return shelleval.Unknown, shelleval.Something
 	}
 	if h.Stopped {
@@ -133,7 +130,7 @@ func compareVersions(a, relation, b shelleval.Word) shelleval.Truth {
 	if !a.Known() || !b.Known() {
 		return shelleval.Unknown
 	}
-	order := version.Compare(artifact.Deb, version.Split(string(a)), version.Split(string(b)))
+	order := version.Dpkg.Compare(version.Split(string(a)), version.Split(string(b)))
 	if a == "" || b == "" {
 		if order = len(a) - len(b); emptyIsLatest {
 			order = -order

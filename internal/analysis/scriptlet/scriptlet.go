@@ -5,10 +5,10 @@ package scriptlet
 
 import (
 	"path"
-	"strconv"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Init is how much of systemd a Linux machine has.
@@ -24,7 +24,7 @@ const (
 // Scenario is an event and the machine that it happens on. By default that is
 // an ordinary one, on which an installed package's services are running.
 type Scenario struct {
-	Event Event
+	Event system.Event
 	Init  Init
 	// Stopped means that the administrator has stopped and disabled the services.
 	Stopped bool
@@ -43,7 +43,7 @@ type Run struct {
 
 // Player evaluates one package's scripts, each scenario once. It is for one goroutine.
 type Player struct {
-	format artifact.Format
+	system *system.PackageSystem
 	pkg    *artifact.Package
 	files  shelleval.Files
 
@@ -55,8 +55,8 @@ type Player struct {
 }
 
 // NewPlayer takes the files as they are once the package is installed.
-func NewPlayer(format artifact.Format, pkg *artifact.Package, files shelleval.Files) *Player {
-	return &Player{format: format, pkg: pkg, files: files, played: map[Scenario][]Run{}, children: map[string][]string{}}
+func NewPlayer(s *system.PackageSystem, pkg *artifact.Package, files shelleval.Files) *Player {
+	return &Player{system: s, pkg: pkg, files: files, played: map[Scenario][]Run{}, children: map[string][]string{}}
 }
 
 // Play gives the runs of a scenario in order. In an upgrade the package plays
@@ -67,17 +67,16 @@ func (p *Player) Play(scenario Scenario) []Run {
 		return runs
 	}
 	machine := &host{Player: p, Scenario: scenario}
-	for order, step := range p.steps(scenario) {
-		step.Order = order
+	for _, step := range p.steps(scenario) {
 		script, found := p.script(step.Kind)
 		if !found {
 			continue
 		}
-		run := Run{Step: step, Script: script}
-		run.Trace = shelleval.Run(machine.system(step), shelleval.Script{
-			Name: Name(p.format, script), Path: p.scriptDir() + "/" + shelleval.Word(Name(p.format, script)),
+		run, name := Run{Step: step, Script: script}, p.system.Scripts.Name(script)
+		run.Trace = shelleval.Run(machine.answers(step), shelleval.Script{
+			Name: name, Path: p.scriptDir() + "/" + shelleval.Word(name),
 			Interpreter: shelleval.Interpreter(script), Body: script.Body,
-		}, step.Args, p.environment(script))
+		}, step.Args, p.environment(scenario, name))
 		if run.Trace == nil {
 			run.Trace, run.Opaque = &shelleval.Trace{}, true
 		}
@@ -104,7 +103,7 @@ func limitActions(trace *shelleval.Trace) {
 // script finds a maintainer script. Installer removes nothing, so pkgtool ships
 // a pkg's removal scripts in the payload, where "ctl uninstall" runs them.
 func (p *Player) script(kind artifact.ScriptKind) (artifact.Script, bool) {
-	if p.format != artifact.Pkg || kind != artifact.PreRemove && kind != artifact.PostRemove {
+	if !p.system.Scripts.NoRemoval || kind != artifact.PreRemove && kind != artifact.PostRemove {
 		return p.pkg.Script(kind)
 	}
 	for file := range p.pkg.Files.All() {
@@ -116,40 +115,11 @@ func (p *Player) script(kind artifact.ScriptKind) (artifact.Script, bool) {
 	return artifact.Script{}, false
 }
 
-// PkgScripts stands for the temporary directory into which Installer unpacks a component's scripts.
-const PkgScripts = "/private/tmp/PKInstallSandbox/Scripts"
-
 func (p *Player) scriptDir() shelleval.Word {
-	if p.format == artifact.Pkg {
-		return PkgScripts
+	if p.system.Scripts.HasHelpers {
+		return ScriptsDir
 	}
 	return "/" + shelleval.Something
-}
-
-func (p *Player) environment(script artifact.Script) map[string]shelleval.Word {
-	text := func(value string) shelleval.Word { return shelleval.Words([]string{value})[0] }
-	env := map[string]shelleval.Word{"PWD": "/"}
-	switch p.format {
-	case artifact.Deb:
-		env["DPKG_ROOT"], env["DPKG_ADMINDIR"] = "", "/var/lib/dpkg"
-		env["DPKG_MAINTSCRIPT_PACKAGE"], env["DPKG_MAINTSCRIPT_NAME"] = text(p.pkg.Name), text(Name(p.format, script))
-		env["DPKG_MAINTSCRIPT_ARCH"], env["DPKG_RUNNING_VERSION"] = shelleval.Something, shelleval.Something
-		env["DPKG_MAINTSCRIPT_PACKAGE_REFCOUNT"], env["DEBIAN_FRONTEND"] = "1", "noninteractive"
-	case artifact.RPM:
-		for i, prefix := range p.pkg.RPM.Prefixes {
-			env["RPM_INSTALL_PREFIX"+strconv.Itoa(i)] = text(prefix)
-			env["RPM_INSTALL_PREFIX"] = text(p.pkg.RPM.Prefixes[0])
-		}
-	case artifact.Pkg:
-		env["PWD"], env["DSTVOLUME"], env["DSTROOT"] = PkgScripts, "/", p.installLocation()
-		env["PACKAGE_PATH"], env["INSTALLER_TEMP"], env["TMPDIR"] = packagePath, "/"+shelleval.Something, "/"+shelleval.Something
-		env["INSTALL_PKG_SESSION_ID"], env["COMMAND_LINE_INSTALL"] = shelleval.Something, shelleval.Anything
-	}
-	return env
-}
-
-func (p *Player) installLocation() shelleval.Word {
-	return shelleval.Words([]string{path.Join("/", p.pkg.Component.InstallLocation)})[0]
 }
 
 // Unseen reports whether the script may do more than its trace shows.

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 const (
@@ -31,13 +32,9 @@ const (
 	Bash
 )
 
-// SystemDialect is what /bin/sh reads where a format is installed: it is dash
-// on Debian, and bash on rpm systems and macOS.
+// SystemDialect is what /bin/sh reads where a format is installed.
 func SystemDialect(format artifact.Format) Dialect {
-	if format == artifact.Deb {
-		return POSIX
-	}
-	return Bash
+	return dialectOf(system.Of(format).Base.Shell, POSIX)
 }
 
 // Shebang splits a script's "#!" line, looking through env(1). It is empty if there is none.
@@ -63,10 +60,10 @@ func IsScript(head []byte) bool {
 	return len(words) > 0 && dialectOf(words[0], POSIX) != Foreign
 }
 
-func dialectOf(program string, system Dialect) Dialect {
+func dialectOf(program string, sh Dialect) Dialect {
 	switch path.Base(program) {
 	case "sh":
-		return system
+		return sh
 	case "dash", "ash":
 		return POSIX
 	case "bash":

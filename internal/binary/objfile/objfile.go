@@ -20,6 +20,14 @@ const (
 	FormatMachO Format = "Mach-O"
 )
 
+// OS is the system whose loader reads the format.
+func (f Format) OS() artifact.OS {
+	if f == FormatMachO {
+		return artifact.Darwin
+	}
+	return artifact.Linux
+}
+
 // Kind is what a loader can do with an image.
 type Kind string
 

@@ -39,12 +39,12 @@ func TestBundleMistakes(t *testing.T) {
 	sources(t, "t/bin/app 0755", "t/data", "empty/", "meta/.pkgtool/a")
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
-	must(t, writer.WriteHeader(&tar.Header{Name: "../escape", Mode: 0o644}))
-	must(t, writer.Close())
-	must(t, os.WriteFile("climbs.tar", archive.Bytes(), 0o644))
+	fixtures.Check(t, writer.WriteHeader(&tar.Header{Name: "../escape", Mode: 0o644}))
+	fixtures.Check(t, writer.Close())
+	fixtures.Check(t, os.WriteFile("climbs.tar", archive.Bytes(), 0o644))
 	fixtures.Output(t, "tar", "-cf", "whole.tar", "t")
-	must(t, os.Link("whole.tar", "cut.tar"))
-	must(t, os.Truncate("cut.tar", 1024))
+	fixtures.Check(t, os.Link("whole.tar", "cut.tar"))
+	fixtures.Check(t, os.Truncate("cut.tar", 1024))
 	for keys, want := range map[string]string{
 		"{src: t, commands: {app: bin/ap}}":        `has no "bin/ap"; did you mean "bin/app"?`,
 		"{src: t, commands: {app: app}}":           `did you mean "bin/app"?`,
@@ -84,7 +84,7 @@ func TestStripComponentsNeverDropsOrMixesFiles(t *testing.T) {
 func TestAnExclusionThatMissesGetsANote(t *testing.T) {
 	sources(t, "out/t/app 0755", "out/t/lib/a.key", "out/t/private/b", "out/t/top.o")
 	result, err := tryPlan(t, head+"bundle: {src: out/t, exclude: ['*.key', out/t/private, '*.o', absent]}\n", Options{})
-	must(t, err)
+	fixtures.Check(t, err)
 	if notes := result.Notes; len(notes) != 2 || !strings.HasSuffix(notes[0], `write "**/*.key"`) || !strings.HasSuffix(notes[1], `write "private"`) {
 		t.Errorf("got %q", notes)
 	}
@@ -93,7 +93,7 @@ func TestAnExclusionThatMissesGetsANote(t *testing.T) {
 func TestRelocateMendsLinksIntoTheBuildTree(t *testing.T) {
 	sources(t, "t/lib/app 0755", "t/bin/host -> /usr/bin/env")
 	target, err := filepath.Abs("t/lib/app")
-	must(t, errors.Join(err, os.Symlink(target, "t/bin/app")))
+	fixtures.Check(t, errors.Join(err, os.Symlink(target, "t/bin/app")))
 	built := planned(t, head+"bundle: {src: t, relocate: true, commands: {app: bin/app}}\n", Options{})[0]
 	owns(t, built, dist+"/bin", dist+"/bin/ 0755", dist+"/bin/app -> ../lib/app", dist+"/bin/host -> /usr/bin/env")
 }
@@ -101,7 +101,7 @@ func TestRelocateMendsLinksIntoTheBuildTree(t *testing.T) {
 func TestUniversalMergesTwoTrees(t *testing.T) {
 	sources(t, "amd64/bin/", "arm64/bin/", "LICENSE.txt")
 	for _, arch := range []string{"amd64", "arm64"} {
-		must(t, os.WriteFile(arch+"/bin/app", fixtures.Binary("macho/plain-"+arch), 0o755))
+		fixtures.Check(t, os.WriteFile(arch+"/bin/app", fixtures.Binary("macho/plain-"+arch), 0o755))
 	}
 	built := planned(t, head+`targets: [darwin/universal]
 supports: [macos-14, macos-12, el-8]
@@ -139,8 +139,8 @@ func BenchmarkRelease(b *testing.B) {
 			sources(b)
 			for i := range count {
 				name := fmt.Sprintf("t/package%d/module%d.txt", i/50, i)
-				must(b, os.MkdirAll(filepath.Dir(name), 0o755))
-				must(b, os.WriteFile(name, nil, 0o644))
+				fixtures.Check(b, os.MkdirAll(filepath.Dir(name), 0o755))
+				fixtures.Check(b, os.WriteFile(name, nil, 0o644))
 			}
 			b.ReportAllocs()
 			for b.Loop() {

@@ -100,7 +100,7 @@ func TestContentMistakes(t *testing.T) {
 
 func TestACopyOfASigningKeyIsNotPackaged(t *testing.T) {
 	sources(t, "sign.key", "t/sameSz")
-	must(t, os.WriteFile("t/copy", []byte("sign.key\n"), 0o644))
+	fixtures.Check(t, os.WriteFile("t/copy", []byte("sign.key\n"), 0o644))
 	fixtures.Output(t, "tar", "-cf", "t.tar", "t")
 	for _, src := range []string{"t", "t.tar"} {
 		refused(t, head+"bundle: {src: "+src+"}\nrpm: {signature: {key_file: sign.key}}\n", `t/copy" is a signing key`)
@@ -112,7 +112,7 @@ func TestTheOutputIsNotPackaged(t *testing.T) {
 	for _, src := range []string{"t", "'t/*'", "'t/**/*'"} {
 		owns(t, planned(t, head+"contents: [{src: "+src+", dst: /opt/x}]\n", Options{OutputDir: "out"})[0], "/", "/opt/x/ 0755", "/opt/x/a 0644")
 	}
-	must(t, os.WriteFile("t/dist/app.js", nil, 0o644))
+	fixtures.Check(t, os.WriteFile("t/dist/app.js", nil, 0o644))
 	for _, src := range []string{"t/dist", "'t/dist/*'"} {
 		owns(t, planned(t, head+"contents: [{src: "+src+", dst: /opt/x}]\n", Options{OutputDir: "out"})[0], "/", "/opt/x/ 0755", "/opt/x/app.js 0644")
 	}
@@ -156,7 +156,7 @@ func TestOnlyWhatNfpmWouldFlattenGetsANote(t *testing.T) {
 	sources(t, "t/opt/acme/a")
 	for kind, want := range map[string]int{"tree": 0, "file": 1} {
 		result, err := tryPlan(t, head+"contents: [{src: t, dst: /, type: "+kind+"}]\n", Options{})
-		must(t, err)
+		fixtures.Check(t, err)
 		if len(result.Notes) != want {
 			t.Errorf("%s: got %q", kind, result.Notes)
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format"
 	"github.com/pkgtool/pkgtool/recipes"
@@ -20,13 +21,6 @@ const (
 	head   = "name: acme\nversion: 1.0\n"
 	darwin = "targets: [darwin/arm64]\nmacos: {identifier: com.example.acme}\n"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // sources moves to a new directory that holds these entries: "file", "file 0755",
 // "dir/ 1777", "symlink -> target" or "hardlink => file". A file holds its own name.
@@ -38,16 +32,16 @@ func sources(t testing.TB, entries ...string) {
 		name := words[0]
 		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
 			if _, err := os.Stat(dir); err != nil {
-				must(t, os.MkdirAll(dir, 0o755))
+				fixtures.Check(t, os.MkdirAll(dir, 0o755))
 			}
 		}
 		switch {
 		case words[1] == "->":
-			must(t, os.Symlink(words[2], name))
+			fixtures.Check(t, os.Symlink(words[2], name))
 		case words[1] == "=>":
-			must(t, os.Link(words[2], name))
+			fixtures.Check(t, os.Link(words[2], name))
 		case !strings.HasSuffix(name, "/"):
-			must(t, os.WriteFile(name, []byte(name), 0o644))
+			fixtures.Check(t, os.WriteFile(name, []byte(name), 0o644))
 		}
 		if bits, err := strconv.ParseUint(words[1], 8, 12); err == nil {
 			mode := fs.FileMode(bits).Perm()
@@ -56,7 +50,7 @@ func sources(t testing.TB, entries ...string) {
 					mode |= bit
 				}
 			}
-			must(t, os.Chmod(name, mode))
+			fixtures.Check(t, os.Chmod(name, mode))
 		}
 	}
 }
@@ -64,12 +58,12 @@ func sources(t testing.TB, entries ...string) {
 func tryPlan(t testing.TB, recipe string, options Options) (*Plan, error) {
 	t.Helper()
 	name := filepath.Join(t.TempDir(), "pkgtool.yaml")
-	must(t, os.WriteFile(name, []byte(recipe), 0o644))
+	fixtures.Check(t, os.WriteFile(name, []byte(recipe), 0o644))
 	document, err := recipes.Load(name, recipes.Options{Base: "."})
-	must(t, err)
+	fixtures.Check(t, err)
 	planned, err := Release(t.Context(), document, options)
 	if err == nil {
-		t.Cleanup(func() { must(t, planned.Close()) })
+		t.Cleanup(func() { fixtures.Check(t, planned.Close()) })
 	}
 	return planned, err
 }
@@ -77,7 +71,7 @@ func tryPlan(t testing.TB, recipe string, options Options) (*Plan, error) {
 func planned(t testing.TB, recipe string, options Options) []*artifact.Artifact {
 	t.Helper()
 	result, err := tryPlan(t, recipe, options)
-	must(t, err)
+	fixtures.Check(t, err)
 	return result.Artifacts
 }
 
@@ -128,16 +122,16 @@ func content(t *testing.T, built *artifact.Artifact, name string) []byte {
 		t.Fatalf("there is no %s", name)
 	}
 	opened, err := file.Source.Open()
-	must(t, err)
+	fixtures.Check(t, err)
 	data, err := io.ReadAll(opened)
-	must(t, errors.Join(err, opened.Close()))
+	fixtures.Check(t, errors.Join(err, opened.Close()))
 	return data
 }
 
 func tryWrite(t *testing.T, built *artifact.Artifact) (string, error) {
 	t.Helper()
 	out, err := os.Create(filepath.Join(t.TempDir(), format.FileName(built)))
-	must(t, err)
+	fixtures.Check(t, err)
 	defer out.Close()
 	return out.Name(), format.Write(t.Context(), out, built, artifact.WriteOptions{})
 }
@@ -145,6 +139,6 @@ func tryWrite(t *testing.T, built *artifact.Artifact) (string, error) {
 func written(t *testing.T, built *artifact.Artifact) string {
 	t.Helper()
 	name, err := tryWrite(t, built)
-	must(t, err)
+	fixtures.Check(t, err)
 	return name
 }

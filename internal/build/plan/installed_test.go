@@ -36,7 +36,7 @@ func TestErasingAnRPMLeavesNoDirectory(t *testing.T) {
 
 func TestHardLinksAreInstalledOnce(t *testing.T) {
 	sources(t, "t/a", "t/b => t/a", "t/sub/c => t/a")
-	must(t, os.WriteFile("t/a", make([]byte, 1<<20), 0o644))
+	fixtures.Check(t, os.WriteFile("t/a", make([]byte, 1<<20), 0o644))
 	built := planned(t, head+"arch: all\ncontents: [{src: t, dst: /opt/x}]\n", Options{})
 	root, rpm := rpmRoot(t)
 	rpm("-i", written(t, built[1]))
@@ -51,7 +51,7 @@ func TestHardLinksAreInstalledOnce(t *testing.T) {
 func TestInstalledSizeCountsSmallFiles(t *testing.T) {
 	sources(t, "t/")
 	for i := range 200 {
-		must(t, os.WriteFile("t/"+strconv.Itoa(i), []byte("x"), 0o644))
+		fixtures.Check(t, os.WriteFile("t/"+strconv.Itoa(i), []byte("x"), 0o644))
 	}
 	deb := written(t, planned(t, head+"contents: [{src: t, dst: /opt/x}]\n", Options{})[0])
 	text := fixtures.Output(t, "dpkg-deb", "-f", deb, "Installed-Size")
@@ -76,7 +76,7 @@ func TestBothSyntaxesOfARelation(t *testing.T) {
 
 func TestAnRPMScriptKeepsItsInterpreter(t *testing.T) {
 	sources(t)
-	must(t, os.WriteFile("post.py", []byte("#!/usr/bin/python3\nprint(1)\n"), 0o644))
+	fixtures.Check(t, os.WriteFile("post.py", []byte("#!/usr/bin/python3\nprint(1)\n"), 0o644))
 	rpm := written(t, planned(t, head+"scripts: {postinstall: post.py}\n", Options{})[1])
 	if got := fixtures.Output(t, "rpm", "-qp", "--qf", "%{POSTINPROG}", rpm); got != "/usr/bin/python3" {
 		t.Errorf("%%post runs under %q", got)
@@ -93,8 +93,8 @@ func TestAChangedSourceFailsTheBuild(t *testing.T) {
 		touch(t, ".", epoch)
 		built := planned(t, head+"contents: [{src: a, dst: /x}]\n", Options{})[0]
 		reading, err := built.Packages[0].Files.Get("/x").Source.Open()
-		must(t, err)
-		must(t, change())
+		fixtures.Check(t, err)
+		fixtures.Check(t, change())
 		if _, err := tryWrite(t, built); err == nil || !strings.Contains(err.Error(), "a changed during the build") {
 			t.Errorf("%s before it was read: got %v", name, err)
 		}
@@ -107,9 +107,9 @@ func TestAChangedSourceFailsTheBuild(t *testing.T) {
 
 func TestCancelling(t *testing.T) {
 	sources(t, "t/a")
-	must(t, os.WriteFile("pkgtool.yaml", []byte(head+"bundle: {src: t}\n"), 0o644))
+	fixtures.Check(t, os.WriteFile("pkgtool.yaml", []byte(head+"bundle: {src: t}\n"), 0o644))
 	document, err := recipes.Load("pkgtool.yaml", recipes.Options{})
-	must(t, err)
+	fixtures.Check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := Release(ctx, document, Options{}); !errors.Is(err, context.Canceled) {

@@ -91,7 +91,7 @@ func (l *layer) linkSet(s *sweep, from *item) int {
 // isLitter reports whether a pkg must leave out a file that Finder or tar made.
 // Installer would take "._x" for the extended attributes of x.
 func (l *layer) isLitter(name string) bool {
-	if l.recipe.Format != artifact.Pkg {
+	if !l.recipe.System().Unpacking.AppleDouble {
 		return false
 	}
 	return path.Base(name) == ".DS_Store" || strings.Contains("/"+name, "/._")

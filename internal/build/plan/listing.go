@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
@@ -143,7 +144,7 @@ func (w *walker) isOutput(dir string) bool {
 // isOurs reports whether a build may have put a name in the output directory.
 func isOurs(name string) bool {
 	return name == "SHA256SUMS" || name == "manifest.json" || strings.HasPrefix(name, ".pkgtool") ||
-		artifact.Format(strings.TrimPrefix(path.Ext(name), ".")).Installable()
+		system.OfFile(name).Installs()
 }
 
 // visit lists one entry and all beneath it.

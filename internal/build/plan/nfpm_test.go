@@ -72,9 +72,9 @@ func compareWithNFPM(t *testing.T, config string) {
 		}
 		return
 	}
-	must(t, err)
+	fixtures.Check(t, err)
 	result, err := Release(t.Context(), document, Options{})
-	must(t, err)
+	fixtures.Check(t, err)
 	defer result.Close()
 	var differences []string
 	for _, built := range result.Artifacts {
@@ -100,17 +100,17 @@ func compareWithNFPM(t *testing.T, config string) {
 
 func builtByNFPM(t *testing.T, name string, format artifact.Format) string {
 	config, err := nfpm.ParseFileWithEnvMapping(name, func(name string) string { return nfpmVariables[name] })
-	must(t, err)
+	fixtures.Check(t, err)
 	info, err := config.Get(string(format))
-	must(t, err)
+	fixtures.Check(t, err)
 	// Our default release holds for a deb too.
 	info.Release = cmp.Or(info.Release, "1")
 	packager, err := nfpm.Get(string(format))
-	must(t, err)
+	fixtures.Check(t, err)
 	out, err := os.Create(filepath.Join(t.TempDir(), "nfpm."+string(format)))
-	must(t, err)
+	fixtures.Check(t, err)
 	defer out.Close()
-	must(t, packager.Package(nfpm.WithDefaults(info), out))
+	fixtures.Check(t, packager.Package(nfpm.WithDefaults(info), out))
 	return out.Name()
 }
 

@@ -18,17 +18,15 @@ func newPackage(r *recipes.Recipe, described *recipes.Package, files *artifact.T
 		Section: described.Section, Priority: described.Priority,
 		Relations: relations(r, described), Files: files, Changelog: r.Changelog.Path, BuildTime: built,
 	}
-	switch r.Format {
-	case artifact.Deb:
-		pkg.Compression, pkg.Deb = artifact.Compression(described.Deb.Compression), debFields(described.Deb)
-	case artifact.RPM:
-		rpm := described.RPM
-		pkg.Compression = artifact.Compression(rpm.Compression)
-		pkg.RPM = artifact.RPMFields{
-			Arch: rpm.Arch, BuildHost: rpm.BuildHost, Group: rpm.Group,
-			Summary: rpm.Summary, Packager: rpm.Packager, Prefixes: rpm.Prefixes,
-		}
-	default:
+	// A recipe is resolved for one format, so the sections of the others are empty.
+	deb, rpm := described.Deb, described.RPM
+	pkg.Compression = cmp.Or(artifact.Compression(deb.Compression), artifact.Compression(rpm.Compression))
+	pkg.Deb = debFields(deb)
+	pkg.RPM = artifact.RPMFields{
+		Arch: rpm.Arch, BuildHost: rpm.BuildHost, Group: rpm.Group,
+		Summary: rpm.Summary, Packager: rpm.Packager, Prefixes: rpm.Prefixes,
+	}
+	if r.System().HasComponents {
 		pkg.Arch, pkg.Component.Identifier = "", r.MacOS.Identifier
 		if described != &r.Package {
 			pkg.Component.Identifier += "." + described.Name
@@ -44,7 +42,7 @@ func relations(r *recipes.Recipe, described *recipes.Package) []artifact.Relatio
 			all = append(all, artifact.Relation{Kind: kind, AnyOf: relation.AnyOf})
 		}
 	}
-	if described != &r.Package && r.Format != artifact.Pkg {
+	if described != &r.Package && r.System().Relations.Supported {
 		add(artifact.Depends, recipes.Relations{{AnyOf: []artifact.Requirement{{Name: r.Name, Operator: "=", Version: r.Version.String()}}}})
 	}
 	add(artifact.Depends, described.Depends)
@@ -91,9 +89,9 @@ func addOwnScripts(pkg *artifact.Package, described *recipes.Package) {
 	add(artifact.RPMVerify, described.RPM.Scripts.Verify.File)
 }
 
-func openPGPKey(format artifact.Format, described *recipes.Package) *artifact.OpenPGPKey {
+func openPGPKey(described *recipes.Package) *artifact.OpenPGPKey {
 	deb, signature := described.Deb.Signature, described.RPM.Signature
-	if format == artifact.Deb {
+	if len(deb.Secret) > 0 {
 		signature = deb.Signature
 	}
 	if len(signature.Secret) == 0 {

@@ -19,10 +19,7 @@ import (
 )
 
 func (l *layer) onTarget(name string) string {
-	if l.recipe.Format == artifact.Pkg {
-		return sysdirs.OnMacOS(name)
-	}
-	return name
+	return l.recipe.System().OS.PayloadPath(name)
 }
 
 func (l *layer) place(c *recipes.Content) (placement, error) {

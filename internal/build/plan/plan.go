@@ -121,13 +121,13 @@ func (p *planner) add(r *recipes.Recipe) error {
 		stampGenerated(packages[i].Files, built)
 	}
 	p.checkSiblings(r, packages)
-	if r.Format == artifact.Pkg {
+	if r.System().HasComponents {
 		p.addProduct(r, packages, installer)
 		return nil
 	}
 	for i, described := range r.All() {
 		p.addArtifact(r, &artifact.Artifact{
-			Format: r.Format, Packages: packages[i : i+1], Keys: artifact.Keys{OpenPGP: openPGPKey(r.Format, described)},
+			Format: r.Format, Packages: packages[i : i+1], Keys: artifact.Keys{OpenPGP: openPGPKey(described)},
 		})
 	}
 	return nil

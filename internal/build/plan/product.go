@@ -22,7 +22,7 @@ func (p *planner) addProduct(r *recipes.Recipe, packages []*artifact.Package, in
 		product.HostArchitectures = []artifact.Arch{artifact.AMD64, artifact.ARM64}
 	}
 	p.addArtifact(r, &artifact.Artifact{
-		Format: artifact.Pkg, Packages: packages, Product: product, Keys: artifact.Keys{Installer: installer},
+		Format: r.Format, Packages: packages, Product: product, Keys: artifact.Keys{Installer: installer},
 	})
 }
 
@@ -67,7 +67,7 @@ func resource(file recipes.File) *artifact.Resource {
 func oldestMacOS(supports []string) string {
 	var oldest system.Version
 	for _, name := range supports {
-		if release, err := system.Lookup(name); err == nil && release.Format == artifact.Pkg && (oldest == 0 || release.MacOS < oldest) {
+		if release, err := system.Lookup(name); err == nil && release.MacOS != 0 && (oldest == 0 || release.MacOS < oldest) {
 			oldest = release.MacOS
 		}
 	}

@@ -17,7 +17,7 @@ var epoch = time.Unix(1_600_000_000, 0)
 
 func touch(t *testing.T, root string, when time.Time) {
 	t.Helper()
-	must(t, filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error { return os.Chtimes(name, when, when) }))
+	fixtures.Check(t, filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error { return os.Chtimes(name, when, when) }))
 }
 
 func TestTheSameBytesElsewhere(t *testing.T) {
@@ -32,7 +32,7 @@ contents: [{src: t, dst: /opt/x, type: tree}, {dst: /var/lib/x, type: dir}]
 		touch(t, "t", epoch.Add(time.Duration(i+1)*time.Hour))
 		for _, built := range planned(t, recipe, Options{SourceDateEpoch: epoch}) {
 			data, err := os.ReadFile(written(t, built))
-			must(t, err)
+			fixtures.Check(t, err)
 			builds[i] = append(builds[i], data)
 		}
 	}
@@ -83,7 +83,7 @@ func TestBytecodeHeaders(t *testing.T) {
 		"__pycache__/a.stale.pyc":             {stale, stale},
 		"__pycache__/a.short.pyc":             {"x", "x"},
 	} {
-		must(t, os.WriteFile("t/"+name, []byte(c[0]), 0o644))
+		fixtures.Check(t, os.WriteFile("t/"+name, []byte(c[0]), 0o644))
 		built := planned(t, head+"bundle: {src: t}\n", Options{SourceDateEpoch: epoch})[1]
 		if got := content(t, built, dist+"/"+name); string(got) != c[1] {
 			t.Errorf("%s is %q, want %q", name, got, c[1])
@@ -94,10 +94,10 @@ func TestBytecodeHeaders(t *testing.T) {
 func TestPythonAcceptsClampedBytecode(t *testing.T) {
 	sources(t, "t/bin/python3 0755", "t/plain.py", "t/tool.py")
 	here, err := os.Getwd()
-	must(t, err)
-	must(t, os.WriteFile("t/plain.py", []byte("x = 1\n"), 0o644))
-	must(t, os.WriteFile("t/tool.py", []byte("#!"+here+"/t/bin/python3\nx = 2\n"), 0o644))
-	must(t, os.Chmod("t/tool.py", 0o755))
+	fixtures.Check(t, err)
+	fixtures.Check(t, os.WriteFile("t/plain.py", []byte("x = 1\n"), 0o644))
+	fixtures.Check(t, os.WriteFile("t/tool.py", []byte("#!"+here+"/t/bin/python3\nx = 2\n"), 0o644))
+	fixtures.Check(t, os.Chmod("t/tool.py", 0o755))
 	fixtures.Output(t, "python3", "-m", "compileall", "--invalidation-mode=timestamp", "t")
 	built := planned(t, head+"bundle: {src: t, relocate: true}\n", Options{SourceDateEpoch: epoch})[0]
 	fixtures.Output(t, "dpkg-deb", "-x", written(t, built), "root")

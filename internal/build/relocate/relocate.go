@@ -8,6 +8,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // Relocation says where a bundle was built and where it is staged.
@@ -29,7 +30,7 @@ func (w *Workspace) Relocate(ctx context.Context, files *artifact.Tree, where Re
 	if err := r.relocateScripts(ctx); err != nil {
 		return nil, err
 	}
-	if where.OS == artifact.Darwin {
+	if system.OSNamed(where.OS).Loader == system.Dyld {
 		if err := r.relocateCode(ctx); err != nil {
 			return nil, err
 		}

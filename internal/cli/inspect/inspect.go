@@ -90,7 +90,7 @@ func describe(read *inventory.Artifact) Artifact {
 	for _, stream := range read.Streams {
 		a.Compression = appendNew(a.Compression, stream.Codec)
 	}
-	if read.Format.Installable() {
+	if !read.Format.IsBare() {
 		a.Signature = describeSignature(read.Signature)
 	}
 	if read.Product != nil {

@@ -109,7 +109,7 @@ func packageName(tree string, found *survey) string {
 
 // belongsToSystem reports a name that the OS's own packages may use, or may put on PATH.
 func belongsToSystem(name string) bool {
-	return interpreterName().MatchString(name) || system.BaseProgram(artifact.Deb, name)
+	return interpreterName().MatchString(name) || system.Dpkg.Base.HasProgram(name)
 }
 
 // mostCommands keeps a recipe short. A tree with more programs is mostly other people's.

@@ -126,10 +126,7 @@ func targetsOf(code []*objfile.File) []artifact.Target {
 		if len(archs) == 0 {
 			continue
 		}
-		target := artifact.Target{OS: artifact.Linux, Arch: archs[0]}
-		if file.Format == objfile.FormatMachO {
-			target.OS = artifact.Darwin
-		}
+		target := artifact.Target{OS: file.Format.OS(), Arch: archs[0]}
 		if slices.Contains(archs, artifact.AMD64) && slices.Contains(archs, artifact.ARM64) {
 			target.Arch = artifact.Universal
 		}

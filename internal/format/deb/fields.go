@@ -8,6 +8,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/unpack"
 	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 const maxFields = 1000
@@ -90,7 +91,7 @@ func applyControl(pkg *artifact.Package, text string) error {
 	if pkg.Name == "" || version == "" {
 		return errors.New("it lacks a Package or Version field")
 	}
-	pkg.Version, pkg.Arch = parseVersion(version), artifact.LinuxArch(pkg.Deb.Arch)
+	pkg.Version, pkg.Arch = parseVersion(version), system.CodeArch(pkg.Deb.Arch)
 	return nil
 }
 

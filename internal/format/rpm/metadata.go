@@ -12,6 +12,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/unpack"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 const maxTriggers = 10_000
@@ -21,7 +22,7 @@ func readMetadata(h *headers) (*artifact.Package, error) {
 	pkg := &artifact.Package{
 		Name:    h.string(rpmutils.NAME),
 		Version: artifact.Version{Upstream: h.string(rpmutils.VERSION), Release: h.string(rpmutils.RELEASE)},
-		Arch:    artifact.LinuxArch(h.string(rpmutils.ARCH)),
+		Arch:    system.CodeArch(h.string(rpmutils.ARCH)),
 
 		Maintainer: h.string(rpmutils.PACKAGER), Description: h.string(rpmutils.DESCRIPTION), Homepage: h.string(rpmutils.URL),
 		License: h.string(rpmutils.LICENSE), Vendor: h.string(rpmutils.VENDOR),

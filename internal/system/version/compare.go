@@ -9,14 +9,24 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
-// Compare orders two versions as the format's package manager does, giving -1,
-// 0 or 1. Every format but rpm takes dpkg's order.
-func Compare(format artifact.Format, a, b artifact.Version) int {
-	part := compareDpkg
-	if format == artifact.RPM {
-		part = compareRPM
-	}
-	return cmp.Or(compareNumbers(a.Epoch, b.Epoch), part(a.Upstream, b.Upstream), part(a.Release, b.Release))
+// Scheme is how one package manager spells and orders versions.
+type Scheme struct {
+	comparePart func(a, b string) int
+	// upstreamMarks and releaseMarks are the punctuation that each part may hold.
+	upstreamMarks, releaseMarks string
+}
+
+// The schemes.
+var (
+	Dpkg = Scheme{compareDpkg, ".+~-", ".+~"}
+	RPM  = Scheme{compareRPM, ".+~_^", ".+~_^"}
+)
+
+// Compare orders two versions, giving -1, 0 or 1.
+func (s Scheme) Compare(a, b artifact.Version) int {
+	return cmp.Or(
+		compareNumbers(a.Epoch, b.Epoch), s.comparePart(a.Upstream, b.Upstream), s.comparePart(a.Release, b.Release),
+	)
 }
 
 // Split takes [epoch:]upstream[-release] apart, without judging it.

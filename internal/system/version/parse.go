@@ -144,24 +144,16 @@ func CheckEpoch(text string) error {
 	return nil
 }
 
-// CheckUpstream reports whether the format can store the text as a version.
-func CheckUpstream(format artifact.Format, text string) error {
+// CheckUpstream reports whether the manager can store the text as a version.
+func (s Scheme) CheckUpstream(text string) error {
 	if text == "" || !isDigit(text[0]) {
 		return unusable(text)
 	}
-	if format == artifact.RPM {
-		return checkCharacters(text, ".+~_^")
-	}
-	return checkCharacters(text, ".+~-")
+	return checkCharacters(text, s.upstreamMarks)
 }
 
-// CheckRelease reports whether the format can store the text as a release.
-func CheckRelease(format artifact.Format, text string) error {
-	if format == artifact.RPM {
-		return checkCharacters(text, ".+~_^")
-	}
-	return checkCharacters(text, ".+~")
-}
+// CheckRelease reports whether the manager can store the text as a release.
+func (s Scheme) CheckRelease(text string) error { return checkCharacters(text, s.releaseMarks) }
 
 func unusable(text string) error {
 	if text == "" || !isDigit(text[0]) {

@@ -1,4 +1,4 @@
-package version
+package version_test
 
 import (
 	"fmt"
@@ -9,13 +9,15 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 func parsed(t *testing.T, text string) artifact.Version {
 	t.Helper()
-	parts, err := Parse(text)
+	parts, err := version.Parse(text)
 	if err != nil {
-		t.Fatalf("Parse(%q): %v", text, err)
+		t.Fatalf("version.Parse(%q): %v", text, err)
 	}
 	return parts.Version()
 }
@@ -31,7 +33,7 @@ func TestParse(t *testing.T) {
 		"1.2.3-5-gabc123": "1.2.3+git5.gabc123", "v1.2.3-rc1-5-gabc123-dirty": "1.2.3~rc1+git5.gabc123.dirty",
 	} {
 		if got := parsed(t, text).String(); got != want {
-			t.Errorf("Parse(%q) = %q, want %q", text, got, want)
+			t.Errorf("version.Parse(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
@@ -42,8 +44,8 @@ func TestParseRefuses(t *testing.T) {
 		"2024-01-05": "write 2024.01.05", "2024-01": "write 2024.01", "1.2.3-4-5": "two release numbers",
 		"1.0-": "separator", "1.0+": "separator", "1,5": "','", "1.0 beta": "' '", "1.0é": "'é'", "1.0/x": "'/'",
 	} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Parse(%q): got %v, want %q", text, err, want)
+		if _, err := version.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("version.Parse(%q): got %v, want %q", text, err, want)
 		}
 	}
 }
@@ -98,7 +100,7 @@ func TestCompareAgreesWithRealTools(t *testing.T) {
 			pairs[i] = pair{draw(), draw()}
 		}
 		for i, want := range ask(t, pairs) {
-			if got := Compare(format, pairs[i].a, pairs[i].b); got != want {
+			if got := system.Of(format).Versions.Compare(pairs[i].a, pairs[i].b); got != want {
 				t.Errorf("%s: %s against %s gives %d, want %d", format, pairs[i].a, pairs[i].b, got, want)
 			}
 		}
@@ -146,12 +148,12 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		parts, err := Parse(text)
+		parts, err := version.Parse(text)
 		if err != nil {
 			return
 		}
 		for format := range askers {
-			if err := CheckUpstream(format, parts.Version().Upstream); err != nil {
+			if err := system.Of(format).Versions.CheckUpstream(parts.Version().Upstream); err != nil {
 				t.Errorf("%q gives %q, which a %s cannot store: %v", text, parts.Version(), format, err)
 			}
 		}

@@ -1,7 +1,10 @@
-// Package human spells numbers for people.
+// Package human spells numbers and lists for people.
 package human
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Count gives a number with the noun that fits it.
 func Count(count int, one, many string) string {
@@ -21,4 +24,19 @@ func Size(bytes int64) string {
 		units = units[1:]
 	}
 	return fmt.Sprintf("%.1f %ciB", size, units[0])
+}
+
+// Either lists choices, as in "a, b or c".
+func Either[T ~string](choices []T) string {
+	var text strings.Builder
+	for i, choice := range choices {
+		switch {
+		case i > 0 && i == len(choices)-1:
+			text.WriteString(" or ")
+		case i > 0:
+			text.WriteString(", ")
+		}
+		text.WriteString(string(choice))
+	}
+	return text.String()
 }

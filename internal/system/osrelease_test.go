@@ -66,7 +66,7 @@ func TestCommonLibraryIgnoresVersionsAndPunctuation(t *testing.T) {
 }
 
 func TestBaseProgram(t *testing.T) {
-	if !BaseProgram(artifact.Deb, "/usr/bin/perl") || BaseProgram(artifact.RPM, "perl") || BaseProgram(artifact.Deb, "/opt/bin/sh") || !BaseProgram(artifact.Dir, "zsh") {
+	if !Of(artifact.Deb).Base.HasProgram("/usr/bin/perl") || Of(artifact.RPM).Base.HasProgram("perl") || Of(artifact.Deb).Base.HasProgram("/opt/bin/sh") || !Of(artifact.Dir).Base.HasProgram("zsh") {
 		t.Error("a base program is misjudged")
 	}
 }

@@ -1,4 +1,3 @@
-// Package system says what each operating system release provides, as data.
 package system
 
 import (
@@ -16,8 +15,8 @@ type Release struct {
 	Name   string
 	Family string
 	Title  string
-	// Format is the only package format that a promise of this release binds.
-	Format artifact.Format
+	// System is the only package system that a promise of this release binds.
+	System *PackageSystem
 
 	// MacOS is set for macOS releases, and the rest for Linux ones.
 	MacOS Version
@@ -36,15 +35,7 @@ type Release struct {
 
 // Unpacks reports whether the release's installer reads a compression format.
 func (r Release) Unpacks(codec artifact.Codec) bool {
-	switch codec {
-	case artifact.Zstd:
-		return r.Zstd
-	case artifact.PBZX:
-		return r.Format == artifact.Pkg
-	case artifact.XZ, artifact.LZMA:
-		return r.Format != artifact.Pkg
-	}
-	return true
+	return !slices.Contains(r.System.Unpacking.RefusedCodecs, codec) && (codec != artifact.Zstd || r.Zstd)
 }
 
 // Releases lists every known release, each family from its oldest.
@@ -58,23 +49,23 @@ func Lookup(name string) (Release, error) {
 	if usual, isAlias := familyAliases[family]; isAlias {
 		family = usual
 	}
-	var kin, families []string
+	var sameFamily, families []string
 	for _, release := range releases {
 		if release.Name == family+"-"+number {
 			return release, nil
 		}
 		if release.Family == family {
-			kin = append(kin, release.Name)
+			sameFamily = append(sameFamily, release.Name)
 		}
 		families = append(families, release.Family+"-N")
 	}
 	if version, valid := ParseVersion(number); family == "macos" && valid && isMacOSRelease(version) {
 		return macOS(number), nil
 	}
-	if kin == nil {
-		kin = slices.Compact(families)
+	if sameFamily == nil {
+		sameFamily = slices.Compact(families)
 	}
-	return Release{}, fmt.Errorf("%q is not a known system; use one of %s", name, strings.Join(kin, ", "))
+	return Release{}, fmt.Errorf("%q is not a known system; use one of %s", name, strings.Join(sameFamily, ", "))
 }
 
 // isMacOSRelease accepts any point release of a known macOS, such as 12.3.
