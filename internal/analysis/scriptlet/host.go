@@ -49,7 +49,11 @@ func (h *host) text(name string) ([]byte, bool) {
 	if h.step.Phase != system.Unpacked || h.files.Text == nil {
 		return nil, false
 	}
-	return h.files.Text(name)
+	text, found := h.files.Text(name)
+	if found && h.isControl(name, text) {
+		return []byte(controlOutline), true
+	}
+	return text, found
 }
 
 // helper finds a file of a pkg's Scripts archive.
