@@ -17,7 +17,7 @@ import (
 
 var (
 	userName    = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]{0,30}$`)
-	serviceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
+	serviceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]*@?$`)
 	// volatile places are emptied at boot, are not on disk, or let anyone make the prefix first.
 	volatile = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/run", "/var/tmp", "/private/tmp", "/private/var/run", "/private/var/tmp"}
 )
@@ -70,6 +70,11 @@ func (r *Recipe) checkBundle(d *decoder) {
 		for _, launcher := range r.launchers() {
 			d.reject(&launcher.Name, "add a bundle, or ship the program in contents", "the command %q has no bundle to start from", launcher.Name)
 		}
+		for _, p := range r.All() {
+			if hook := &p.Hooks.AfterRollback; hook.Given() {
+				d.reject(hook, "add a bundle, or remove it", "after_rollback would never run, since only a bundle is rolled back")
+			}
+		}
 		return
 	}
 	usual := "/opt/" + cmp.Or(r.Name, "acme")
@@ -83,6 +88,9 @@ func (r *Recipe) checkBundle(d *decoder) {
 		d.reject(&b.Prefix, "remove it", "a colon in the prefix would split PATH and library search lists")
 	}
 	for _, p := range r.All() {
+		if len(p.RPM.Prefixes) > 0 && d.format == artifact.RPM {
+			d.reject(&p.RPM.Prefixes[0], "remove prefixes", "a bundle cannot be relocated: its scripts, launchers and units name %s", b.Prefix)
+		}
 		for i := range p.Users {
 			if home := &p.Users[i].Home; path.IsAbs(*home) && (artifact.Within(b.Prefix, d.onTarget(*home)) || artifact.Within(d.onTarget(*home), b.Prefix)) && d.usable(home) && !d.failed[d.nodes[&b.Prefix]] {
 				d.reject(home, "use /var/lib/"+p.Users[i].Name, "the home %s overlaps the prefix %s, whose files root runs and upgrades replace", *home, b.Prefix)
@@ -131,7 +139,12 @@ func (s *Service) check(d *decoder) {
 	if plain, suffixed := strings.CutSuffix(s.Name, ".service"); suffixed {
 		d.reject(&s.Name, "write "+plain, "a service's name has no .service")
 	} else if !serviceName().MatchString(s.Name) || len(s.Name) > maxNameLength {
-		d.reject(&s.Name, "use letters, digits and _ . -", "%.80q is not a valid name for a service", s.Name)
+		d.reject(&s.Name, "use letters, digits and _ . -, with a final @ for a template", "%.80q is not a valid name for a service", s.Name)
+	} else if s.IsTemplate() && d.format == artifact.Pkg {
+		d.reject(&s.Name, "give overrides.pkg a list of services without it", "launchd has no templates such as %s", s.Name)
+	}
+	if h := s.Health; h != nil && !d.given(&h.Command) && d.given(&h.Timeout) {
+		d.reject(&h.Timeout, "add a command, or write stable_for for how long it must stay up", "health has a timeout but no command")
 	}
 	if !userName().MatchString(s.User) {
 		d.reject(&s.User, "write the user's name", "user cannot be %q", s.User)
@@ -157,7 +170,7 @@ func (s *Service) checkBesideOwnFile(d *decoder, own *File, otherSystem artifact
 		d.reject(&s.User, "set the user in that file too", "%s does not name the user %s, so the service would not run as it", own.Path, s.User)
 	}
 	idle := []*node{d.nodes[&s.Command], d.nodes[&s.Description]}
-	if s.Health == nil && s.Busy == nil {
+	if !s.Health.Probed() && s.Busy == nil {
 		idle = append(idle, d.nodes[&s.Env], d.nodes[&s.EnvFile], d.nodes[&s.WorkingDir])
 	}
 	for _, n := range idle {
@@ -189,7 +202,7 @@ func (r *Recipe) checkServices(d *decoder) {
 
 func (s *Service) commands() []*Command {
 	commands := []*Command{&s.Command}
-	if s.Health != nil {
+	if s.Health.Probed() {
 		commands = append(commands, &s.Health.Command)
 	}
 	if s.Busy != nil {

@@ -99,6 +99,7 @@ type Hooks struct {
 	AfterInstall  Script `key:"after_install" doc:"Runs after a first install."`
 	BeforeUpgrade Script `key:"before_upgrade" doc:"Runs before an upgrade. A failure aborts it."`
 	AfterUpgrade  Script `key:"after_upgrade" doc:"Runs between the swap and the restart. A failure undoes the swap."`
+	AfterRollback Script `key:"after_rollback" doc:"Runs between a rollback and the restart. A failure warns."`
 	BeforeRemove  Script `key:"before_remove" doc:"Runs before removal. A failure aborts it."`
 	AfterRemove   Script `key:"after_remove" doc:"Runs after removal."`
 	AfterPurge    Script `key:"after_purge" doc:"Runs on dpkg's purge and ctl uninstall --purge."`

@@ -48,10 +48,11 @@ type product struct {
 // member is one package of a product.
 type member struct {
 	*product
-	spec     *recipes.Package
-	pkg      *artifact.Package
-	services []*daemon
-	configs  []*artifact.File
+	spec      *recipes.Package
+	pkg       *artifact.Package
+	services  []*daemon
+	configs   []*artifact.File
+	launchers []string
 }
 
 func newProduct(recipe *recipes.Recipe) *product {

@@ -44,7 +44,7 @@ contents:
 packages:
   - name: acme-minion
     hooks: {before_install: script, after_install: script, before_upgrade: script, after_upgrade: script,
-            before_remove: script, after_remove: script, after_purge: script}
+            after_rollback: script, before_remove: script, after_remove: script, after_purge: script}
     services:
       - name: minion
         command: [acme, "${BUNDLE}/etc"]
@@ -218,6 +218,7 @@ StartLimitIntervalSec=0
 After=db.service
 
 [Service]
+StartLimitInterval=0
 ExecStart=/opt/acme/bin/acme serve
 Environment=A=one
 RestartSec=2

@@ -20,6 +20,7 @@ func (m *member) addLaunchers() {
 // addLauncher ships the stable path of a command. Its text is the same in every version.
 func (m *member) addLauncher(name string) {
 	text := strings.NewReplacer("@current@", quote(m.bundle.Current()), "@command@", name).Replace(source("lib/launcher"))
+	m.launchers = append(m.launchers, name)
 	m.add(artifact.NewFile(m.bundle.Launcher(name), 0o755, []byte(text)))
 }
 
@@ -27,7 +28,7 @@ func (m *member) addLauncher(name string) {
 type stub struct {
 	command    recipes.Command
 	env        []recipes.Variable
-	envFile    string
+	envFile    recipes.Template
 	workingDir recipes.Template
 }
 
@@ -43,11 +44,12 @@ func (p *product) addStub(name string, s stub) {
 	for _, variable := range s.env {
 		lines = append(lines, export(variable)...)
 	}
-	if s.envFile != "" {
-		lines = append(lines, link("load_env_file", nil, libraries["lib"]()), call("load_env_file", s.envFile))
+	if len(s.envFile) > 0 {
+		lines = append(lines, link("load_env_file", nil, libraries["lib"]()), "load_env_file "+expand(s.envFile))
 	}
 	if len(s.workingDir) > 0 {
-		lines = append(lines, "cd "+expand(s.workingDir)+" || exit")
+		// To ctl, this status means that a probe gave no answer.
+		lines = append(lines, "cd "+expand(s.workingDir)+" || exit 126")
 	}
 	words := []string{"exec", expand(inBundle(s.command[0]))}
 	for _, argument := range s.command[1:] {

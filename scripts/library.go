@@ -69,10 +69,21 @@ var libraries = map[string]func() []function{
 	"deb": load("deb"), "rpm": load("rpm"), "pkg": load("pkg"),
 }
 
+// readFirst lists the files with which ctl opens, from its rules down to its plumbing.
+var readFirst = []string{"decide", "observe", "drive", "trial", "rollback", "activation", "swap", "services", "waiting"}
+
+func readingOrder(file string) int {
+	if i := slices.IndexFunc(readFirst, func(name string) bool { return file == "sh/ctl/"+name+".sh" }); i >= 0 {
+		return i
+	}
+	return len(readFirst)
+}
+
 func load(dir string) func() []function {
 	return sync.OnceValue(func() []function {
 		var functions []function
 		names, _ := fs.Glob(sources, "sh/"+dir+"/*.sh") // The pattern is valid.
+		slices.SortStableFunc(names, func(a, b string) int { return readingOrder(a) - readingOrder(b) })
 		for _, name := range names {
 			text := source(strings.TrimSuffix(strings.TrimPrefix(name, "sh/"), ".sh"))
 			if strings.HasPrefix(text, "#!") {

@@ -36,14 +36,16 @@ func (m *member) slots() []slot {
 	}
 }
 
+// scriptTools are the packages that the generated scripts need. A deb may take them for granted.
+var scriptTools = []string{"coreutils", "findutils", "grep", "sed"}
+
 func (m *member) addScripts() {
 	steps, hooks := m.steps()
 	for _, slot := range m.slots() {
 		body := slot.raw.Data
 		if slot.file != "" && steps.generates(slot.file) {
 			body = m.merge(slot, steps, hooks)
-			// A deb may take these for granted.
-			m.require(artifact.RPM, artifact.PreDepends, "coreutils", "findutils", "grep", "sed")
+			m.require(artifact.RPM, artifact.PreDepends, scriptTools...)
 		} else if !slot.raw.Given() {
 			continue
 		}
@@ -59,6 +61,11 @@ func (m *member) addScripts() {
 	if steps.generates("ctl/activated") {
 		ship("activated", "ctl/activated")
 	}
+	if steps.generates("ctl/rolled-back") {
+		ship("rolled-back", "ctl/rolled-back")
+	}
+	// ctl runs them long after the package's scripts have.
+	m.require(artifact.RPM, artifact.Depends, scriptTools...)
 	if m.darwin() {
 		ship("preremove", "pkg/preremove")
 		ship("postremove", "pkg/postremove")

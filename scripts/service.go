@@ -3,7 +3,6 @@ package scripts
 import (
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -22,15 +21,19 @@ type daemon struct {
 	argv       []string
 	env        []recipes.Variable
 	workingDir string
-	// needs lists the stubs without which the unit cannot start.
-	needs []string
+	// wrapped is what the manager cannot express, which the service's own stub sets.
+	wrapped stub
+	// files define it to its manager.
+	files []string
+	// periodic marks a launchd job that is left to finish. systemd says so itself.
+	periodic bool
 }
 
 func (m *member) addServices() {
 	for i := range m.spec.Services {
 		d := &daemon{Service: &m.spec.Services[i]}
 		d.unit, d.user = d.Name+".service", m.account(d.User)
-		own, file := d.Systemd.File, "/usr/lib/systemd/system/"+d.unit
+		own, file := d.Systemd.File, unitDirectory+d.unit
 		if m.darwin() {
 			d.unit = m.recipe.MacOS.Identifier + "." + d.Name
 			own, file = d.Launchd.File, plistPath(d.unit)
@@ -46,29 +49,42 @@ func (m *member) addServices() {
 			m.planLaunch(d)
 			text = m.unit(d)
 		}
-		m.add(artifact.NewFile(file, 0o644, text))
-		m.addProbes(d)
+		m.addDefinition(d, file, text)
+		if m.darwin() {
+			d.periodic = definition(file, text).Periodic
+		} else {
+			m.addDropIn(d)
+		}
+		m.addProbes(d, own.Given())
 		m.services = append(m.services, d)
 	}
+	if !m.darwin() {
+		m.addPreset()
+	}
+}
+
+func (m *member) addDefinition(d *daemon, file string, text []byte) {
+	m.add(artifact.NewFile(file, 0o644, text))
+	d.files = append(d.files, file)
+}
+
+// definition reads a unit or plist. An empty unit, which masks its name, defines nothing.
+func definition(file string, text []byte) *unitfile.Service {
+	for _, defined := range unitfile.Load([]string{file}, func(string) ([]byte, bool) { return text, true }) {
+		return defined
+	}
+	return &unitfile.Service{}
 }
 
 // adoptDefinition learns what ctl must know from the recipe's own unit or
 // plist, and returns where the file belongs.
 func (m *member) adoptDefinition(d *daemon, file string, text []byte) string {
-	for _, defined := range unitfile.Load([]string{file}, func(string) ([]byte, bool) { return text, true }) {
-		if d.user == "root" && isName(defined.User) && !defined.DynamicUser {
-			d.user = defined.User
-		}
-		if m.darwin() && isName(defined.Name) {
-			d.unit, file = defined.Name, plistPath(defined.Name)
-		}
-		for _, command := range defined.Commands {
-			name := path.Base(command.Program)
-			_, found := m.launcherFor(recipes.Command{{{Text: name}}})
-			if dir := path.Dir(command.Program); found && (dir == m.bundle.Prefix+"/bin" || dir == m.system().commands) {
-				d.needs = append(d.needs, name)
-			}
-		}
+	defined := definition(file, text)
+	if d.user == "root" && isName(defined.User) && !defined.DynamicUser {
+		d.user = defined.User
+	}
+	if m.darwin() && isName(defined.Name) {
+		d.unit, file = defined.Name, plistPath(defined.Name)
 	}
 	return file
 }
@@ -80,7 +96,7 @@ func isName(text string) bool {
 // planLaunch decides what the unit starts. Whatever the manager cannot express,
 // such as ${BUNDLE}, goes into a launcher and stub of the service's own.
 func (m *member) planLaunch(d *daemon) {
-	var wrapped stub
+	wrapped := &d.wrapped
 	for _, variable := range d.Env {
 		if isPlain(variable.Value) && !m.bundleSets(variable.Name) {
 			d.env = append(d.env, variable)
@@ -95,23 +111,23 @@ func (m *member) planLaunch(d *daemon) {
 		wrapped.workingDir = d.WorkingDir
 	}
 	if m.darwin() {
-		wrapped.envFile = d.EnvFile
+		wrapped.envFile = literal(d.EnvFile)
 	}
 	direct := !slices.ContainsFunc(d.Command, func(word recipes.Template) bool { return !isPlain(word) }) &&
 		!strings.ContainsAny(d.Command[0].String(), `"'\`)
-	if !direct || len(wrapped.env) > 0 || len(wrapped.workingDir) > 0 || wrapped.envFile != "" {
-		name := d.Name + ".run"
-		wrapped.command = m.resolve(d.Command)
+	if !direct || len(wrapped.env) > 0 || len(wrapped.workingDir) > 0 || len(wrapped.envFile) > 0 {
+		name, run := d.Name+".run", *wrapped
+		run.command = m.resolve(d.Command)
 		m.addLauncher(name)
-		m.addStub(name, wrapped)
-		d.argv, d.needs = []string{m.bundle.Launcher(name)}, []string{name}
+		m.addStub(name, d.forInstances(run))
+		d.argv = []string{m.bundle.Launcher(name)}
 		return
 	}
 	for _, word := range d.Command {
 		d.argv = append(d.argv, word.String())
 	}
 	if launcher, found := m.launcherFor(d.Command); found {
-		d.argv[0], d.needs = m.bundle.Launcher(launcher.Name), []string{launcher.Name}
+		d.argv[0] = m.bundle.Launcher(launcher.Name)
 	}
 }
 
@@ -126,34 +142,88 @@ func (p *product) bundleSets(name string) bool {
 		slices.ContainsFunc(p.recipe.Bundle.Env, func(variable recipes.Variable) bool { return variable.Name == name })
 }
 
-// addProbes ships health and busy as stubs, with the service's environment.
-func (m *member) addProbes(d *daemon) {
-	add := func(suffix string, command recipes.Command) {
-		m.addStub(d.Name+suffix, stub{command: m.resolve(command), env: d.Env, envFile: d.EnvFile, workingDir: d.WorkingDir})
+// addProbes ships health and busy as stubs. ctl gives them what systemd gives the
+// service. They set the rest, which is all that the recipe says if the unit is its own.
+func (m *member) addProbes(d *daemon, ownDefinition bool) {
+	setting := d.wrapped
+	if ownDefinition || m.darwin() {
+		setting = stub{env: d.Env, envFile: literal(d.EnvFile), workingDir: d.WorkingDir}
 	}
-	if d.Health != nil {
+	add := func(suffix string, command recipes.Command) {
+		setting.command = m.resolve(command)
+		m.addStub(d.Name+suffix, d.forInstances(setting))
+	}
+	if d.Health.Probed() {
 		add(".health", d.Health.Command)
 	}
 	if d.Busy != nil {
 		add(".busy", d.Busy.Command)
 	}
-	if d.EnvFile != "" && (d.Health != nil || d.Busy != nil) {
+	// The probe's user may not be able to read the file, so ctl does.
+	if len(setting.envFile) > 0 && len(setting.command) > 0 && !d.IsTemplate() {
 		m.top().add(artifact.NewFile(m.meta()+"/env-files/"+d.Name, 0o644, []byte(d.EnvFile+"\n")))
 	}
 }
 
-// settings gives the fields that ctl's read_settings expects.
+func literal(text string) recipes.Template {
+	if text == "" {
+		return nil
+	}
+	return recipes.Template{{Text: text}}
+}
+
+// instanceVariable holds a template's instance name, for its stubs. The drop-in sets it.
+const instanceVariable = "PKGTOOL_INSTANCE"
+
+// forInstances makes each %i in a template's stub the name of the instance.
+func (d *daemon) forInstances(s stub) stub {
+	if !d.IsTemplate() {
+		return s
+	}
+	named := stub{envFile: withInstance(s.envFile), workingDir: withInstance(s.workingDir)}
+	for _, word := range s.command {
+		named.command = append(named.command, withInstance(word))
+	}
+	for _, variable := range s.env {
+		variable.Value = withInstance(variable.Value)
+		named.env = append(named.env, variable)
+	}
+	return named
+}
+
+func withInstance(template recipes.Template) recipes.Template {
+	var result recipes.Template
+	for _, segment := range template {
+		if segment.Variable != "" {
+			result = append(result, segment)
+			continue
+		}
+		for i, text := range strings.Split(segment.Text, "%i") {
+			if i > 0 {
+				result = append(result, recipes.Segment{Variable: instanceVariable})
+			}
+			result = append(result, literal(text)...)
+		}
+	}
+	return result
+}
+
+// settings gives the fields that ctl's "setting" reads.
 func (d *daemon) settings() string {
 	// An earlier version's probes may be run under these settings.
-	health, busy := 30*time.Second, 15*time.Minute
+	health, stable, busy := 30*time.Second, time.Minute, 15*time.Minute
 	if d.Health != nil {
-		health = d.Health.Timeout
+		health, stable = d.Health.Timeout, d.Health.StableFor
 	}
 	if d.Busy != nil {
 		busy = d.Busy.Timeout
 	}
+	kind := "daemon"
+	if d.periodic {
+		kind = "job"
+	}
 	return fmt.Sprintln(d.Name, d.unit, d.user, yesNo(d.Start), d.Restart, yesNo(d.Rollback),
-		seconds(health), seconds(busy), seconds(d.StopTimeout))
+		seconds(health), seconds(busy), seconds(d.StopTimeout), seconds(stable), kind)
 }
 
 // seconds rounds up, because zero means no limit to most programs.

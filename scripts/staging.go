@@ -19,6 +19,10 @@ func (p *product) stage() {
 	}
 	top.add(artifact.NewFile(p.bundle.Control(), 0o755, top.render("ctl/ctl", nil, libraries["ctl"]())))
 
+	if !p.darwin() && slices.ContainsFunc(p.members, func(m *member) bool { return len(m.services) > 0 }) {
+		top.add(artifact.NewFile(unitDirectory+p.controlUnit(), 0o644, p.controlUnitText()))
+	}
+
 	var privileged []byte
 	for _, file := range top.filesWhere(func(file *artifact.File) bool {
 		return (isSetID(file) || file.Capabilities != "") && artifact.Within(p.staging, file.Path)
@@ -56,17 +60,40 @@ func (p *product) clonedPath(staged string) string {
 // describe ships what ctl needs to know of a package. A reader passes over the
 // kinds of line, and the further fields, that it does not know.
 func (m *member) describe() {
-	text := "id " + m.bundle.ID + "\n"
+	text := "id " + m.bundle.ID + "\nversion " + m.storedVersion() + "\n"
 	if m.darwin() {
 		text += "receipt " + m.identifier() + "\n"
 	}
 	for _, d := range m.services {
 		text += "service " + d.settings()
-		for _, command := range d.needs {
-			text += "needs " + command + "\n"
+		for _, file := range d.files {
+			text += "unit " + file + "\n"
 		}
 	}
+	for _, name := range m.launchers {
+		text += "launcher " + name + "\n"
+	}
+	for _, file := range m.configs {
+		// The colon keeps a final space.
+		text += fmt.Sprintf("config %s %s %s %s:\n", file.Mode, m.account(file.Owner), m.group(file.Group), file.Path)
+	}
+	for _, name := range m.predecessors() {
+		text += "replaces " + name + "\n"
+	}
 	m.add(artifact.NewFile(m.directory()+"/description", 0o644, []byte(text)))
+}
+
+// predecessors lists the packages that this one takes the place of, whose services a rollback brings back.
+func (m *member) predecessors() []string {
+	var names []string
+	for _, relation := range m.pkg.Relations {
+		name := relation.AnyOf[0].Name
+		sibling := slices.ContainsFunc(m.members, func(other *member) bool { return other.spec.Name == name })
+		if relation.Kind == artifact.Replaces && !sibling {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // listPayload ships what ctl uninstall deletes besides the staged version and

@@ -14,7 +14,11 @@ import (
 // the order on the target.
 func (m *member) steps() (phases, []function) {
 	steps := phases{}
-	if bundle := m.recipe.Bundle; bundle != nil && m == m.top() {
+	// The package manager may unpack any member first.
+	if bundle := m.recipe.Bundle; bundle != nil {
+		if m.recipe.Format == artifact.RPM {
+			steps.add("before_change", "refuse_ostree")
+		}
 		steps.add("before_unpack", "claim_prefix")
 		if bundle.MigrateFrom != "" {
 			steps.add("before_unpack", call("save_old_tree", bundle.MigrateFrom))
@@ -108,6 +112,9 @@ func (p *product) group(name string) string {
 func (m *member) configSteps(steps phases) {
 	for _, file := range m.configs {
 		steps.add("before_unpack", call("adopt_config", file.Path))
+		if m.recipe.Bundle != nil {
+			steps.add("after_unpack", call("note_new_config", file.Path))
+		}
 		steps.add("after_unpack", call("place_config", file.Path, file.Mode.String(), m.account(file.Owner), m.group(file.Group)))
 		steps.add("replaced", call("hand_over_config", file.Path))
 	}
@@ -126,8 +133,10 @@ func (m *member) configSteps(steps phases) {
 }
 
 func (m *member) controlSteps(steps phases) {
+	steps.add("before_unpack", "remember_released_versions")
 	if m == m.top() {
 		steps.add("before_unpack", "expect_new_files")
+		steps.add("replaced", "hand_back")
 	}
 	for _, d := range m.services {
 		steps.add("before_unpack", call("adopt_service", d.Name, d.unit))
@@ -136,7 +145,7 @@ func (m *member) controlSteps(steps phases) {
 		}
 	}
 	steps.add("after_unpack", `"$prefix/ctl" add-package "$package"`)
-	steps.add("finally", `"$prefix/ctl" settle`)
+	steps.add("finally", `"$prefix/ctl" settle "$package"`)
 	steps.add("reprieved", `"$prefix/ctl" add-package "$package" || true`, `"$prefix/ctl" settle || true`)
 	steps.add("stop", "run_saved_ctl stop-package")
 	steps.add("after_remove", "run_saved_ctl drop-package")
@@ -176,6 +185,9 @@ func (m *member) hookSteps(steps phases) []function {
 		steps.add(phase, "finish_event "+hook("after_install", hooks.AfterInstall)+" "+hook("after_upgrade", hooks.AfterUpgrade))
 		steps.add("after_remove", "forget_event")
 		steps.add("abandoned", "forget_event")
+	}
+	if hooks.AfterRollback.Given() {
+		steps.add("after_rollback", "on_rollback "+hook("after_rollback", hooks.AfterRollback)+` "$@"`)
 	}
 	removal := func(phase string, script recipes.Script, onFailure string) {
 		if script.Given() {

@@ -64,6 +64,7 @@ func parsePlist(name string, data []byte) *Service {
 	service.User, service.Group = job.UserName, job.GroupName
 	service.WorkingDir, service.Remapped = job.WorkingDirectory, job.RootDirectory != ""
 	service.Resident = bool(job.KeepAlive || job.RunAtLoad && !job.StartInterval && !job.StartCalendarInterval)
+	service.Periodic = bool(!job.KeepAlive && (job.StartInterval || job.StartCalendarInterval))
 	service.SparesChildren = bool(job.AbandonProcessGroup)
 	for key, value := range job.EnvironmentVariables {
 		service.Env[key] = string(value)

@@ -43,6 +43,8 @@ type Service struct {
 
 	// Resident is false for a job that does its work and exits.
 	Resident bool
+	// Periodic marks a launchd job that only a schedule starts.
+	Periodic bool
 	// Enableable means that it can be set to start at boot.
 	Enableable bool
 	// SparesChildren means that stopping it leaves what it started running.

@@ -1,25 +1,48 @@
-# Choosing the active generation.
+# Activating the installed version.
+
+# The files are about to be replaced. This is the last sight of the services
+# with their own config and programs.
+prepare_for_upgrade() {
+	observe | note_baselines
+	rm -f "$state_dir/aligned"
+	update_value "$state_dir/unsettled" ""
+}
+
+# Package $1 has been unpacked.
+add_package() {
+	register_package "$1" || return
+	activate_staged && return
+	# The script ends here, and the generation that stays may have work pending.
+	! manager_running || [ -z "$(current_generation)" ] || ensure_watcher
+	return 1
+}
 
 # Activates the installed version, unless it has already failed.
 activate_staged() {
-	local staged
+	local staged name
 	restore_old_tree
 	if ! all_packages_ready; then
 		# On a first install nothing runs yet, so there is nothing to keep in step.
 		package_ready "$package" && [ ! -L "$prefix/current" ] || return 0
 	fi
-	staged=$(read_value "$state/staged")
-	if [ -n "$staged" ] && [ -e "$state/failed/$staged" ]; then
-		warn "leaving $id alone: $(read_value "$state/failed/$staged"). To try it again, run $prefix/ctl activate"
+	staged=$(read_value "$state_dir/staged")
+	if [ -n "$staged" ] && [ -e "$state_dir/failed/$staged" ]; then
+		log "leaving $id alone: $(read_value "$state_dir/failed/$staged"). To try it again, run $prefix/ctl activate"
 		return 0
 	fi
 	if [ "${staged%.*}" != "$id" ] || [ ! -d "$versions/$staged" ]; then
 		clone_staged || activation_failed "its files could not be cloned" || return
-		staged=$(read_value "$state/staged")
+		staged=$(read_value "$state_dir/staged")
 	fi
+	for name in $(unpacked_packages); do
+		if package_ready "$name" && [ ! -d "$generations/$staged/packages/$name" ]; then
+			remember_package "$name" "$staged" || activation_failed "its units could not be saved" || return
+		fi
+	done
 	if [ "$(current_generation)" != "$staged" ]; then
-		vouch_for_current
-		swap_to "$staged" || activation_failed "the link could not be replaced" || return
+		swap_to "$staged" hooks || activation_failed "the link could not be replaced" || return
+		rm -f "$state_dir/failure"
+		print_excuses "$staged"
 	fi
 	run_after_hooks "$staged"
 }
@@ -29,11 +52,23 @@ activation_failed() {
 	return 1
 }
 
+# Warns of the services that cannot count against generation $1.
+print_excuses() {
+	local unit baseline
+	for unit in $(names_in "$state_dir/baselines"); do
+		baseline=$(read_value "$state_dir/baselines/$unit")
+		if among "$baseline" unhealthy crashing; then
+			log "$(unit_name "$unit") was already $baseline, so that alone will not roll ${1%.*} back"
+		fi
+	done
+}
+
+# Runs the after_install or after_upgrade hooks that generation $1 has not had.
 run_after_hooks() {
 	local name
 	for name in $(unpacked_packages); do
-		if package_ready "$name" && [ -f "$prefix/.packages/$name/activated" ]; then
-			/bin/sh "$prefix/.packages/$name/activated" 8>&-
+		if package_ready "$name" && [ -f "$prefix/.packages/$name/activated" ] && [ -f "${records%/*}/$name/event" ]; then
+			noting_made_files "$1" run_hook_script "$prefix/.packages/$name/activated"
 			case $? in
 			0) continue ;;
 			3) undo_swap "$1" ;;
@@ -41,77 +76,27 @@ run_after_hooks() {
 			return 1
 		fi
 	done
+	! hooks_outstanding || write_value "$state_dir/swapping" hooked
+}
+
+# Becomes the script $1, in the environment that ctl was given.
+run_hook_script() {
+	unset LC_ALL
+	command eval "$caller_environment" 2>/dev/null
+	exec /bin/sh "$@" 8>&-
 }
 
 undo_swap() {
 	local previous
-	previous=$(read_value "$state/previous")
-	if [ "$has_bundle" = no ] || [ -z "$previous" ] || [ ! -d "$versions/$previous" ] || [ -e "$state/good/$1" ]; then
+	previous=$(read_value "$state_dir/previous")
+	# shellcheck disable=SC2046 # a list of names
+	among "$previous" $(older_generations "") || previous=$(rollback_target)
+	[ -n "$previous" ] || previous=$(read_value "$state_dir/previous")
+	if [ "$has_bundle" = no ] || [ ! -d "$generations/${previous:-none}/packages" ] || ! hooks_outstanding; then
 		record_failure "the after_upgrade hook of $id failed"
 		return
 	fi
-	swap_to "$previous" || return
-	reject_generation "$1" "its after_upgrade hook failed" "rolled back to ${previous%.*}"
-}
-
-# Marks generation $1 as failed for reason $2. $3 says what was done about it.
-reject_generation() {
-	rm -f "$state/good/$1"
-	write_value "$state/failed/$1" "$2"
-	record_failure "${1%.*} failed: $2; $3"
-}
-
-# Prints the generations from before the active one that have not failed, newest first.
-older_generations() {
-	local current name
-	current=$(current_generation)
-	[ -n "$current" ] || return 0
-	for name in $(list_generations); do
-		if [ "${name##*.}" -lt "${current##*.}" ] && [ ! -e "$state/failed/$name" ]; then
-			printf '%s\n' "$name"
-		fi
-	done
-}
-
-last_good_generation() {
-	local name
-	for name in $(older_generations); do
-		if [ -e "$state/good/$name" ]; then
-			printf '%s\n' "$name"
-			return
-		fi
-	done
-}
-
-# Prints why generation $1 cannot be gone back to, if it cannot. The units stay
-# new, so it must have the commands that they start.
-rollback_obstacle() {
-	local command
-	if [ "$has_bundle" = no ]; then
-		echo "a package without a bundle keeps no earlier version"
-		return
-	elif [ -z "$1" ]; then
-		echo "there is no earlier good version"
-		return
-	fi
-	for command in $(all_described needs); do
-		if [ ! -f "$versions/$1/.pkgtool/commands/$command" ]; then
-			printf '%s\n' "${1%.*} lacks the command $command, which a service now needs"
-			return
-		fi
-	done
-}
-
-roll_back_by_hand() {
-	local current target obstacle
-	current=$(current_generation)
-	target=$(last_good_generation)
-	# Where no service has run, as in an image, none was ever checked.
-	[ -n "$target" ] || target=$(older_generations | head -n 1)
-	obstacle=$(rollback_obstacle "$target")
-	[ -z "$obstacle" ] || die "cannot roll back: $obstacle"
-	swap_to "$target" || exit
-	reject_generation "$current" "ctl rollback was run" "rolled back to ${target%.*}"
+	write_value "$state_dir/failed/$1" "its after_upgrade hook failed" && roll_back "$previous"
 }
 
 activate_by_hand() {
@@ -121,12 +106,15 @@ activate_by_hand() {
 		package_ready "$name" || package_manager_running || register_package "$name"
 	done
 	all_packages_ready || die "the packages are not all configured at $id; finish installing them first"
-	staged=$(read_value "$state/staged")
-	if [ -e "$state/failed/${staged:-none}" ]; then
-		rm -f "$state/staged"
+	staged=$(read_value "$state_dir/staged")
+	if [ -e "$state_dir/failed/${staged:-none}" ]; then
+		log "trying $id again, as asked"
+		rm -rf "${state_dir:?}/failed/$staged" "${state_dir:?}/good/$staged" "${generations:?}/$staged/suspects"
+		rm -f "$state_dir/failure"
 	fi
-	for name in $(all_described service); do
-		rm -f "$state/services/$name/checked"
-	done
-	activate_staged
+	activate_staged || return
+	# Whatever crashed or did not start gets another chance, even without a swap.
+	staged=$(current_generation)
+	update_value "$state_dir/unsettled" "" && update_value "$generations/$staged/checking" "" || return
+	observe | mark_runs "$staged"
 }

@@ -1,16 +1,11 @@
 # Generations. The package manager deletes an old version's files while they are
 # in use, so programs run from a clone that it does not know: versions/ID.SERIAL.
 
-current_generation() (
-	if cd -P "$prefix/current" 2>/dev/null; then
-		printf '%s\n' "${PWD##*/}"
-	fi
-)
-
 # Prints the generations, newest first. Anything else there is not ours.
 list_generations() {
 	local name
-	for name in $(names_in "$versions"); do
+	for name in "$versions"/*; do
+		name=${name##*/}
 		case ${name##*.} in
 		"$name" | "" | *[!0-9]*) ;;
 		*) [ ! -f "$versions/$name/.pkgtool/manifest" ] || printf '%s\n' "${name##*.} $name" ;;
@@ -22,19 +17,21 @@ list_generations() {
 clone_staged() {
 	local newest serial
 	newest=$(list_generations | head -n 1)
-	serial=$(read_value "$state/serial")
+	serial=$(read_value "$state_dir/serial")
 	if [ -n "$newest" ] && [ "${newest##*.}" -gt "${serial:-0}" ]; then
 		serial=${newest##*.}
 	fi
 	serial=$((${serial:-0} + 1))
-	write_value "$state/serial" "$serial" || return
+	write_value "$state_dir/serial" "$serial" || return
 	make_directory "$versions" || return
 	if ! fill_clone "$versions/.new"; then
 		rm -rf "${versions:?}/.new"
 		return 1
 	fi
-	mv "$versions/.new" "$versions/$id.$serial" || return
-	write_value "$state/staged" "$id.$serial"
+	make_directory "$generations/$id.$serial" && side_paths "$versions/.new" >"$generations/$id.$serial/made" || return
+	mv "$versions/.new" "$versions/$id.$serial" && flush_files "$versions" "$generations/$id.$serial/made" "$generations/$id.$serial" || return
+	trust_generation "$id.$serial"
+	write_value "$state_dir/staged" "$id.$serial"
 }
 
 fill_clone() (
@@ -43,7 +40,7 @@ fill_clone() (
 	match_manifest || return
 	lay_own_side || return
 	for_privileged "$1" copy_privileged || return
-	flush_to_disk "$1"
+	flush_tree "$1"
 )
 
 staged_file_missing() {
@@ -78,18 +75,4 @@ arm_file() {
 disarm_file() {
 	chmod ug-s "$1" || return
 	[ -z "$3" ] || clear_capabilities "$1"
-}
-
-# Makes generation $1 the active one, by a single rename.
-swap_to() {
-	local old
-	old=$(current_generation)
-	for_privileged "$versions/$1" arm_file || return
-	write_value "$state/previous" "$old" || return
-	note_running "$old" || return
-	rm -f "$prefix/.current.new"
-	ln -s "versions/$1" "$prefix/.current.new" || return
-	rename_over "$prefix/.current.new" "$prefix/current" || return
-	# A service may have restarted by itself since the first look.
-	note_running "$old"
 }

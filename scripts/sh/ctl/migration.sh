@@ -34,7 +34,7 @@ not_through_links() {
 finish_migration_copy() {
 	if [ -d "$migration/tree" ] && all_packages_ready; then
 		restore_old_tree
-		rm -rf "${state:?}/migration/tree"
+		rm -rf "${state_dir:?}/migration/tree"
 	fi
 }
 
@@ -44,13 +44,12 @@ sweep_old_tree() (
 		return 0
 	fi
 	if [ -s "$migration/restored" ] && cd -P "$root$(old_tree)" 2>/dev/null; then
-		# shellcheck disable=SC2046 # a list of names
-		if among unversioned $(serving_generations) || old_tree_in_use; then
+		if observe | grep -qF " unversioned " || old_tree_in_use; then
 			return 0
 		fi
 		delete_old_tree
 	fi
-	rm -rf "${state:?}/migration"
+	rm -rf "${state_dir:?}/migration"
 )
 
 old_tree_in_use() {

@@ -2,84 +2,106 @@
 
 # Package $1 is about to lose its files.
 stop_package() {
-	rm -f "$state/packages/$1"
-	survey_services "$1"
-	stale=
-	disable_dropped
-	if must_wait; then
-		hand_over
-	else
-		stop_dropped
-	fi
-}
-
-# Package $1 has lost its files. The others may have been waiting for it.
-drop_package() {
-	rm -f "$state/packages/$1"
-	if [ -z "$(unpacked_packages)" ]; then
-		note_running "$(current_generation)"
-		rm -f "$prefix/current" "$prefix/.current.new" "$state/staged"
-	else
-		activate_staged
-	fi
+	write_value "$state_dir/removed/$1" "" || return
+	rm -f "$state_dir/packages/$1"
 	settle
 	return 0
 }
 
-# Forgets the first install too, so that installing again enables and starts.
-disable_dropped() {
-	local name
-	for name in $dropped; do
-		read_settings "$name"
-		disable_unit
-		rm -f "$record/introduced" "$record/owed"
-	done
+# Package $1 has lost its files. The others may have been waiting for it.
+drop_package() {
+	local current
+	rm -f "$state_dir/packages/$1" "$state_dir/removed/$1"
+	current=$(current_generation)
+	if [ -n "$(unpacked_packages)" ]; then
+		activate_staged
+	else
+		withdraw_all_restored
+		[ -z "$current" ] || with_files_locked remove_link "$current"
+		rm -rf "${state_dir:?}/baselines" "${state_dir:?}/left" "${state_dir:?}/due" "${state_dir:?}/good"
+		rm -f "$state_dir/staged" "$state_dir/swapping" "$state_dir/failure" "$generations"/*/worked
+	fi
+	settle
+	[ -n "$(unpacked_packages)" ] || name_leftovers
+	return 0
 }
 
-stop_dropped() {
+remove_link() {
 	local name
-	for name in $dropped; do
-		load_service "$name"
-		if manager_running && policy_allows stop; then
-			stop_unit || warn "could not stop $unit"
-		fi
-		rm -rf "${state:?}/services/${name:?}"
+	for name in $(list_generations); do
+		note_deleted "$name" "$1"
+		rm -f "$generations/$name/lent"
 	done
+	note_swap unversioned "$1"
+	rm -f "$prefix/current" "$prefix/.current.new"
+}
+
+name_leftovers() {
+	local name kept=no
+	[ ! -d "$versions/added" ] || kept=yes
+	for name in $(list_generations); do
+		[ -z "$(added_paths "$name" | head -n 1)" ] || kept=yes
+	done
+	[ "$kept" = no ] || warn "the files that were added to the bundle are kept in $versions/added, and return if it is installed again"
 }
 
 # Succeeds if files remain only because some process is still using them.
 leftovers_in_use() {
 	if [ -z "$(unpacked_packages)" ]; then
-		[ -n "$(list_generations)" ] || [ -d "$migration" ]
+		[ -n "$(generations_in_use)" ] || [ -d "$migration" ]
 	else
 		[ -d "$migration" ] && [ ! -d "$migration/tree" ]
 	fi
 }
 
-# No later upgrade may come to sweep the leftovers, so the waiter stays for them.
-# $1 is "waited" if this is the waiter.
-finish_or_linger() {
-	local pause=1
-	if [ "$1" != waited ] && leftovers_in_use && manager_running; then
-		hand_over
-	fi
-	while [ "$1" = waited ] && leftovers_in_use; do
-		release_lock
-		sleep $((pause < 60 ? 1 : 60))
-		pause=$((pause + 1))
-		still_the_waiter || return
-		lock_state
-		package_manager_running || sweep
-	done
+# Ends a script's work, whose last action was $1. Deleting a large tree is the
+# slowest step, and an upgrade need not wait for it.
+tidy_or_hand_over() {
 	if [ -z "$(unpacked_packages)" ]; then
+		delete_swept
 		reload_units
-		leftovers_in_use || remove_prefix
+		if ! leftovers_in_use; then
+			remove_prefix
+		elif [ "$1" != offline ]; then
+			ensure_watcher
+		fi
+	elif [ "$1" = offline ]; then
+		delete_swept
+		[ ! -e "$state_dir/unsettled" ] || watch_at_boot
+	elif has_swept || leftovers_in_use || { needs_polling && [ -e "$state_dir/unsettled" ] && all_packages_ready; }; then
+		ensure_watcher
 	fi
 }
 
+# No later upgrade may come to sweep the leftovers, so the watcher stays for
+# them, or until a service starts. It fails if the watcher has nothing more to do.
+linger() {
+	local rounds=0
+	while leftovers_in_use && [ ! -e "$state_dir/woken" ]; do
+		rounds=$((rounds + 1))
+		sleep $((rounds < 60 ? 1 : 10))
+		relock watcher || return
+		package_manager_running || sweep
+		release_lock
+		delete_swept
+	done
+	[ -z "$(unpacked_packages)" ] || return 0
+	while package_manager_running; do
+		sleep 1
+	done
+	relock watcher && [ -z "$(unpacked_packages)" ] || return
+	sweep
+	delete_swept
+	remove_prefix
+	return 1
+}
+
+# A generation that is left could not be emptied of its added files, and needs its records.
 remove_prefix() {
-	rm -rf "${prefix:?}/.state"
-	remove_if_empty "$versions" "$prefix"
+	[ -z "$(list_generations)" ] || return 0
+	hold_off_restarters ""
+	rm -rf "${prefix:?}/.state" "$(probe_directory)"
+	remove_if_empty "$versions" "$prefix/bin" "$prefix"
 	if [ "$has_bundle" = no ]; then
 		remove_if_empty "${prefix%/*}"
 	fi

@@ -1,206 +1,188 @@
-# Bringing the services into line with the active generation.
+# The services: which there are, and starting and stopping them.
 
-# Sets the variables that describe service $1, and unit_state, unit_pid and
-# unit_instance. The state is running, crashed, stopped or masked.
-load_service() {
-	read_settings "$1"
-	unit_state=stopped unit_pid=0 unit_instance=
-	if [ -n "$unit" ] && manager_running; then
-		inspect_unit
-	fi
-}
-
-read_settings() {
-	record=$state/services/$1
-	service=$1 unit=
-	if [ -f "$record/settings" ]; then
-		# shellcheck disable=SC2034 # only launchd needs to be told of stop_timeout
-		read -r service unit user start restart rollback health_timeout busy_timeout stop_timeout _ <"$record/settings"
-	fi
-}
-
-# Prints the generation that the loaded service runs from. An instance that no
-# swap has seen must have started since the last one.
-running_generation() {
-	local noted
-	noted=$(read_value "$record/running")
-	if [ "${noted%% *}" = "$unit_instance" ]; then
-		printf '%s\n' "${noted#* }"
-	else
-		current_generation
-	fi
-}
-
-runs_old_generation() {
-	[ "$unit_state" = running ] && [ "$(running_generation)" != "$(current_generation)" ]
-}
-
-# Notes that the instances now running, if not yet noted, came from generation $1.
-note_running() {
-	local name noted
-	for name in $(names_in "$state/services"); do
-		load_service "$name"
-		noted=$(read_value "$record/running")
-		if [ "$unit_state" = running ] && [ "${noted%% *}" != "$unit_instance" ]; then
-			write_value "$record/running" "$unit_instance ${1:-unversioned}" || return
-			[ -e "$record/checked" ] || : >"$record/proven"
-		fi
+# Prints the services that the active generation has, or that are still to be stopped.
+known_services() {
+	local file
+	for file in "$state_dir"/services/*/settings; do
+		file=${file%/settings}
+		[ ! -f "$file/settings" ] || printf '%s\n' "${file##*/}"
 	done
 }
 
-# Sets "dropped" to the services that no package has any more, and "stale" to
-# those that need a restart, or a check that could end in one. $1 names a
-# package that is being removed, if one is.
-survey_services() {
-	local name declared
-	declared=$(all_described service)
-	# A service may be moving to a package that is not configured yet.
-	for name in $(unpacked_packages); do
-		[ "$name" = "$1" ] || declared="$declared $(described service "$prefix/.packages/$name/description")"
-	done
-	dropped='' stale=''
-	for name in $(names_in "$state/services"); do
-		load_service "$name"
-		# shellcheck disable=SC2086 # a list of names
-		if [ -z "$unit" ]; then
-			continue
-		elif ! among "$name" $declared; then
-			dropped="$dropped $name"
-		elif [ "$unit_state" != running ] || [ "$restart" = never ]; then
-			continue
-		elif { runs_old_generation || unchecked_here; } && policy_allows restart; then
-			stale="$stale $name"
-		fi
-	done
+# Prints the setting $2 of service $1.
+setting() {
+	local unit user start restart rollback health_timeout busy_timeout stop_timeout stable_for kind _
+	read -r _ unit user start restart rollback health_timeout busy_timeout stop_timeout stable_for kind _ \
+		<"$state_dir/services/$1/settings" || return
+	case $2 in
+	unit) printf '%s\n' "$unit" ;;
+	user) printf '%s\n' "$user" ;;
+	start) printf '%s\n' "$start" ;;
+	restart) printf '%s\n' "$restart" ;;
+	rollback) printf '%s\n' "$rollback" ;;
+	health_timeout) printf '%s\n' "$health_timeout" ;;
+	busy_timeout) printf '%s\n' "$busy_timeout" ;;
+	stop_timeout) printf '%s\n' "$stop_timeout" ;;
+	stable_for) printf '%s\n' "${stable_for:-60}" ;;
+	kind) printf '%s\n' "$kind" ;;
+	esac
 }
 
-unchecked_here() {
-	[ -e "$record/proven" ] && [ "$(read_value "$record/checked")" != "$(current_generation)" ]
-}
-
-# Enables, stops, starts and restarts whatever needs it, or hands that over to
-# a waiter. $1 is "waited" if this is the waiter, and its wait is over.
-settle() {
-	local result=0
-	survey_services ""
-	disable_dropped
-	if all_packages_ready; then
-		reload_units
-		introduce_services
-	else
-		stale=
-	fi
-	if [ "${1:-}" != waited ] && must_wait; then
-		start_owed_services
-		hand_over
-		sweep
-		return 0
-	fi
-	stop_dropped
-	if all_packages_ready; then
-		restart_and_check || result=1
-	fi
-	rm -f "$state/pending" "$state/callers"
-	sweep
-	finish_or_linger "${1:-}"
-	return "$result"
-}
-
-# Gives each new service its first install. Enabling works offline too, so that
-# an image boots with the service.
-introduce_services() {
-	local name
-	for name in $(all_described service); do
-		[ ! -e "$state/services/$name/introduced" ] || continue
-		load_service "$name"
-		if [ "$start" = yes ] && [ "$unit_state" != masked ]; then
-			enable_unit || warn "could not enable $unit"
-			if manager_running && [ "$unit_state" != running ] && policy_allows start; then
-				: >"$record/owed"
-			fi
-		fi
-		: >"$record/introduced"
+# Prints the settings of each service that generation $1 is to run.
+wanted_services() {
+	local directory
+	for directory in "$generations/${1:-none}/packages"/*; do
+		wanted_services_of "$directory"
 	done
 }
 
-start_owed_services() {
-	local name
-	for name in $(all_described service); do
-		load_service "$name"
-		if [ -e "$record/owed" ] && [ "$unit_state" = stopped ]; then
-			restart_unit
-		fi
-	done
-}
-
-# Starts from the active generation each service that ran from another, has
-# crashed, or is owed a start. A stopped one was stopped on purpose.
-restart_services() {
-	local name
-	for name in $(all_described service); do
-		load_service "$name"
-		if runs_old_generation; then
-			[ "$restart" != never ] || continue
-		elif [ "$unit_state" = running ] || [ "$unit_state" = masked ]; then
-			continue
-		elif [ ! -e "$record/owed" ] && ! worth_reviving; then
-			continue
-		fi
-		if ! manager_running || ! policy_allows restart; then
-			warn "not restarting $unit, which this system does not allow now"
-			rm -f "$record/owed"
-			continue
-		fi
-		: >"$record/owed"
-		restart_unit || warn "$unit did not start"
-	done
-}
-
-# Each generation gets one chance to mend a crashed service.
-worth_reviving() {
-	[ "$unit_state" = crashed ] && [ "$restart" != never ] &&
-		[ "$(read_value "$record/checked")" != "$(current_generation)" ]
-}
-
-# Fails if a service that used to work does not on the active generation.
-restart_and_check() {
-	local current result=0
-	current=$(current_generation)
-	restart_services
-	check_services "$current"
-	if [ -n "$broken" ]; then
-		recover_from "$current" "$broken did not become healthy"
-		result=1
-	fi
-	close_checks
-	return "$result"
-}
-
-recover_from() {
-	local target obstacle
-	target=$(last_good_generation)
-	obstacle=$(rollback_obstacle "$target")
-	if [ "$(read_value "$state/staged")" != "$1" ]; then
-		obstacle="this is already an earlier version"
-	elif rollback_forbidden; then
-		obstacle="the package turns rollback off"
-	fi
-	if [ -n "$obstacle" ] || ! swap_to "$target"; then
-		reject_generation "$1" "$2" "it stays active, because ${obstacle:-the link could not be replaced}"
+# The same for our copy $1 of one package. If that has been removed, a service
+# of it may still have moved to another.
+wanted_services_of() {
+	local line
+	if package_wanted "${1##*/}"; then
+		described service "$1/description"
 		return
 	fi
-	reject_generation "$1" "$2" "rolled back to ${target%.*}"
-	restart_services
-	check_services "$target"
-	[ -z "$broken" ] || warn "$broken is not healthy on ${target%.*} either"
+	described service "$1/description" | while IFS= read -r line; do
+		! live_described service | grep -q "^${line%% *} " || printf '%s\n' "$line"
+	done
 }
 
-# The services share one generation, so one that cannot go back holds them all.
-rollback_forbidden() {
-	local name
-	for name in $(all_described service); do
-		read_settings "$name"
-		[ "$rollback" = yes ] || return 0
+# Makes the known services those of the active generation.
+reconcile_services() {
+	local current wanted name line
+	current=$(current_generation)
+	# A generation that we have no copy for was activated by an older ctl, which is still in charge.
+	[ -z "$current" ] || [ -d "$generations/$current/packages" ] || return 0
+	wanted=$(wanted_services "$current")
+	for name in $(known_services); do
+		case $newline$wanted in
+		*"$newline$name "*) ;;
+		*) drop_service "$name" || return ;;
+		esac
 	done
-	return 1
+	# Until the hooks have passed, the generation may yet be put back.
+	! hooks_outstanding || return 0
+	print_lines "$wanted" | while IFS= read -r line; do
+		adopt_service_settings "${line%% *}" "$line" </dev/null || exit
+		[ -e "$state_dir/services/${line%% *}/introduced" ] || introduce_service "${line%% *}" "$current" </dev/null || exit
+	done
+}
+
+# Records the settings $2 of service $1. If it is new to us and runs already, an
+# ordinary package started it.
+adopt_service_settings() {
+	local record="$state_dir/services/$1"
+	[ ! -e "$record/dropped" ] || rm -f "$record/dropped"
+	if [ -f "$record/settings" ]; then
+		update_value "$record/settings" "$2"
+		return
+	fi
+	note_value "$record/since" "$(boot_id) $(clock)" && write_value "$record/settings" "$2" || return
+	observe "$1" | grep -F " unversioned " | note_baselines
+}
+
+# Disables service $1, and notes how it was left in case a rollback brings it back.
+drop_service() {
+	local record="$state_dir/services/$1" unit state _
+	[ ! -e "$record/dropped" ] || return 0
+	unit=$(setting "$1" unit)
+	if [ -e "$record/introduced" ]; then
+		write_value "$state_dir/left/$1" "$(
+			enabled_instances "$unit" | sed 's/^/enable /'
+			observe "$1" | while read -r _ unit state _; do
+				! among "$state" running starting crashed || printf '%s\n' "start $unit"
+			done
+		)" || return
+	fi
+	# Installing it again is then a first install, which enables and starts it.
+	rm -f "$record/introduced"
+	disable_unit "$unit"
+	write_value "$record/dropped" ""
+}
+
+# Gives service $1 its first install, on generation $2. Enabling works offline
+# too, so that an image boots with the service.
+introduce_service() {
+	local verb unit
+	if [ -f "$state_dir/left/$1" ] && ! is_installed "$2"; then
+		while read -r verb unit; do
+			case $verb in
+			enable) enable_unit "$unit" </dev/null || warn "could not enable $unit" ;;
+			start) owe_start "$unit" </dev/null || return ;;
+			esac
+		done <"$state_dir/left/$1"
+	else
+		inherit_baseline "$(setting "$1" unit)" "$2" || return
+		for unit in $(preset_unit "$(setting "$1" unit)" "$(setting "$1" start)"); do
+			owe_start "$unit" || return
+		done
+	fi
+	# A generation that was good for want of services has now to earn it.
+	if [ ! -d "$generations/$2/progress" ] && [ -z "$(rollback_target)" ]; then
+		rm -f "$state_dir/good/$2"
+	fi
+	update_value "$generations/$2/checking" "" && update_value "$state_dir/unsettled" "" || return
+	write_value "$state_dir/services/$1/introduced" ""
+}
+
+owe_start() {
+	if manager_running && policy_allows "$1" start; then
+		write_value "$state_dir/due/$1" ""
+	fi
+}
+
+# A new unit $1 may be an old one under another name. If generation $2 lacks a
+# healthy service that a rollback would bring back, the new one has to be as good.
+inherit_baseline() {
+	local name unit file wanted _
+	[ ! -f "$state_dir/baselines/$1" ] || return 0
+	wanted=$newline$(wanted_services "$2")
+	wanted_services "$(rollback_target)" | while read -r name unit _; do
+		case $wanted in
+		*"$newline$name "*) continue ;;
+		esac
+		for file in "$state_dir/baselines/$unit" "$state_dir/baselines/${unit%@.service}"@*; do
+			[ "$(read_value "$file")" != healthy ] || update_value "$state_dir/baselines/$1" healthy || exit
+		done
+	done
+}
+
+# Stops those of observe's lines that are dropped, and then starts the others
+# from the active generation. With $1, it uses that verb in place of "restart".
+interrupt() {
+	local current services name unit state run units='' _
+	current=$(current_generation)
+	services=$(cat)
+	print_lines "$services" | stop_dropped
+	units=$(print_lines "$services" | while read -r name unit _; do
+		[ ! -f "$state_dir/services/$name/settings" ] || [ -e "$state_dir/services/$name/dropped" ] || printf '%s ' "$unit"
+	done)
+	[ -n "$units" ] || return 0
+	log "starting ${units}from ${current%.*}"
+	outlast_swap
+	# shellcheck disable=SC2086 # a list of names
+	start_units "${1:-restart}" $units
+	select_units "$services" "$units" | while read -r _ unit state _ run _; do
+		[ "$state" = job ] || note_value "$generations/$current/progress/$unit" "asked $(run_before_start "$run") 0 0 0 0" || exit
+		[ ! -e "$state_dir/due/$unit" ] || rm -f "$state_dir/due/$unit"
+	done
+}
+
+stop_dropped() {
+	local name unit state names='' _
+	while read -r name unit state _; do
+		[ -e "$state_dir/services/$name/dropped" ] || continue
+		names="$names $name"
+		rm -f "$state_dir/due/$unit"
+		if policy_allows "$unit" stop; then
+			[ "$state" = stopped ] || log "stopping $unit, which the product no longer has"
+			stop_unit "$unit" "$state" </dev/null || log "could not stop $unit"
+		fi
+	done
+	for name in $names; do
+		rm -rf "${state_dir:?}/services/${name:?}"
+	done
+	[ -z "$names" ] || reload_units
 }

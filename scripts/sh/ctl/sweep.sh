@@ -1,84 +1,112 @@
 # Deleting generations, but never one that is in use.
 
+# With "all", added files are moved even out of the generations that stay.
 sweep() {
-	local name serving needed in_use='' scanned=no
-	serving=$(current_generation; serving_generations)
+	local name serving needed unwanted=''
+	serving=$(current_generation && observe | cut -d ' ' -f 8)
 	needed=$(kept_generations)
 	# shellcheck disable=SC2086 # lists of names
 	for name in $(list_generations); do
-		if among "$name" $serving; then
-			continue
-		fi
+		! among "$name" $serving || continue
 		# An old setuid program would outlive its own security fix.
 		for_privileged "$versions/$name" disarm_file
-		if among "$name" $needed; then
-			continue
-		elif [ "$scanned" = no ]; then
-			in_use=$(generations_in_use) scanned=yes
-		fi
-		among "$name" $in_use || mv "$versions/$name" "$versions/.old.$name"
+		among "$name" $needed || unwanted="$unwanted $name"
 	done
+	with_files_locked retire "$unwanted" "${1:+$(list_generations)}"
 	rm -rf "${versions:?}/.new"
-	# Deleting a large tree is the slowest step, and an upgrade need not wait for it.
-	if [ "$scanned" = no ] || [ "${by_script:-no}" = no ] || [ ! -L "$prefix/current" ] || ! start_deleter; then
-		delete_swept
-	fi
-	forget_swept good
-	forget_swept failed
+	forget_swept
 	sweep_old_tree
+	trim_log
+}
+
+# Sets the generations $1 aside for deletion, once their added files and those of $2 are safe.
+retire() {
+	local name in_use
+	for name in $1 $2; do
+		rm -f "$generations/$name/emptied"
+	done
+	carry_added "$1 $2" || return
+	[ -n "$1" ] || return 0
+	in_use=$(generations_in_use)
+	for name in $(list_generations); do
+		# shellcheck disable=SC2086 # lists of names
+		if [ "$name" = "$(current_generation)" ] || among "$name" $in_use || holds_added_files "$name"; then
+			continue
+		elif among "$name" $1; then
+			mv "$versions/$name" "$versions/.old.$name" && distrust_generation "$name"
+		else
+			note_value "$generations/$name/emptied" ""
+		fi
+	done
+}
+
+# Directories do not count: one is left behind when its entries were merged into another.
+holds_added_files() {
+	local path
+	[ "$has_bundle" = yes ] && [ ! -e "$generations/$1/emptied" ] || return
+	[ ! -s "$generations/$1/lent" ] || return 0
+	added_paths "$1" | {
+		while IFS= read -r path; do
+			is_directory "$versions/$1/$path" || exit 0
+		done
+		exit 1
+	}
+}
+
+has_swept() {
+	set -- "$versions"/.old.*
+	[ -e "$1" ]
 }
 
 delete_swept() {
-	rm -rf "${versions:?}"/.old.*
+	! has_swept || rm -rf "${versions:?}"/.old.* 2>/dev/null
+	return 0
 }
 
-# Prints the generations that services run from.
-serving_generations() {
-	local name
-	for name in $(names_in "$state/services"); do
-		load_service "$name"
-		if [ "$unit_state" = running ]; then
-			running_generation
-		fi
-	done
-}
-
-# Prints the newest $keep that have not failed, and the last good one.
+# Prints the installed generation, those that a rollback would return to, and
+# one of each of the newest $keep versions that have not failed.
 kept_generations() {
-	local name count=0 good=no
-	[ -L "$prefix/current" ] || return 0
+	local current name kept
+	current=$(current_generation)
+	[ -n "$current" ] || return 0
+	read_value "$state_dir/staged"
+	[ -e "$state_dir/good/$current" ] && [ ! -e "$state_dir/failed/$current" ] || rollback_target
+	# A failing hook puts back the generation before, whatever its standing.
+	! hooks_outstanding || read_value "$state_dir/previous"
+	[ "$keep" -gt 1 ] || return 0
+	kept=$(rollback_target "${current%.*}")
+	printf '%s\n' "$kept"
+	set -- "${current%.*}"
 	for name in $(list_generations); do
-		if [ -e "$state/failed/$name" ]; then
-			continue
+		[ $# -lt "$keep" ] || break
+		if [ ! -e "$state_dir/failed/$name" ] && ! among "${name%.*}" "$@"; then
+			set -- "$@" "${name%.*}"
+			[ "${name%.*}" = "${kept%.*}" ] || printf '%s\n' "$name"
 		fi
-		count=$((count + 1))
-		if [ "$good" = no ] && [ -e "$state/good/$name" ]; then
-			good=yes
-		elif [ "$count" -gt "$keep" ]; then
-			continue
-		fi
-		printf '%s\n' "$name"
 	done
 }
 
-# Prints the generations in which any process has something open. Every
-# launcher holds its generation's directory open for this purpose.
+# Prints the generations in which any process has something open, or that its
+# command line names. A launcher holds its generation's directory open for this purpose.
 generations_in_use() {
-	local real path
-	real=$(cd -P "$versions" && pwd)
-	open_paths "$real/" | while IFS= read -r path; do
-		path=${path#"$real/"}
-		printf '%s\n' "${path%%/*}"
-	done | sort -u
+	local real seen name
+	real=$(cd -P "$versions" 2>/dev/null && pwd) || return 0
+	seen=$({ open_paths "$real/" && command_lines | grep -aF "$real/"; } | sort -u)$newline
+	for name in $(list_generations); do
+		case $seen in
+		*"$real/$name"[!0-9]*) printf '%s\n' "$name" ;;
+		esac
+	done
 }
 
-# Drops the marks of kind $1 whose generation is gone. The installed version's
-# must stay, or it would be tried again.
+# Drops the records of the generations that are gone. The installed version's
+# failure must stay, or it would be tried again.
 forget_swept() {
-	local name
-	for name in $(names_in "$state/$1"); do
-		if [ ! -d "$versions/$name" ] && [ "$name" != "$(read_value "$state/staged")" ]; then
-			rm -f "$state/$1/$name"
+	local record staged
+	staged=$(read_value "$state_dir/staged")
+	for record in "$state_dir"/good/* "$state_dir"/failed/* "$generations"/*; do
+		if [ -e "$record" ] && [ ! -d "$versions/${record##*/}" ] && [ "${record##*/}" != "$staged" ]; then
+			rm -rf "${record:?}"
 		fi
 	done
 }

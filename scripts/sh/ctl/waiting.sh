@@ -1,34 +1,96 @@
 # Waiting. Stopping a service kills its jobs, and one of them may be running
-# this upgrade. The work then passes to a waiter, outside the service.
+# this upgrade. When in doubt, it is not interrupted.
 
-# Our parent is the maintainer script, so the search for the job starts above it.
-called_by_script() {
-	caller=$(parent_process "$PPID")
-	by_script=yes
+# Succeeds if driver $1 may interrupt the services in observe's lines $2. If not,
+# it says why in "pending", and keeps drive's "hold" and "held_since" up to date.
+wait_for_turn() {
+	local reason
+	reason=$(find_hold "$1" "$2")
+	if [ -z "$reason" ] && [ "$1" = watcher ] && print_lines "$2" | grep -qE '^[^ ]+ [^ ]+ (running|job) '; then
+		# A job needs a moment to send its result.
+		sleep 2
+		reason=$(find_hold "$1" "$2")
+	fi
+	[ -n "$reason" ] || return 0
+	if [ "$reason" != "$hold" ]; then
+		hold=$reason held_since=$(clock)
+		relock "$1" && announce_hold "${reason#* }" "$2"
+		release_lock
+	elif [ $(($(clock) - held_since)) -gt "${reason%% *}00" ]; then
+		# A removed product has nobody left to finish for it.
+		[ -n "$(unpacked_packages)" ] || return 0
+		hold=expired
+	fi
+	[ "$1" = script ] || sleep 0.5
+	return 1
 }
 
-# Succeeds if the services from survey_services cannot be interrupted now.
-must_wait() {
-	local name reason=
-	for name in $dropped $stale; do
-		load_service "$name"
-		[ "$unit_state" = running ] || continue
-		note_callers
-		# shellcheck disable=SC2086 # a list of names
-		if ! among "$name" $stale; then
+# Prints "SECONDS REASON" if driver $1 must wait before it interrupts observe's
+# lines $2. SECONDS is how long that may take.
+find_hold() {
+	local name unit state pid run from _
+	print_lines "$2" | grep -qE '^[^ ]+ [^ ]+ (running [0-9]|job [1-9]|starting [1-9])' || return 0
+	if process_alive "$state_dir/callers"; then
+		echo "3600 the job that started this"
+		return
+	elif [ "$1" = watcher ] && package_manager_running; then
+		echo "3600 the package manager to finish"
+		return
+	elif [ "$subcommand" = stop-package ]; then
+		return
+	fi
+	print_lines "$2" | while read -r name unit state pid run _ _ from _; do
+		if [ "$state" = job ] && [ "$pid" != 0 ]; then
+			printf '%s\n' "$(setting "$name" busy_timeout) $(unit_name "$unit") to finish"
+			exit
+		elif [ "$state" != running ]; then
 			continue
-		elif [ "$restart" = deferred ] || { [ "${by_script:-no}" = yes ] && scripts_hide_caller; }; then
-			reason="the package manager to finish"
-		elif service_busy; then
-			reason="$service, which is busy"
+		elif [ "$1" = script ] && { [ "$(setting "$name" restart)" = deferred ] || { called_by_script && scripts_hide_caller; }; }; then
+			echo "3600 the package manager to finish"
+			exit
+		elif is_busy "$name" "$unit" "$pid" "$run" "$from"; then
+			printf '%s\n' "$(setting "$name" busy_timeout) $(unit_name "$unit"), which is busy"
+			exit
 		fi
 	done
-	if [ -n "$dropped$stale" ] && callers_alive; then
-		reason="the job that started this"
+}
+
+# Says that observe's lines $2 are waiting for $1. Those that are down have
+# nothing to lose, unless a dropped one still holds what they need.
+announce_hold() {
+	local units services name state _
+	units=$(print_lines "$2" | cut -d ' ' -f 2 | tr '\n' ' ')
+	write_value "$state_dir/pending" "waiting for $1"
+	hold_off_restarters "$units"
+	log "waiting in the background for $1, before interrupting: ${units% }"
+	services=$(select_units "$(observe)" "$units")
+	for name in $(print_lines "$services" | cut -d ' ' -f 1); do
+		[ ! -e "$state_dir/services/$name/dropped" ] || return 0
+	done
+	print_lines "$services" | situation "$(current_generation)" | while read -r unit state place policy result _; do
+		if ! among "$state" running starting && needs_start "$state" "$place" "$policy" "$result"; then
+			select_units "$services" "$unit"
+		fi
+	done | interrupt start
+}
+
+# Driver $1 stops waiting for the action $2.
+hand_over() {
+	local reason
+	if [ "$1" = script ]; then
+		ensure_watcher
+		return 0
 	fi
-	[ -n "$reason" ] || return
-	write_value "$state/pending" "waiting for $reason"
-	warn "waiting in the background for $reason, before interrupting:$dropped$stale"
+	reason=$(read_value "$state_dir/pending")
+	log "gave up $reason"
+	rm -f "$state_dir/callers"
+	note_value "$state_dir/gave-up" "$2"
+	write_value "$state_dir/pending" "gave up $reason; run $prefix/ctl activate, or restart it yourself"
+	sweep
+}
+
+called_by_script() {
+	among "$subcommand" settle stop-package drop-package
 }
 
 # Prints process $1 and its ancestors, nearest first.
@@ -40,38 +102,43 @@ process_chain() {
 	done
 }
 
-# Records the processes to wait for, if the loaded service led to this call. A
-# job can leave the service's cgroup, but it keeps its parent.
+# Records the processes to wait for, if one of observe's lines led to this call.
+# A job can leave its service's cgroup, but it keeps its parent.
 note_callers() {
-	local first chain pid
-	for first in $(calling_processes); do
+	local services caller="$PPID" first chain name unit state main run from pid _
+	services=$(grep -E '^[^ ]+ [^ ]+ (running|starting|job [1-9])') || return 0
+	# Then our parent is the maintainer script, and the search starts above it.
+	! called_by_script || caller=$(parent_process "$PPID")
+	for first in $(calling_processes "$caller"); do
 		chain=$(process_chain "$first")
-		for pid in $chain; do
-			if belongs_to_unit "$pid"; then
-				list_job "$chain" >>"$state/callers"
-				break
-			fi
+		print_lines "$services" | while read -r name unit state main run _ _ from _; do
+			for pid in $chain; do
+				if belongs_to_unit "$pid" "$unit" "$main"; then
+					list_job "$chain" "$name" "$unit" "$main" "$run" "$from" >>"$state_dir/callers"
+					break
+				fi
+			done
 		done
 	done
 }
 
-# The job is the nearest of the product's own processes in chain $1. Any above
-# it are workers, which never exit. If the busy probe knows of the work, it has
-# the last word, because then that nearest process may be a worker with threads.
+# The job is the nearest of the product's own processes in chain $1. Any above it
+# are workers, which never exit. If the busy probe knows of the work, it has the last
+# word, because then that nearest process may be a worker with threads. The other
+# arguments are is_busy's.
 list_job() {
-	local pid jobs=1 inside=no
-	if service_busy; then
-		jobs=0
-	fi
-	for pid in $1; do
-		if belongs_to_unit "$pid"; then
+	local chain="$1" unit="$3" main="$4" pid jobs=1 inside=no
+	shift
+	[ "$(ask_busy "$@")" != yes ] || jobs=0
+	for pid in $chain; do
+		if belongs_to_unit "$pid" "$unit" "$main"; then
 			inside=yes
 		elif [ "$inside" = yes ]; then
 			return
 		fi
-		if [ "$pid" = "$unit_pid" ]; then
+		if [ "$pid" = "$main" ]; then
 			return
-		elif [ "$inside" = yes ] && runs_product "$pid"; then
+		elif [ "$inside" = yes ] && runs_product "$pid" "$main"; then
 			[ "$jobs" -gt 0 ] || return
 			jobs=0
 		fi
@@ -79,8 +146,13 @@ list_job() {
 	done
 }
 
+# Records this process in the state's file $1.
+note_process() {
+	note_value "$state_dir/$1" "$$ $(process_start $$)"
+}
+
 # Succeeds if a process that file $1 lists is still alive.
-listed_alive() {
+process_alive() {
 	local pid started
 	[ -f "$1" ] || return
 	while read -r pid started; do
@@ -89,91 +161,4 @@ listed_alive() {
 		fi
 	done <"$1"
 	return 1
-}
-
-callers_alive() {
-	listed_alive "$state/callers"
-}
-
-hand_over() {
-	start_waiter || warn "could not start the background job; when it is safe, run $prefix/ctl activate"
-}
-
-# Succeeds while the waiter must wait. Sets "obstacle" to what for, and
-# "patience" to how many seconds that may take.
-find_obstacle() {
-	local name
-	patience=3600
-	if callers_alive; then
-		obstacle="the job that started the upgrade"
-		return 0
-	elif package_manager_running; then
-		obstacle="the package manager to finish"
-		return 0
-	fi
-	survey_services ""
-	for name in $dropped $stale; do
-		load_service "$name"
-		if service_busy; then
-			obstacle="$service, which is busy" patience=$busy_timeout
-			return 0
-		fi
-	done
-	return 1
-}
-
-# Only the newest waiter goes on.
-claim_wait() {
-	write_value "$state/waiter" "$$ $(process_start $$)"
-}
-
-still_the_waiter() {
-	local waiter
-	waiter=$(read_value "$state/waiter")
-	[ "${waiter%% *}" = $$ ]
-}
-
-await_quiet() {
-	local previous='' since=0 now
-	[ -f "$state/ctl" ] || end_waiter
-	claim_wait || end_waiter
-	while find_obstacle; do
-		still_the_waiter || end_waiter
-		now=$(date +%s)
-		if [ "$obstacle" != "$previous" ]; then
-			previous=$obstacle since=$now
-			write_value "$state/pending" "waiting for $obstacle"
-		elif [ $((now - since)) -gt "$patience" ]; then
-			give_up_waiting
-		fi
-		sleep 0.5
-	done
-	# A job needs a moment to send its result.
-	sleep 2
-	still_the_waiter || end_waiter
-	# A later version may have been installed meanwhile, and its ctl knows best.
-	exec /bin/sh "$state/ctl" resume
-}
-
-# A restart stays pending. A removed product has nobody left to finish for it.
-give_up_waiting() {
-	if [ -z "$(unpacked_packages)" ]; then
-		lock_state
-		settle waited
-	else
-		warn "gave up waiting for $obstacle"
-		rm -f "$state/callers"
-		write_value "$state/pending" "gave up waiting for $obstacle; run $prefix/ctl activate"
-	fi
-	end_waiter
-}
-
-resume_after_wait() {
-	lock_state
-	if find_obstacle; then
-		release_lock
-		await_quiet
-	fi
-	settle waited
-	end_waiter
 }

@@ -47,8 +47,26 @@ lay_own_side() {
 	rm -rf .pkgtool/arch
 }
 
-flush_to_disk() {
+# The shell has no way to flush less than everything.
+flush_files() {
 	sync
+}
+
+flush_all() {
+	sync
+}
+
+flush_tree() {
+	sync
+}
+
+# Prints "MODE OWNER GROUP" of the file $1. With $2, they are numbers.
+mode_and_owner() {
+	if [ -n "${2:-}" ]; then
+		stat -f '%Mp%Lp %u %g' "$1"
+	else
+		stat -f '%Mp%Lp %Su %Sg' "$1"
+	fi
 }
 
 file_sha256() {
@@ -61,7 +79,7 @@ file_md5() {
 	md5 -q <"$1"
 }
 
-# macOS has neither SELinux labels nor file capabilities.
+# macOS has no SELinux labels, file capabilities, fapolicyd or needrestart.
 relabel() {
 	true
 }
@@ -74,15 +92,27 @@ clear_capabilities() {
 	true
 }
 
-# shlock breaks a lock whose process has gone. The name is particular to this
-# boot, so that a reused process ID cannot keep a lock from before it alive.
+trust_generation() {
+	true
+}
+
+distrust_generation() {
+	true
+}
+
+hold_off_restarters() {
+	true
+}
+
+# Takes the lock $1. shlock breaks one whose process has gone. The name is particular
+# to this boot, so that a reused process ID cannot keep a lock from before it alive.
 take_lock() {
 	local booted
-	booted=$(sysctl -n kern.bootsessionuuid) || return
-	lock=$state/lock.$booted
-	until make_directory "$state" && shlock -f "$lock" -p $$; do
-		[ -w "$state" ] || return
-		sleep 1
+	booted=$(boot_id) || return
+	lock=$state_dir/$1.$booted
+	until make_directory "$state_dir" && shlock -f "$lock" -p $$; do
+		[ -w "$state_dir" ] || return
+		sleep 0.2
 	done
 	trap release_lock EXIT
 }

@@ -1,4 +1,8 @@
-# launchd. Each function acts on the loaded service, whose label is $unit.
+# launchd. A unit is a job's label.
+
+manager_name() {
+	echo launchd
+}
 
 # Fails when installing on a volume other than the running system's.
 manager_running() {
@@ -9,18 +13,53 @@ policy_allows() {
 	true
 }
 
-inspect_unit() {
-	local report last_exit
-	unit_state=stopped unit_pid=0 unit_instance=
-	report=$(launchctl print "system/$unit" 2>/dev/null) || return 0
-	unit_pid=$(printf '%s\n' "$report" | sed -n 's/^[[:space:]]*pid = //p' | head -n 1)
-	last_exit=$(printf '%s\n' "$report" | sed -nE 's/^[[:space:]]*last (exit code|terminating signal) = //p' | head -n 1)
-	if [ -n "$unit_pid" ]; then
-		unit_state=running
-		unit_instance=$unit_pid/$(process_start "$unit_pid" | tr -d ' ')
-	elif [ "${last_exit:-0}" != 0 ] && [ "$last_exit" != "(never exited)" ]; then
-		unit_state=crashed
+# Prints the job $1 as messages name it.
+unit_name() {
+	printf '%s\n' "${1#"$identifier".}"
+}
+
+# Prints "UNIT STATE PID RUN CRASHES FLAGS" for the job $1. launchd does not say
+# who ended a job, so one that exited well, or on SIGTERM, counts as stopped.
+inspect_units() {
+	local report pid runs last_exit state=stopped crashes=0
+	if ! report=$(launchctl print "system/$1" 2>/dev/null); then
+		printf '%s\n' "$1 stopped 0 - 0 enabled"
+		return
 	fi
+	pid=$(job_field pid "$report") runs=$(job_field runs "$report")
+	last_exit=$(job_field 'last (exit code|terminating signal)' "$report")
+	case ${last_exit:-"(never exited)"} in
+	"(never exited)" | 0 | 143 | *": 15") ;;
+	*) state=crashed crashes=$((${runs:-2} - 1)) ;;
+	esac
+	[ -z "$pid" ] || state=running
+	[ "$(job_setting "$1" kind)" != job ] || state=job
+	printf '%s\n' "$1 $state ${pid:-0} ${runs:-0} $crashes enabled"
+}
+
+# Prints the setting $2 of the service whose label is $1.
+job_setting() {
+	local name
+	for name in $(known_services); do
+		[ "$(setting "$name" unit)" != "$1" ] || setting "$name" "$2"
+	done
+}
+
+# Prints the first value in the report $2 whose name matches $1.
+job_field() {
+	printf '%s\n' "$2" | sed -nE "s/^[[:space:]]*$1 = //p" | head -n 1
+}
+
+# Succeeds if job $1 is still the instance $2 that pkgtool 0.1 noted.
+is_noted_instance() {
+	local pid
+	pid=$(inspect_units "$1" | cut -d ' ' -f 3)
+	[ "$pid" != 0 ] && [ "$2" = "$pid/$(process_start "$pid" | tr -d ' ')" ]
+}
+
+# Prints the user and the directory for job $1's probes. Their stubs hold its environment.
+unit_context() {
+	printf '%s\n' "$2 -" /
 }
 
 # launchd reads a plist when its job is bootstrapped.
@@ -28,36 +67,57 @@ reload_units() {
 	true
 }
 
-# Unloading first makes launchd read the new plist. A disabled job could not be
-# loaded again, so that is restarted as it stands.
-restart_unit() {
-	if unit_disabled "$unit"; then
-		launchctl kickstart -k "system/$unit" || return
-	else
-		stop_unit && bootstrap_unit || return
-	fi
-	retry 25 unit_running
+# Restarts the jobs from $2 on. Unloading first makes launchd read the new plist.
+# A disabled job could not be loaded again, so that is restarted as it stands.
+start_units() {
+	local unit loaded=''
+	shift
+	for unit; do
+		if unit_disabled "$unit"; then
+			launchctl kickstart -k "system/$unit"
+		else
+			# If we are killed between the two, the job must not be taken for a stopped one.
+			write_value "$state_dir/due/$unit" "" && stop_unit "$unit" && loaded="$loaded $unit"
+		fi
+	done
+	with_files_locked carry_added ""
+	for unit in $loaded; do
+		bootstrap_unit "$unit" && retry 25 has_started "$unit"
+	done
 }
 
-unit_running() {
-	inspect_unit
-	[ "$unit_state" = running ]
+has_started() {
+	! inspect_units "$1" | grep -qF " stopped "
+}
+
+# A start is over when start_units returns, and counts its runs afresh.
+run_before_start() {
+	echo -
+}
+
+start_was_refused() {
+	true
+}
+
+forget_crashes() {
+	true
 }
 
 # bootstrap can fail for a moment after a job has been unloaded.
 bootstrap_unit() {
-	local plist="/Library/LaunchDaemons/$unit.plist"
-	retry 25 launchctl bootstrap system "$plist" 2>/dev/null || launchctl bootstrap system "$plist"
+	retry 25 launchctl bootstrap system "$(unit_path "$1")" 2>/dev/null || launchctl bootstrap system "$(unit_path "$1")"
 }
 
 # bootout can return while the job is still stopping.
 stop_unit() {
-	launchctl bootout "system/$unit" 2>/dev/null
-	retry $(((stop_timeout + 5) * 5)) unit_unloaded
+	local seconds
+	seconds=$(job_setting "$1" stop_timeout)
+	launchctl bootout "system/$1" 2>/dev/null
+	retry $(((${seconds:-30} + 5) * 5)) unit_unloaded "$1"
 }
 
 unit_unloaded() {
-	! launchctl print "system/$unit" >/dev/null 2>&1
+	! launchctl print "system/$1" >/dev/null 2>&1
 }
 
 # Tries a command up to $1 times, five times a second.
@@ -71,18 +131,46 @@ retry() {
 	done
 }
 
+# On a first install, enables the job $1 and prints it, if the recipe's "start" $2 is yes.
+preset_unit() {
+	if [ "$2" = yes ]; then
+		enable_unit "$1" >&2 || warn "could not enable $1"
+		printf '%s\n' "$1"
+	fi
+}
+
 # A daemon whose plist is installed loads at boot, unless an override disables it.
 enable_unit() {
-	! manager_running || launchctl enable "system/$unit"
+	! manager_running || launchctl enable "system/$1"
+}
+
+# An override lasts while a job is dropped, so there is nothing to note of it.
+enabled_instances() {
+	true
 }
 
 # Deleting the plist is enough, and an override would outlive the product.
 disable_unit() {
-	true
+	rm -f "$root$(unit_path "$1")"
 }
 
 unit_disabled() {
 	manager_running && launchctl print-disabled system | grep -F "\"$1\" =>" | grep -qE '=> (disabled|true)'
+}
+
+unit_path() {
+	printf '%s\n' "/Library/LaunchDaemons/$1.plist"
+}
+
+# Puts the plist $1 at $2. launchd has no directory of overrides, and Installer
+# replaces the file at the next upgrade.
+restore_unit() {
+	[ -f "$root$2" ] && [ "$(file_sha256 "$1")" = "$(file_sha256 "$root$2")" ] && return 0
+	cp "$1" "$state_dir/plist.new" && chmod 644 "$state_dir/plist.new" && rename_over "$state_dir/plist.new" "$root$2"
+}
+
+withdraw_unit() {
+	true
 }
 
 # Makes the log $1 for a daemon that runs as user $2. A daemon that is not root
@@ -96,34 +184,3 @@ create_log() (
 	: >"./${1##*/}" || return
 	chown -h "$2" "./${1##*/}" || true
 )
-
-# A job of its own has its own process group, which stopping the daemon spares.
-start_waiter() {
-	local label="$identifier.pkgtool-waiter.$$" plist="$state/waiter.plist"
-	cat >"$plist" <<END_OF_PLIST || return
-<?xml version="1.0" encoding="UTF-8"?>
-<plist version="1.0"><dict>
-<key>Label</key><string>$label</string>
-<key>ProgramArguments</key><array><string>/bin/sh</string><string>$(xml_text "$state/ctl")</string><string>wait</string></array>
-<key>EnvironmentVariables</key><dict><key>PKGTOOL_WAITER</key><string>$label</string></dict>
-<key>StandardErrorPath</key><string>$(xml_text "$state/waiter.log")</string>
-<key>RunAtLoad</key><true/>
-</dict></plist>
-END_OF_PLIST
-	launchctl bootstrap system "$plist"
-}
-
-# The sweep that follows a restart is in the waiter already.
-start_deleter() {
-	false
-}
-
-xml_text() {
-	printf '%s\n' "$1" | sed -e 's/&/\&amp;/g' -e 's/</\&lt;/g' -e 's/>/\&gt;/g'
-}
-
-end_waiter() {
-	release_lock
-	[ -z "${PKGTOOL_WAITER:-}" ] || launchctl bootout "system/$PKGTOOL_WAITER"
-	exit 0
-}

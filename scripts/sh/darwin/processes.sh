@@ -15,10 +15,36 @@ process_start() {
 	done
 }
 
+# Prints when process $1 started, in hundredths of a second.
+start_time() {
+	process_start "$1" | as_time
+}
+
+# Prints the time on the same clock.
+clock() {
+	TZ=UTC /bin/sh -c 'ps -o lstart= -p $$' | as_time
+}
+
+# Turns "Mon Jan  2 15:04:05 2006" into a number that grows as time does.
+as_time() {
+	local month day time year months=MarAprMayJunJulAugSepOctNovDecJanFeb minutes _
+	read -r _ month day time year || return 0
+	months=${months%%"$month"*} minutes=${time#*:}
+	month=$((${#months} / 3))
+	# A year that starts in March ends with its leap day.
+	year=$((year - 2000 - month / 10))
+	day=$((year * 365 + year / 4 + (153 * month + 2) / 5 + day))
+	printf '%s\n' "$((day * 86400 + (1${time%%:*} - 100) * 3600 + (1${minutes%:*} - 100) * 60 + 1${time##*:} - 100))00"
+}
+
+boot_id() {
+	sysctl -n kern.bootsessionuuid
+}
+
 # Scripts run under Apple's install service, not under installer(8), so the job
 # is looked for above that too.
 calling_processes() {
-	printf '%s\n' "$caller"
+	printf '%s\n' "$1"
 	pgrep -x installer
 }
 
@@ -27,17 +53,18 @@ scripts_hide_caller() {
 	true
 }
 
+# Succeeds if process $1 is part of job $2, whose process is $3.
 belongs_to_unit() {
 	# shellcheck disable=SC2046 # a list of numbers
-	among "$unit_pid" $(process_chain "$1")
+	among "$3" $(process_chain "$1")
 }
 
-# Succeeds if process $1 runs from a generation, or is the same program as the service.
+# Succeeds if process $1 runs from a generation, or is the same program as the service's process $2.
 runs_product() {
 	case $(ps -ww -o command= -p "$1") in
 	*"$versions/"*) return 0 ;;
 	esac
-	[ "$(ps -ww -o comm= -p "$1")" = "$(ps -ww -o comm= -p "$unit_pid")" ]
+	[ "$(ps -ww -o comm= -p "$1")" = "$(ps -ww -o comm= -p "$2")" ]
 }
 
 package_manager_running() {
@@ -52,21 +79,22 @@ open_paths() {
 	done
 }
 
-# Runs a command as user $1 for at most $2 seconds. There is no timeout(1).
+command_lines() {
+	ps -axww -o command=
+}
+
+# Becomes the command from $4 on, as the user $1.
 run_as() {
-	local name="$1" ticks=$(($2 * 10)) pid
-	shift 2
-	# A background command gets its input only if it is told to.
-	exec 7<&0
-	sudo -n -H -u "$name" -- "$@" <&7 7<&- &
-	pid=$!
-	while kill -0 "$pid" 2>/dev/null && [ "$ticks" -gt 0 ]; do
-		sleep 0.1
-		ticks=$((ticks - 1))
-	done
-	if [ "$ticks" = 0 ]; then
-		pkill -KILL -P "$pid"
-		kill -KILL "$pid" 2>/dev/null
-	fi
-	wait "$pid"
+	local name="$1"
+	shift 3
+	exec sudo -n -H -u "$name" -- "$@"
+}
+
+kill_tree() {
+	pkill -KILL -P "$1"
+	kill -KILL "$1"
+}
+
+probe_directory() {
+	printf '%s\n' "$state_dir/probes"
 }

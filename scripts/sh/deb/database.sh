@@ -40,3 +40,8 @@ hand_over_config() (
 		rename_over "$records/next" "$file"
 	fi
 )
+
+# For "postrm upgrade", when the old files are still there. A preinst of ours would have removed this.
+replaced_by_ordinary_package() {
+	[ -f "$state_dir/staged" ]
+}

@@ -18,17 +18,33 @@ read_value() {
 	printf '%s\n' "$line"
 }
 
-# Replaces file $1 with the text $2, whole or not at all.
+# Replaces file $1 with the text $2, whole or not at all, even if the power fails.
 write_value() {
 	make_directory "${1%/*}" || return
-	printf '%s\n' "$2" >"$1.new" || return
-	mv -f "$1.new" "$1"
+	printf '%s\n' "$2" >"$1.new" && flush_files "$1.new" || return
+	mv -f "$1.new" "$1" && flush_files "${1%/*}"
 }
 
-make_directory() (
-	umask 022
-	[ -d "$1" ] || mkdir -p "$1"
-)
+# The same, unless the file holds that line already.
+update_value() {
+	{ [ -f "$1" ] && [ "$(read_value "$1")" = "$2" ]; } || write_value "$1" "$2"
+}
+
+# The same, for what need not outlast a reboot.
+note_value() {
+	make_directory "${1%/*}" || return
+	printf '%s\n' "$2" >"$1.$$" && mv -f "$1.$$" "$1"
+}
+
+# Unlike printf, this prints nothing for no lines.
+print_lines() {
+	[ -z "$1" ] || printf '%s\n' "$1"
+}
+
+make_directory() {
+	[ ! -d "$1/" ] || return 0
+	make_directory "${1%/*}" && (umask 022 && mkdir -p "$1") && flush_files "${1%/*}/"
+}
 
 remove_if_empty() {
 	rmdir "$@" 2>/dev/null || true
@@ -47,7 +63,12 @@ for_listed() {
 # The packaged ctl goes with the files, so removal uses the copy that it keeps.
 # There is none if the package was never configured.
 run_saved_ctl() {
-	if [ -f "$state/ctl" ]; then
-		/bin/sh "$state/ctl" "$1" "$package"
+	if [ -f "$state_dir/ctl" ]; then
+		/bin/sh "$state_dir/ctl" "$1" "$package"
 	fi
+}
+
+same_file() {
+	# shellcheck disable=SC3013 # every /bin/sh that this meets has -ef
+	[ "$1" -ef "$2" ]
 }

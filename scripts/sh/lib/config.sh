@@ -10,6 +10,17 @@ has_digest() {
 	esac
 }
 
+# Succeeds if the file $2 is the default that was last put at $1. The record has a
+# second line while one default is taking another's place.
+is_unedited() {
+	local digest
+	[ -f "$records/config$1" ] || return
+	while read -r digest; do
+		! has_digest "$2" "$digest" || return 0
+	done <"$records/config$1"
+	return 1
+}
+
 # Takes $1 over from a version that shipped it in its payload. The package
 # manager may delete it as obsolete, so any edits are kept until the upgrade ends.
 adopt_config() (
@@ -36,13 +47,18 @@ place_config() (
 	restore_config "$1" "$file" || return
 	digest=$(file_sha256 "$defaults$1") || return
 	if ! has_digest "$file" "$digest"; then
-		if path_exists "$file" && ! has_digest "$file" "$(read_value "$records/config$1")"; then
+		if path_exists "$file" && ! is_unedited "$1" "$file"; then
 			warn "keeping the edited $1; the default is in ${defaults#"$root"}$1"
 			# The record lets a purge find the file.
 			[ -f "$records/config$1" ] || write_value "$records/config$1" edited
 			return
 		fi
+		if path_exists "$file"; then
+			write_value "$records/config$1" "$(file_sha256 "$file")$newline$digest" || return
+		fi
 		copy_default "$@" || return
+	elif [ "$(cat "$records/config$1" 2>/dev/null)" = "$digest" ]; then
+		return 0
 	fi
 	write_value "$records/config$1" "$digest"
 )
@@ -76,8 +92,8 @@ copy_default() {
 	cp -f "$defaults$1" "$draft" || return
 	chown "$owner" "$draft" || return
 	chmod "$2" "$draft" || return
-	rename_over "$draft" "$file.pkgtool-new" || return
-	rename_over "$file.pkgtool-new" "$file" || return
+	rename_over "$draft" "$file.pkgtool-new" && flush_files "$file.pkgtool-new" || return
+	rename_over "$file.pkgtool-new" "$file" && flush_files . || return
 	relabel "$file"
 	remove_if_empty "$records/draft"
 }
@@ -109,7 +125,7 @@ delete_configs() {
 
 delete_config() (
 	path_exists "$root$1" && enter_directory "${1%/*}" || return 0
-	if [ "$2" = all ] || has_digest "./${1##*/}" "$(read_value "$records/config$1")"; then
+	if [ "$2" = all ] || is_unedited "$1" "./${1##*/}"; then
 		rm -f "./${1##*/}" || true
 	fi
 )

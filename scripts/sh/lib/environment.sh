@@ -1,16 +1,12 @@
 # A service's env_file, where systemd is not there to read it.
 
-# Exports the NAME=value lines of file $1. No value is expanded or run. If this
-# user cannot read the file, ctl has passed it as input.
+# Exports the variables in file $1. A probe that may not read it has them from ctl.
 load_env_file() {
-	if [ -r "$1" ]; then
-		export_lines <"$1"
-	else
-		export_lines
-	fi
+	[ ! -r "$1" ] || each_variable export <"$1"
 }
 
-export_lines() {
+# Runs the command $1 on each NAME=value line. No value is expanded or run.
+each_variable() {
 	local pkgtool_line pkgtool_value
 	while read -r pkgtool_line || [ -n "$pkgtool_line" ]; do
 		pkgtool_line=${pkgtool_line%"$(printf '\r')"}
@@ -23,7 +19,7 @@ export_lines() {
 		esac
 		case ${pkgtool_line%%=*} in
 		"$pkgtool_line" | "" | [0-9]* | *[!A-Za-z0-9_]*) ;;
-		*) export "${pkgtool_line%%=*}=$pkgtool_value" ;;
+		*) "$1" "${pkgtool_line%%=*}=$pkgtool_value" ;;
 		esac
 	done
 }

@@ -59,3 +59,9 @@ run_hook() (
 	fi
 	"$1" </dev/null || die "the ${1#hook_} hook failed"
 )
+
+# Runs the hook function $1 after a rollback from version $2 to $3, for the reason $4.
+on_rollback() {
+	export REASON="$4"
+	run_hook "$1" "$2" "$3"
+}

@@ -26,26 +26,32 @@ distrust() {
 	[ -n "$(packaged_below "${prefix#"$root"}/.packages")" ] || die "move it away, and install again"
 }
 
-# The staged files are about to change, so the last clone no longer matches them.
+# The staged files are about to change. ctl takes its last look at the services,
+# and the last clone no longer matches them.
 expect_new_files() {
-	rm -f "$state/staged"
+	[ ! -f "$state_dir/swaps" ] || run_saved_ctl prepare || true
+	if [ -f "$state_dir/staged" ]; then
+		rm -f "$state_dir/staged"
+		flush_files "$state_dir"
+	fi
 }
 
 # A service $1 that an ordinary package installed, and that the administrator
 # then disabled, must not be enabled as if it were new. $2 is its unit.
 adopt_service() {
 	if [ ! -d "$prefix/.packages/$package" ] && is_upgrade && unit_disabled "$2"; then
-		write_value "$state/services/$1/introduced" ""
+		write_value "$state_dir/services/$1/introduced" ""
 	fi
 }
 
 # Links the files that an ordinary package keeps in $1, because the package
-# manager is about to delete them under the running program.
+# manager is about to delete them under the running program. Whichever of the
+# product's packages is unpacked first does it for them all.
 save_old_tree() {
 	if [ -d "$prefix/.packages" ] || [ ! -d "$root$1" ]; then
 		return 0
 	fi
-	rm -rf "${state:?}/migration"
+	rm -rf "${state_dir:?}/migration"
 	write_value "$migration/from" "$1" || return
 	make_directory "$migration/tree" || return
 	packaged_below "$1" >"$migration/paths"

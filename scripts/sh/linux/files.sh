@@ -36,8 +36,27 @@ lay_own_side() {
 	true
 }
 
-flush_to_disk() {
+# Writes these files and directories to the disk. An older sync takes no operands, and writes everything.
+flush_files() {
+	sync "$@" 2>/dev/null || sync
+}
+
+# The same for a small tree, and for a large one.
+flush_all() {
+	find "$1" ! -type l -exec sync {} + 2>/dev/null || sync
+}
+
+flush_tree() {
 	sync -f "$1" 2>/dev/null || sync
+}
+
+# Prints "MODE OWNER GROUP" of the file $1. With $2, they are numbers.
+mode_and_owner() {
+	if [ -n "${2:-}" ]; then
+		stat -c '%a %u %g' "$1"
+	else
+		stat -c '%a %U %G' "$1"
+	fi
 }
 
 file_sha256() {
@@ -69,16 +88,16 @@ clear_capabilities() {
 	setcap -r "$1" 2>/dev/null || true
 }
 
-# Only root can open the lock, so no user can hold it. A system without flock
-# has no systemd, and so no waiter to keep out.
+# Takes the lock $1. Only root can open it, so no user can hold it. A system
+# without flock has no systemd, and so no watcher to keep out.
 take_lock() {
-	make_directory "$state" || return
+	make_directory "$state_dir" || return
 	command -v flock >/dev/null || return 0
-	(umask 077 && : >>"$state/lock") || return
-	exec 8>>"$state/lock"
+	[ -e "$state_dir/$1" ] || (umask 077 && : >>"$state_dir/$1") || return
+	exec 8>>"$state_dir/$1"
 	flock 8 || return
 	# The holder may have finished a removal, and deleted the lock.
-	[ -e "$state/lock" ] || take_lock
+	[ -e "$state_dir/$1" ] || take_lock "$1"
 }
 
 release_lock() {

@@ -22,27 +22,47 @@ process_start() {
 	process_field "$1" 20
 }
 
+# Prints when process $1 started, in hundredths of a second.
+start_time() {
+	process_start "$1"
+}
+
+# Prints the time on the same clock: that at which the calling subshell started.
+clock() {
+	local now
+	now=$(process_start self)
+	printf '%s\n' "${now:-0}"
+}
+
+boot_id() {
+	local boot=none
+	[ ! -r /proc/sys/kernel/random/boot_id ] || boot=$(cat /proc/sys/kernel/random/boot_id)
+	printf '%s\n' "$boot"
+}
+
+# Prints the processes above which to look for a job, given ctl's caller $1.
 calling_processes() {
-	printf '%s\n' "$caller"
+	printf '%s\n' "$1"
 }
 
 scripts_hide_caller() {
 	false
 }
 
+# Succeeds if process $1 is part of unit $2, whose main process is $3.
 belongs_to_unit() {
 	local line
 	[ -r "/proc/$1/cgroup" ] || return
 	while IFS= read -r line; do
 		case $line in
-		*/"$unit" | */"$unit"/*) return 0 ;;
+		*/"$2" | */"$2"/*) return 0 ;;
 		esac
 	done <"/proc/$1/cgroup"
 	return 1
 }
 
-# Succeeds if process $1 runs from a generation, or is the same program as the
-# service. Its libraries prove nothing: LD_LIBRARY_PATH lends them to any child.
+# Succeeds if process $1 runs from a generation, or is the same program as the service's
+# process $2. Its libraries prove nothing: LD_LIBRARY_PATH lends them to any child.
 runs_product() {
 	local real program
 	# dnf is Python, as the service may be.
@@ -57,7 +77,7 @@ runs_product() {
 	case $program in
 	"$real"/*) true ;;
 	*/sh | */dash | */bash | */busybox) false ;;
-	*) [ "$program" = "$(readlink "/proc/$unit_pid/exe")" ] ;;
+	*) [ "$program" = "$(readlink "/proc/$2/exe")" ] ;;
 	esac
 }
 
@@ -75,7 +95,9 @@ package_manager_running() {
 			return 0
 		fi
 	done </proc/locks
-	return 1
+	# zypper holds rpm's lock only while it installs each package.
+	pid=$(read_value /run/zypp.pid)
+	[ -n "$pid" ] && [ -n "$(process_start "$pid")" ]
 }
 
 # Prints the paths beginning with $1 that any process runs, maps, has open or is in.
@@ -91,20 +113,43 @@ open_paths() {
 	done
 }
 
-# Runs a command as user $1 for at most $2 seconds, away from our terminal and environment.
+command_lines() {
+	printf '%s\n' /proc/[0-9]*/cmdline | for_listed cat 2>/dev/null | tr '\0' '\n'
+}
+
+# Becomes the command from $4 on, as the account $1 (UID:GID) with the groups $2,
+# in the network and file system of process $3, and with no terminal or environment.
+# The package manager may have given its scripts neither the network nor /tmp.
 run_as() {
-	local name="$1" limit="$2" home
-	shift 2
-	home=$(getent passwd "$name" | cut -d : -f 6)
-	if [ "$name" = root ]; then
-		true
-	elif command -v setpriv >/dev/null; then
-		set -- setpriv --reuid "$name" --regid "$(id -g "$name")" --init-groups "$@"
-	else
-		set -- runuser -u "$name" -- "$@"
+	local account="$1" groups="$2" pid="$3"
+	shift 3
+	[ "$account" = 0:0 ] || set -- chroot --userspec="$account" --groups="${groups:-${account#*:}}" / "$@"
+	if [ "$pid" != 0 ] && [ -e "/proc/$pid/ns/net" ]; then
+		exec 5<"/proc/$pid/ns/mnt" 6<"/proc/$pid/ns/net"
 	fi
-	env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME="$home" USER="$name" LOGNAME="$name" \
-		setsid timeout -s KILL "$limit" "$@"
+	# In a user namespace, the service could have mounted its own programs for root to run.
+	if [ "$pid" = 0 ] || ! same_file "/proc/$pid/ns/user" /proc/self/ns/user; then
+		[ -e /proc/1/ns/net ] || exec env -i PATH="$PATH" setsid "$@"
+		exec 5</proc/1/ns/mnt 6</proc/1/ns/net
+	fi
+	# A sandbox may hide what a probe needs.
+	if ! same_file /proc/self/fd/5 /proc/self/ns/mnt && ! nsenter --mount=/proc/self/fd/5 chroot / test -d "$versions"; then
+		exec 5</proc/1/ns/mnt
+	fi
+	if ! same_file /proc/self/fd/5 /proc/self/ns/mnt || ! same_file /proc/self/fd/6 /proc/self/ns/net; then
+		set -- nsenter --mount=/proc/self/fd/5 --net=/proc/self/fd/6 -- "$@"
+	fi
+	exec env -i PATH="$PATH" setsid "$@"
+}
+
+# Kills process $1, and the process group that it leads.
+kill_tree() {
+	kill -KILL "-$1" || kill -KILL "$1"
+}
+
+# What is kept for probes holds the service's environment, which should not reach a disk.
+probe_directory() {
+	printf '%s\n' "$root/run/pkgtool/$package"
 }
 
 uninstall() {

@@ -1,125 +1,139 @@
-# systemd. Each function acts on the loaded service's $unit.
+# systemd: what it says of a unit.
+
+manager_name() {
+	echo systemd
+}
 
 # Fails in an image being built, a chroot, a system with another init, and one
 # that is shutting down, where no version could pass a health check.
 manager_running() {
-	if [ -z "${online:-}" ]; then
-		online=no
-		if [ -z "$root" ] && [ -d /run/systemd/system ] && [ -d /proc/1 ] && ! systemd-detect-virt --quiet --chroot; then
-			[ "$(systemctl is-system-running)" = stopping ] || online=yes
-		fi
-	fi
-	[ "$online" = yes ]
+	[ -z "$root" ] && [ -d /run/systemd/system ] && [ -d /proc/1 ] || return
+	among "$(systemctl is-system-running 2>/dev/null)" initializing starting running degraded maintenance
 }
 
+# Succeeds if the system lets a package do $2 to the unit $1.
 policy_allows() {
 	[ -x /usr/sbin/policy-rc.d ] || return 0
-	/usr/sbin/policy-rc.d "$unit" "$1" </dev/null >/dev/null 2>&1
+	/usr/sbin/policy-rc.d "$1" "$2" </dev/null >/dev/null 2>&1
 	[ $? != 101 ]
 }
 
-inspect_unit() {
-	local line load='' active='' sub='' enabled='' policy='' limit=''
-	for line in $(systemctl show "$unit" \
-		-p LoadState -p ActiveState -p SubState -p UnitFileState -p MainPID \
-		-p ExecMainStartTimestampMonotonic -p Restart -p StartLimitIntervalUSec); do
+# Prints the unit $1 as messages name it.
+unit_name() {
+	printf '%s\n' "${1%.service}"
+}
+
+# Prints "UNIT STATE PID RUN CRASHES FLAGS" for the unit $1, or for each instance
+# of that template. FLAGS is enabled or disabled, and then ",unbounded" if a start
+# can take for ever.
+inspect_units() {
+	local units="$1" unit
+	case $1 in
+	*@.service)
+		units=$(systemctl list-units --all --full --plain --no-legend "${1%.service}*.service" | sed 's/^[^A-Za-z0-9]*//; s/ .*//')
+		[ -n "$units" ] || printf '%s\n' "$1 stopped 0 - 0 disabled"
+		;;
+	esac
+	for unit in $units; do
+		systemctl show -p LoadState,ActiveState,SubState,UnitFileState,Type,Result,Job,MainPID,ControlPID,NRestarts \
+			-p InvocationID,TriggeredBy,TimeoutStartUSec,ExecMainCode,ExecMainStatus \
+			-p ExecMainStartTimestampMonotonic,ExecMainExitTimestampMonotonic,InactiveExitTimestampMonotonic \
+			-p ActiveExitTimestampMonotonic,InactiveEnterTimestampMonotonic "$unit" | classify_unit "$unit"
+	done
+}
+
+# Reads the properties of unit $1. An older systemd lacks some.
+classify_unit() {
+	local line value load='' active='' sub='' type='' result='' job='' pid=0 control=0 crashes=0 run='' triggered='' state
+	local enabled=disabled limit='' code=0 status=0 main_start=0 main_exit=0 began=0 left=0 ended=0
+	while IFS= read -r line; do
+		value=${line#*=}
 		case $line in
-		LoadState=*) load=${line#*=} ;;
-		ActiveState=*) active=${line#*=} ;;
-		SubState=*) sub=${line#*=} ;;
-		UnitFileState=*) enabled=${line#*=} ;;
-		MainPID=*) unit_pid=${line#*=} ;;
-		ExecMainStartTimestampMonotonic=*) unit_instance=${line#*=} ;;
-		Restart=*) policy=${line#*=} ;;
-		StartLimitIntervalUSec=*) limit=${line#*=} ;;
+		LoadState=*) load=$value ;;
+		ActiveState=*) active=$value ;;
+		SubState=*) sub=$value ;;
+		UnitFileState=enabled*) enabled=enabled ;;
+		Type=*) type=$value ;;
+		Result=*) result=$value ;;
+		Job=[1-9]*) job=queued ;;
+		MainPID=*) pid=$value ;;
+		ControlPID=*) control=$value ;;
+		NRestarts=*) crashes=$value ;;
+		InvocationID=*) run=$value ;;
+		TriggeredBy=?*) triggered=yes ;;
+		TimeoutStartUSec=infinity | TimeoutStartUSec=0) limit=,unbounded ;;
+		ExecMainCode=*) code=$value ;;
+		ExecMainStatus=*) status=$value ;;
+		ExecMainStartTimestampMonotonic=*) main_start=$value ;;
+		ExecMainExitTimestampMonotonic=*) main_exit=$value ;;
+		InactiveExitTimestampMonotonic=*) began=$value ;;
+		ActiveExitTimestampMonotonic=*) left=$value ;;
+		InactiveEnterTimestampMonotonic=*) ended=$value ;;
 		esac
 	done
-	case $load/$active/$sub/$enabled/$policy/$limit in
-	masked/*) unit_state=masked ;;
-	*/activating/auto-restart*) unit_state=crashed ;;
-	*/active/* | */activating/* | */reloading/* | */refreshing/*) unit_state=running ;;
-	# systemd never gives up on such a unit, so it was stopped and exited badly.
-	*/failed/*/on-failure/0 | */failed/*/always/0) unit_state=stopped ;;
-	*/failed/*/enabled/*) unit_state=crashed ;;
-	*) unit_state=stopped ;;
+	[ "$type" != dbus ] || triggered=yes
+	[ "$pid/$active" != 0/activating ] || pid=$control
+	case $load/$type/$active/$sub/$job in
+	/*) state=unknown ;;
+	masked/*) state=masked ;;
+	*/oneshot/*) state=job ;;
+	*/auto-restart*/*) state=crashed ;;
+	*/activating/*) state=starting ;;
+	*/deactivating/* | */queued) state=changing ;;
+	*/inactive/*) state=$(how_it_finished "$result/$code/$triggered" "$began" "$left" "$ended" "$main_exit") ;;
+	*/failed/*) state=$(how_it_failed "$result/$status" "$main_start" "$left" "$main_exit") ;;
+	*) state=running ;;
+	esac
+	printf '%s\n' "$1 $state $pid ${run:-$main_start} $crashes $enabled$limit"
+}
+
+# A unit that is told to stop leaves the active state before its process exits.
+# One that ends by itself leaves it after. $1 is RESULT/EXIT-KIND/TRIGGERED. The
+# others say when it began to start, left that state, ended, and lost its process.
+how_it_finished() {
+	case $1 in
+	success/1/) [ "$3" -gt "$2" ] && [ "$3" -lt "$5" ] || { echo exited && return; } ;;
+	# Without a main process, it ended by itself if it had nothing left to stop.
+	success/0/) [ "$2" = 0 ] || { [ "$3" -gt "$2" ] && [ "$3" != "$4" ]; } || { echo exited && return; } ;;
+	esac
+	echo stopped
+}
+
+# The same for a failed unit. $1 is RESULT/STATUS. The others say when its process
+# started, when it left the active state, and when the process exited.
+how_it_failed() {
+	case $1 in
+	watchdog/* | oom-kill/*) echo crashed ;;
+	# It was sent SIGTERM, perhaps while it was starting.
+	signal/15 | signal/0 | exit-code/143) echo stopped ;;
+	*) if [ "$3" -ge "$2" ] && [ "$3" -lt "$4" ]; then echo stopped; else echo crashed; fi ;;
 	esac
 }
 
-reload_units() {
-	if manager_running && { [ -d "$state/services" ] || [ -n "$dropped" ]; }; then
-		systemctl daemon-reload || warn "systemd did not reload its units"
-	fi
-}
-
-restart_unit() {
-	systemctl reset-failed "$unit" 2>/dev/null
-	systemctl restart "$unit"
-}
-
-stop_unit() {
-	if [ "$unit_state" != stopped ]; then
-		systemctl stop "$unit" || return
-	fi
-	systemctl reset-failed "$unit" 2>/dev/null || true
-}
-
-enable_unit() {
-	if [ "$(readlink "$root/etc/systemd/system/$unit")" = /dev/null ]; then
-		return 0
-	elif manager_running; then
-		systemctl --quiet --no-reload enable "$unit"
-	elif command -v systemctl >/dev/null; then
-		systemctl --quiet --root="$root/" enable "$unit"
-	else
-		link_unit
-	fi
-}
-
-# What systemctl enable would do, for an image that gets systemd later.
-link_unit() {
-	local key targets target
-	while IFS='=' read -r key targets; do
-		[ "$key" = WantedBy ] || continue
-		for target in $targets; do
-			make_directory "$root/etc/systemd/system/$target.wants" || return
-			ln -sfn "/usr/lib/systemd/system/$unit" "$root/etc/systemd/system/$target.wants/$unit" || return
-		done
-	done <"$root/usr/lib/systemd/system/$unit"
-}
-
-# The unit file may be gone already, and then some versions of systemctl refuse.
-disable_unit() {
-	local link
-	if command -v systemctl >/dev/null && [ "$(readlink "$root/etc/systemd/system/$unit")" != /dev/null ]; then
-		systemctl --quiet --root="$root/" disable "$unit" 2>/dev/null
-	fi
-	for link in "$root"/etc/systemd/system/*.wants/"$unit"; do
-		if [ -L "$link" ]; then
-			rm -f "$link"
-		fi
+# Succeeds if the unit $1, which is inactive, was not allowed to start. Otherwise someone has stopped it.
+start_was_refused() {
+	local properties unit
+	properties=$(systemctl show -p LoadState,ConditionResult,AssertResult,ConditionTimestampMonotonic,AssertTimestampMonotonic "$1")
+	case $properties in
+	*LoadState=loaded*) ;;
+	*) return 0 ;;
+	esac
+	for unit in Condition Assert; do
+		case $properties in
+		*"${unit}TimestampMonotonic=0"*) ;;
+		*"${unit}Result=no"*) return 0 ;;
+		esac
 	done
+	for unit in $(systemctl show -p Requires,Requisite,BindsTo "$1" | cut -d = -f 2-); do
+		case $unit in
+		*.service | *.socket | *.mount | *.device) systemctl --quiet is-active -- "$unit" || return 0 ;;
+		esac
+	done
+	return 1
 }
 
-# Succeeds if the unit $1 exists and is disabled.
-unit_disabled() {
-	[ "$(systemctl --root="$root/" is-enabled "$1" 2>/dev/null)" = disabled ]
-}
-
-# Runs ctl's command $1 in a unit of its own. systemd would expand a dollar sign in the path.
-detach() {
-	systemd-run --quiet --unit="$package-ctl-$1-$$" --description="Finish changing $package" \
-		/bin/sh "$(printf '%s\n' "$state/ctl" | sed 's/\$/$$/g')" "$1"
-}
-
-start_waiter() {
-	detach wait
-}
-
-start_deleter() {
-	manager_running && detach delete-swept
-}
-
-# ctl status reports a failure. A failed unit would only be left lying about.
-end_waiter() {
-	exit 0
+# Succeeds if unit $1 is still the instance $2 that pkgtool 0.1 noted.
+is_noted_instance() {
+	[ "$(systemctl show -p MainPID "$1")" != MainPID=0 ] &&
+		[ "$(systemctl show -p ExecMainStartTimestampMonotonic "$1")" = "ExecMainStartTimestampMonotonic=$2" ]
 }

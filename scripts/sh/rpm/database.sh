@@ -39,3 +39,13 @@ hand_over_config() (
 		rename_over "$file.rpmorig" "$file"
 	fi
 )
+
+# For %postun, when the old files have gone.
+replaced_by_ordinary_package() {
+	[ ! -f "$prefix/ctl" ]
+}
+
+# There the scripts run on a build of the next system, and /opt and /var are not the machine's.
+refuse_ostree() {
+	[ ! -e /run/ostree-booted ] || die "this package switches versions on the running system, which rpm-ostree does not allow"
+}
