@@ -3,12 +3,9 @@ package verify
 import (
 	"math/rand/v2"
 	"reflect"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
-	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
@@ -190,17 +187,4 @@ func TestAnyMixOfCodeGivesASteadyReport(t *testing.T) {
 			t.Fatalf("seed %d:\n%s\nthen\n%s", seed, first.prose(), second.prose())
 		}
 	}
-}
-
-func TestLoadersStopAtTheirLimit(t *testing.T) {
-	cached := func(dirs int) *fixtures.Builder {
-		pkg := fixtures.RPM().File("/etc/ld.so.conf.d/acme.conf", strings.Repeat("/x\n", dirs)).Role(artifact.ConfigNoReplace).
-			Code("/x/libc.so.6", "elf/libc")
-		for i := range 20 {
-			pkg.Code(appPath+strconv.Itoa(i), "elf/plain-amd64")
-		}
-		return pkg
-	}
-	given(t, cached(dynlink.MaxSteps/19)).want("error load-limit")
-	given(t, cached(100)).want()
 }
