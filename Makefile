@@ -15,7 +15,7 @@ PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 PKGTOOL_ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/roots
 export PKGTOOL_ROOTS
 
-.PHONY: build agent demo test lint trees roots rehearsals examples manual package bench survey fuzz docs clean
+.PHONY: build agent demo test test-all lint trees roots rehearsals examples manual package bench survey fuzz docs clean
 
 build:
 	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
@@ -32,8 +32,12 @@ demo: build agent
 	$(PKGTOOL) build $(EXAMPLES)/agent/pkgtool.yaml --set VERSION=$(VERSION) -o $(OUT)
 	$(PKGTOOL) verify $(OUT) --policy $(OUT)/manifest.json --strict
 
+# Needs only Go. It leaves out the container and other long suites, and ends by saying what it skipped.
 test:
-	go test -trimpath -timeout 60m ./...
+	@go run -trimpath ./internal/testrun -trimpath -short -timeout 30m ./...
+
+test-all:
+	@go run -trimpath ./internal/testrun -trimpath -timeout 120m ./...
 
 # The linter's cache records file paths, so one shared with a deleted checkout gives false findings.
 lint:

@@ -61,6 +61,7 @@ func TestDlopenHostInArchives(t *testing.T) {
 // PyInstaller's archive is the same on every system, so one made here is laid
 // after a Mach-O program, as it is on a Mac.
 func TestDlopenHostFrozenByPyInstaller(t *testing.T) {
+	fixtures.Long(t)
 	fixtures.Need(t, "pyinstaller")
 	dir := t.TempDir()
 	t.Setenv("PYINSTALLER_CONFIG_DIR", dir)

@@ -29,7 +29,7 @@ type survey struct {
 func TestSurvey(t *testing.T) {
 	s := &survey{t: t, dir: os.Getenv("PKGTOOL_SURVEY"), debs: map[string]inventory.Input{}}
 	if s.dir == "" {
-		t.Skip("run by `make survey`")
+		t.Skip("needs make survey")
 	}
 	for _, input := range s.read(s.glob("debs/*.deb")...) {
 		s.debs[filepath.Base(input.Path)] = input

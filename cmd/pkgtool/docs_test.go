@@ -67,6 +67,7 @@ func agentProject(t *testing.T) string {
 }
 
 func TestTheManualsCommandsWork(t *testing.T) {
+	fixtures.Long(t)
 	project := agentProject(t)
 	for _, page := range pages() {
 		dir := filepath.Join(t.TempDir(), "project")

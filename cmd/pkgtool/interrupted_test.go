@@ -4,6 +4,8 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -14,10 +16,12 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/pkgtool/pkgtool/fixtures"
 )
 
-// project has one good build in dist, and a source large enough to act during the next.
+// project has one good build in dist, and a source large enough to keep the next one busy.
 type project struct {
 	t      *testing.T
 	dir    string
@@ -42,6 +46,8 @@ contents:
 	noise := make([]byte, 96<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	writeFile(t, p.path("large"), noise)
+	// Any change to it then moves its time, however coarse the clock.
+	fixtures.Check(t, os.Chtimes(p.path("large"), fixtures.BuildTime, fixtures.BuildTime))
 	p.before = p.state()
 	return p
 }
@@ -66,30 +72,38 @@ func (p *project) assertUntouched() {
 	}
 }
 
-// during acts as soon as a build has begun to write, and returns how the build ended.
+// during acts once a build has begun to write its first package, and returns how the build ended.
+// Its messages go to a pipe with room for one, so it cannot begin a second package until then.
 func (p *project) during(act func(*os.Process) error, args ...string) (status int, messages string) {
 	p.t.Helper()
+	var ends [2]int
+	fixtures.Check(p.t, unix.Pipe2(ends[:], unix.O_DIRECT|unix.O_CLOEXEC))
+	fixtures.Must(unix.FcntlInt(uintptr(ends[1]), unix.F_SETPIPE_SZ, os.Getpagesize()))(p.t)
+	reader, writer := os.NewFile(uintptr(ends[0]), "messages"), os.NewFile(uintptr(ends[1]), "stderr")
+	defer reader.Close()
+
 	command := p.build(args...)
-	pipe, err := command.StderrPipe()
-	if err != nil {
-		p.t.Fatal(err)
+	command.Stderr = writer
+	fixtures.Check(p.t, errors.Join(command.Start(), writer.Close()))
+	for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
+		_, err = unix.Poll([]unix.PollFd{{Fd: int32(ends[0]), Events: unix.POLLIN}}, -1)
 	}
-	if err := command.Start(); err != nil {
-		p.t.Fatal(err)
+	fixtures.Check(p.t, act(command.Process))
+
+	// A read that is shorter than a message would drop the rest of it.
+	text := fixtures.Must(io.ReadAll(bufio.NewReaderSize(reader, 1<<16)))(p.t)
+	if !bytes.HasPrefix(text, []byte("writing")) {
+		p.t.Fatalf("the build began with %q", text)
 	}
-	stderr := bufio.NewReader(pipe)
-	if line, _ := stderr.ReadString('\n'); !strings.HasPrefix(line, "writing") {
-		p.t.Fatalf("the build began with %q", line)
-	}
-	if err := act(command.Process); err != nil {
-		p.t.Fatal(err)
-	}
-	rest, _ := io.ReadAll(stderr)
-	return statusOfRun(command.Wait()), string(rest)
+	return statusOfRun(command.Wait()), string(text)
 }
 
 func TestAStoppedBuildLeavesNothing(t *testing.T) {
 	p := newProject(t)
+	// While another build seems to be publishing, this one cannot finish before the signal reaches it.
+	lock := fixtures.Must(os.Open(p.path("dist")))(t)
+	defer lock.Close()
+	fixtures.Check(t, unix.Flock(int(lock.Fd()), unix.LOCK_EX))
 	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 2, syscall.SIGTERM: 2, syscall.SIGKILL: -1} {
 		formats := "deb,rpm"
 		if signal == syscall.SIGKILL {
@@ -144,6 +158,7 @@ func wrapped(t *testing.T, inner *exec.Cmd, program string, args ...string) *exe
 }
 
 func TestAFullDisk(t *testing.T) {
+	fixtures.Long(t)
 	fixtures.NeedRoot(t)
 	p := newProject(t)
 	// The first size fails a payload, and the second a package that is being put together.

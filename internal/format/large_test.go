@@ -16,9 +16,7 @@ func (zeros) ReadAt(p []byte, _ int64) (int, error) {
 }
 
 func TestAFileOver4GiB(t *testing.T) {
-	if testing.Short() {
-		t.Skip("packs and unpacks 4 GiB several times")
-	}
+	fixtures.Long(t)
 	const size = 4<<30 + 5
 	list := map[artifact.Format]string{artifact.Deb: `dpkg-deb --contents "$1"`, artifact.RPM: `rpm2archive --nocompression - <"$1" | tar -tv`}
 	for _, format := range linuxFormats {
