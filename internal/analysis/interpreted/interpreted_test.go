@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/binary/pyc"
 )
 
 var searchingCode = fixtures.Marshal("ctypes", "HOMEBREW_PREFIX", "lib/libcrypto.dylib")
@@ -126,9 +127,9 @@ func TestRealBytecode(t *testing.T) {
 				return err
 			}
 			data, err := os.ReadFile(name)
-			_, header, _ := headerOf(data)
+			header, _ := pyc.ReadHeader(data)
 			parsed++
-			return errors.Join(err, walkBytecode(data, nil), walkBytecode(data[header:], nil))
+			return errors.Join(err, walkBytecode(data, nil), walkBytecode(data[header.Length:], nil))
 		})
 		if err != nil || parsed < 100 {
 			t.Errorf("Python %s: %v after %d files", version, err, parsed)
@@ -144,7 +145,7 @@ func FuzzScan(f *testing.F) {
 	f.Add(uint8(3), fixtures.Freeze("a", searchingCode, "libz.dylib"))
 	f.Add(uint8(3), []byte("PYZ\x00\xa7\r\r\n\x00\x00\x00\x0d\x00{z\x01a)\x03\xe9\x00\x00\x00\x00r\x00\x00\x00\x00i\x01\x00\x00\x000"))
 	f.Fuzz(func(t *testing.T, kind uint8, content []byte) {
-		ReadStamp(content)
+		pyc.ReadHeader(content)
 		result, _ := scanText(t, names[int(kind)%len(names)], string(content))
 		for _, search := range result.Searches {
 			if search.API == "" || search.Markers == nil || search.Libraries == nil {

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/pkgtool/pkgtool/internal/binary/pyc"
 )
 
 // maxMarshalDepth is CPython's own limit.
@@ -18,7 +20,7 @@ var errCut = errors.New("it ends too soon")
 // passes on its strings and integers in order. It builds nothing.
 type unmarshaller struct {
 	data    []byte
-	version release
+	version pyc.Magic
 	// text and number may be nil.
 	text   func([]byte)
 	number func(int32)
@@ -165,11 +167,11 @@ func (u *unmarshaller) dictionary(depth int) error {
 func (u *unmarshaller) code(depth int) error {
 	counts, tables := int64(4), int64(1)
 	switch {
-	case u.version.atLeast(python311):
+	case u.version.AtLeast(pyc.Python311):
 		counts, tables = 5, 2
-	case u.version.atLeast(python38):
+	case u.version.AtLeast(pyc.Python38):
 		counts = 6
-	case u.version.atLeast(python30):
+	case u.version.AtLeast(pyc.Python30):
 		counts = 5
 	}
 	if err := u.skip(4 * counts); err != nil {

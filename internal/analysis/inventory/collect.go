@@ -18,6 +18,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/interpreted"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/binary/pyc"
 )
 
 const (
@@ -88,7 +89,7 @@ func (c *collector) visit(pkg *artifact.Package, file *artifact.File, stream io.
 // interest is what a file's name and first bytes say is worth learning from it.
 type interest struct {
 	shebang             string
-	stamp               *interpreted.Stamp
+	stamp               *pyc.Stamp
 	code, text, modules bool
 }
 
@@ -101,7 +102,8 @@ func classify(pkg *artifact.Package, file *artifact.File, head []byte) interest 
 		wanted.shebang = string(line)
 	}
 	if strings.HasSuffix(file.Path, ".pyc") {
-		wanted.stamp = interpreted.ReadStamp(head)
+		header, _ := pyc.ReadHeader(head)
+		wanted.stamp = header.Stamp
 	}
 	return wanted
 }

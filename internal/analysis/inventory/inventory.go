@@ -13,6 +13,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
+	"github.com/pkgtool/pkgtool/internal/binary/pyc"
 )
 
 // Options say what to learn beyond the defaults.
@@ -33,7 +34,7 @@ type Content struct {
 	// "\n" but with any "\r".
 	Shebang string
 	// Stamp is set for a .pyc that goes by its source's time.
-	Stamp *interpreted.Stamp
+	Stamp *pyc.Stamp
 	// Modules is what the search for host libraries found in interpreted code,
 	// or nil. A deb or rpm is not searched.
 	Modules *interpreted.Result

@@ -1,5 +1,5 @@
-// Package pyc keeps Python's .pyc files valid when their sources are given
-// another time. Python would otherwise compile each module again on every start.
+// Package pyc reads the headers of Python's .pyc files, and keeps them valid when their
+// sources are given another time. Python would otherwise compile each module again on every start.
 package pyc
 
 import (
@@ -54,33 +54,20 @@ func (r restamped) Open() (artifact.Content, error) {
 	patched := &patch{content: content}
 	// A failure here recurs when the content itself is read.
 	n, _ := content.ReadAt(patched.header[:], 0)
-	at, timed := timeOffset(patched.header)
-	if n < len(patched.header) || !timed || binary.LittleEndian.Uint32(patched.header[at:]) != r.old {
+	header, _ := ReadHeader(patched.header[:n])
+	if header.Stamp == nil || header.Stamp.Time != r.old {
 		return content, nil
 	}
-	binary.LittleEndian.PutUint32(patched.header[at:], r.now)
+	binary.LittleEndian.PutUint32(patched.header[header.Stamp.timeOffset:], r.now)
 	return struct {
 		*io.SectionReader
 		io.Closer
 	}{io.NewSectionReader(patched, 0, r.size), content}, nil
 }
 
-// timeOffset finds the source's time in a header. From Python 3.7 (PEP 552) it
-// follows flags, which are not zero where a hash takes its place.
-func timeOffset(header [12]byte) (at int, timed bool) {
-	const firstWithFlags, firstOfPython2 = 3392, 20000
-	if string(header[2:4]) != "\r\n" {
-		return 0, false
-	}
-	if magic := binary.LittleEndian.Uint16(header[:]); magic < firstWithFlags || magic >= firstOfPython2 {
-		return 4, true
-	}
-	return 8, binary.LittleEndian.Uint32(header[4:]) == 0
-}
-
 type patch struct {
 	content io.ReaderAt
-	header  [12]byte
+	header  [maxHeader]byte
 }
 
 func (p *patch) ReadAt(data []byte, offset int64) (int, error) {
