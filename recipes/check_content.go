@@ -3,18 +3,18 @@ package recipes
 import (
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
-var ownerName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]{0,31}$`)
+var ownerName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]{0,31}$`)
 
 // decode leaves the entry empty if it is for another format, and so needs none
 // of its variables or files.
@@ -38,7 +38,7 @@ func (c *Content) decode(d *decoder, n *node, k key) {
 	if given := n.get("expand"); given != nil && readBool(given.text, &expand) == "" && expand {
 		for _, value := range []*node{n.get("src"), n.get("dst")} {
 			if value != nil {
-				value.text = bareVariable().ReplaceAllString(value.text, "$${$1}")
+				value.text = bareVariable.ReplaceAllString(value.text, "$${$1}")
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (c *Content) checkFileInfo(d *decoder) {
 		if *name == "0" {
 			*name = "root"
 		}
-		if *name != "" && !ownerName().MatchString(*name) {
+		if *name != "" && !ownerName.MatchString(*name) {
 			d.reject(name, withBraces(*name, "write a name: packages do not store numeric IDs"), "%q is not the name of a user or group", *name)
 		}
 	}
@@ -128,7 +128,7 @@ func (c *Content) checkFileInfo(d *decoder) {
 	}
 }
 
-var capabilityClause = lazy.Regexp(`^([a-z_,]*)((?:[=+-][eip]*)+)$`)
+var capabilityClause = regexp.MustCompile(`^([a-z_,]*)((?:[=+-][eip]*)+)$`)
 
 // capabilityNames are those of capabilities(7), without "cap_".
 var capabilityNames = strings.Fields(`audit_control audit_read audit_write block_suspend bpf checkpoint_restore chown
@@ -139,7 +139,7 @@ var capabilityNames = strings.Fields(`audit_control audit_read audit_write block
 // checkCapabilities follows cap_from_text(3). A bad text would fail the install.
 func checkCapabilities(text string) (fix string) {
 	for clause := range strings.FieldsSeq(strings.ToLower(text)) {
-		match := capabilityClause().FindStringSubmatch(clause)
+		match := capabilityClause.FindStringSubmatch(clause)
 		if match == nil {
 			return "write names and flags, as in cap_net_raw,cap_net_admin=ep"
 		}

@@ -1,11 +1,11 @@
 package recipes
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -16,14 +16,14 @@ var modelledFields = map[string]string{
 }
 
 var (
-	fieldName   = lazy.Regexp(`^[A-Za-z0-9][!-9;-~]*$`)
-	triggerName = lazy.Regexp(`^[!-~]+$`)
-	identifier  = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9][A-Za-z0-9_-]*)+$`)
-	archVariant = lazy.Regexp(`^v[1-4]$`)
+	fieldName   = regexp.MustCompile(`^[A-Za-z0-9][!-9;-~]*$`)
+	triggerName = regexp.MustCompile(`^[!-~]+$`)
+	identifier  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9][A-Za-z0-9_-]*)+$`)
+	archVariant = regexp.MustCompile(`^v[1-4]$`)
 )
 
 func (deb *Deb) check(d *decoder) {
-	if archVariant().MatchString(deb.ArchVariant) {
+	if archVariant.MatchString(deb.ArchVariant) {
 		deb.ArchVariant = "amd64" + deb.ArchVariant
 	}
 	for _, arch := range []*string{&deb.Arch, &deb.ArchVariant} {
@@ -39,7 +39,7 @@ func (deb *Deb) check(d *decoder) {
 		field := &deb.Fields[i]
 		name := strings.ToLower(field.Name)
 		switch {
-		case !fieldName().MatchString(field.Name):
+		case !fieldName.MatchString(field.Name):
 			d.reject(&field.Name, "use letters, digits and hyphens", "%q is not the name of a control field", field.Name)
 		case modelledFields[name] != "":
 			d.reject(&field.Name, "set "+modelledFields[name]+" instead", "the field %s has a key of its own", field.Name)
@@ -51,7 +51,7 @@ func (deb *Deb) check(d *decoder) {
 	t := &deb.Triggers
 	for _, names := range [][]string{t.Interest, t.InterestAwait, t.InterestNoAwait, t.Activate, t.ActivateAwait, t.ActivateNoAwait} {
 		for i, name := range names {
-			if !triggerName().MatchString(name) {
+			if !triggerName.MatchString(name) {
 				d.reject(&names[i], "write a name or an absolute path, in ASCII with no spaces", "%q is not a trigger", name)
 			}
 		}
@@ -71,7 +71,7 @@ func (rpm *RPM) check(d *decoder) {
 }
 
 func (m *MacOS) check(d *decoder) {
-	if !identifier().MatchString(m.Identifier) {
+	if !identifier.MatchString(m.Identifier) {
 		d.reject(&m.Identifier, "write a reverse domain name, as in com.example.acme", "identifier cannot be %q", m.Identifier)
 	}
 }

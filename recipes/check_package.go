@@ -3,6 +3,7 @@ package recipes
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 var (
 	plainName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
-	notInName = lazy.Regexp(`[^a-z0-9+.-]+`)
+	notInName = regexp.MustCompile(`[^a-z0-9+.-]+`)
 )
 
 // maxNameLength leaves room in a file name for the version and a suffix.
@@ -41,7 +42,7 @@ func (p *Package) check(d *decoder) {
 	valid := plainName().MatchString(p.Name) && len(p.Name) <= maxNameLength
 	if names := system.Of(d.format).Names; !valid || names != nil && !names.MatchString(p.Name) {
 		fix := "use lower-case letters, digits and + . -"
-		if near := strings.Trim(notInName().ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" && len(near) <= maxNameLength {
+		if near := strings.Trim(notInName.ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" && len(near) <= maxNameLength {
 			fix += ", as in " + near
 		}
 		d.reject(&p.Name, withBraces(p.Name, fix), "%.80q is not a valid package name", p.Name)

@@ -2,11 +2,10 @@ package recipes
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // atLaunch is the scope of what runs on the target.
@@ -73,12 +72,12 @@ func (b *Bundle) decode(d *decoder, n *node, k key) {
 
 var (
 	unitSections  = []string{"Unit", "Service", "Install"}
-	directiveName = lazy.Regexp(`^[A-Z][A-Za-z0-9-]*$`)
+	directiveName = regexp.MustCompile(`^[A-Z][A-Za-z0-9-]*$`)
 	// These tell the section of a directive that is written without one.
-	unitDirective = lazy.Regexp(`^(Description|Documentation|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|Before|After|` +
+	unitDirective = regexp.MustCompile(`^(Description|Documentation|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|Before|After|` +
 		`On(Failure|Success).*|Propagates.*|.*PropagatedFrom|JoinsNamespaceOf|(Requires|Wants)MountsFor|IgnoreOnIsolate|StopWhenUnneeded|` +
 		`RefuseManual.*|AllowIsolate|DefaultDependencies|CollectMode|(Failure|Success)Action.*|Job.*|StartLimit.*|RebootArgument|Condition.*|Assert.*)$`)
-	installDirective = lazy.Regexp(`^(Alias|WantedBy|RequiredBy|UpheldBy|Also|DefaultInstance)$`)
+	installDirective = regexp.MustCompile(`^(Alias|WantedBy|RequiredBy|UpheldBy|Also|DefaultInstance)$`)
 )
 
 // ownFile reads the "file" key of systemd or launchd, and returns the other entries.
@@ -105,9 +104,9 @@ func (s *Systemd) decode(d *decoder, n *node, k key) {
 				s.add(d, unitSections[section], inner)
 			}
 		case section >= 0:
-		case unitDirective().MatchString(e.key.text):
+		case unitDirective.MatchString(e.key.text):
 			s.add(d, "Unit", e)
-		case installDirective().MatchString(e.key.text):
+		case installDirective.MatchString(e.key.text):
 			s.add(d, "Install", e)
 		default:
 			s.add(d, "Service", e)
@@ -116,7 +115,7 @@ func (s *Systemd) decode(d *decoder, n *node, k key) {
 }
 
 func (s *Systemd) add(d *decoder, section string, e entry) {
-	if !directiveName().MatchString(e.key.text) {
+	if !directiveName.MatchString(e.key.text) {
 		d.fail(e.key, "write file, a section such as Service, or a directive such as LimitNOFILE", "unknown key %q", e.key.text)
 		return
 	}
@@ -145,7 +144,7 @@ func (d *decoder) unitText(n *node, k key) string {
 
 func (l *Launchd) decode(d *decoder, n *node, k key) {
 	for _, e := range d.ownFile(n, k, &l.File) {
-		if !directiveName().MatchString(e.key.text) && e.key.text != "inetdCompatibility" {
+		if !directiveName.MatchString(e.key.text) && e.key.text != "inetdCompatibility" {
 			d.fail(e.key, "write file, or a key of launchd.plist(5) such as ProcessType", "unknown key %q", e.key.text)
 		}
 		l.Keys = append(l.Keys, d.property(e.key.text, e.value))

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // The limits are far beyond any real recipe, and keep an alias bomb cheap.
@@ -25,7 +24,7 @@ const (
 // noBreakSpace comes with text that is pasted from a web page. To YAML it is a letter.
 const noBreakSpace = "\u00a0"
 
-var curlyQuoted = lazy.Regexp(`^[“„‘][^“”]*[”“’]$`)
+var curlyQuoted = regexp.MustCompile(`^[“„‘][^“”]*[”“’]$`)
 
 type nodeKind int
 
@@ -184,7 +183,7 @@ func (p *parser) convert(from *yaml.Node, depth int) (*node, *Mistake) {
 	if !n.quoted {
 		n.text = strings.Trim(n.text, noBreakSpace)
 	}
-	if !n.quoted && curlyQuoted().MatchString(n.text) {
+	if !n.quoted && curlyQuoted.MatchString(n.text) {
 		p.mistakes = append(p.mistakes, Mistake{n.position, "these curly quotes would become part of the value", "use straight ones"})
 	}
 	if !strings.HasPrefix(n.tag, "!!") || n.tag == "!!binary" {

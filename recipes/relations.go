@@ -1,11 +1,11 @@
 package recipes
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/version"
 )
@@ -14,9 +14,9 @@ var (
 	// An rpm capability may hold brackets, as perl(Foo::Bar) does, but no operator.
 	capability       = `((?:[^\s()<>=|!]|\([^\s()<>=]*\))+)`
 	bound            = `(<<|<=|==|>=|>>|<|=|>)\s*([^\s()<>=]+)`
-	requirementText  = lazy.Regexp(`^` + capability + `\s*(?:` + bound + `|\(\s*` + bound + `\s*\))?$`)
-	relationName     = lazy.Regexp(`^[A-Za-z0-9_/]`)
-	rpmBooleanWord   = lazy.Regexp(`\s(and|or|if|else|with|without|unless)\s`)
+	requirementText  = regexp.MustCompile(`^` + capability + `\s*(?:` + bound + `|\(\s*` + bound + `\s*\))?$`)
+	relationName     = regexp.MustCompile(`^[A-Za-z0-9_/]`)
+	rpmBooleanWord   = regexp.MustCompile(`\s(and|or|if|else|with|without|unless)\s`)
 	operatorSynonyms = map[string]string{"<<": "<", ">>": ">", "==": "="}
 )
 
@@ -49,7 +49,7 @@ func readRelation(text, field string, s *system.PackageSystem) (anyOf []artifact
 		alternatives = strings.Split(text[1:len(text)-1], " or ")
 	}
 	for _, alternative := range alternatives {
-		match := requirementText().FindStringSubmatch(strings.TrimSpace(alternative))
+		match := requirementText.FindStringSubmatch(strings.TrimSpace(alternative))
 		if match == nil {
 			return readBoolean(text, field, s)
 		}
@@ -70,7 +70,7 @@ func readRelation(text, field string, s *system.PackageSystem) (anyOf []artifact
 
 func readBoolean(text, field string, s *system.PackageSystem) ([]artifact.Requirement, string) {
 	switch {
-	case text[0] != '(' || !rpmBooleanWord().MatchString(text) || strings.Count(text, "(") != strings.Count(text, ")"):
+	case text[0] != '(' || !rpmBooleanWord.MatchString(text) || strings.Count(text, "(") != strings.Count(text, ")"):
 		return nil, `write "name", "name >= 1.0" or "one | other"`
 	case s.Relations.NoBooleans:
 		return nil, "only rpm reads this, so move it to overrides.rpm"
@@ -87,7 +87,7 @@ func allowsAlternatives(field string, s *system.PackageSystem) bool {
 
 func checkRequirement(r artifact.Requirement, field string, s *system.PackageSystem) string {
 	switch {
-	case !relationName().MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
+	case !relationName.MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
 		return "a package's name is made of ASCII letters, digits and + . -"
 	case s.Relations.Names != nil && !s.Relations.Names.MatchString(r.Name):
 		return s.Manager + " knows only package names, so move it to overrides.rpm"

@@ -3,17 +3,17 @@ package recipes
 import (
 	"encoding/base64"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 var (
-	keyID      = lazy.Regexp(`^[0-9A-Fa-f]{8,}$`)
-	signerRole = lazy.Regexp(`^[a-z0-9]{1,11}$`)
+	keyID      = regexp.MustCompile(`^[0-9A-Fa-f]{8,}$`)
+	signerRole = regexp.MustCompile(`^[a-z0-9]{1,11}$`)
 )
 
 // load reads the key and its password. No message quotes a value, which might
@@ -77,7 +77,7 @@ func (d *decoder) keyFromEnv(name *string) artifact.Secret {
 func (s *Signature) check(d *decoder) {
 	s.load(d, "NFPM_"+strings.ToUpper(string(d.format))+"_PASSPHRASE", "NFPM_PASSPHRASE")
 	s.KeyID = strings.TrimPrefix(s.KeyID, "0x")
-	if s.KeyID != "" && !keyID().MatchString(s.KeyID) {
+	if s.KeyID != "" && !keyID.MatchString(s.KeyID) {
 		d.reject(&s.KeyID, "write it in hexadecimal, as gpg --keyid-format long shows it", "key_id cannot be %q", s.KeyID)
 	}
 }
@@ -85,7 +85,7 @@ func (s *Signature) check(d *decoder) {
 func (s *DebSignature) check(d *decoder) {
 	s.Signature.check(d)
 	if s.Method == "dpkg-sig" {
-		if s.Type != "" && !signerRole().MatchString(s.Type) {
+		if s.Type != "" && !signerRole.MatchString(s.Type) {
 			d.reject(&s.Type, "write a short word, such as builder", "type cannot be %q", s.Type)
 		}
 		return

@@ -3,6 +3,7 @@ package recipes
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 
 var (
 	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	bareVariable = lazy.Regexp(`\$([A-Za-z_][A-Za-z0-9_]*)`)
+	bareVariable = regexp.MustCompile(`\$([A-Za-z_][A-Za-z0-9_]*)`)
 )
 
 // scope says where a value's variables come from.
@@ -154,7 +155,7 @@ func (d *decoder) unset(n *node, name string, in scope) Mistake {
 
 // withBraces extends a fix for a value that has a bare variable inside it.
 func withBraces(text, fix string) string {
-	if match := bareVariable().FindStringSubmatch(text); match != nil {
+	if match := bareVariable.FindStringSubmatch(text); match != nil {
 		return fmt.Sprintf("inside a longer value, write ${%s}", match[1])
 	}
 	return fix
@@ -162,7 +163,7 @@ func withBraces(text, fix string) string {
 
 // bareInside names each $NAME that stays as typed, because it is only part of a value.
 func bareInside(text string) (names []string) {
-	for _, at := range bareVariable().FindAllStringIndex(text, -1) {
+	for _, at := range bareVariable.FindAllStringIndex(text, -1) {
 		if at[1]-at[0] < len(text) && !strings.HasSuffix(text[:at[0]], "$") {
 			names = append(names, text[at[0]+1:at[1]])
 		}

@@ -1,18 +1,18 @@
 package verify
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // mayBePrivateHost reports whether a dependency could hold its dependent's private libraries.
 func (s supplier) mayBePrivateHost() bool {
-	return !s.optional && !holdsNoLibrary().MatchString(s.Name) && !s.isCommonData()
+	return !s.optional && !holdsNoLibrary.MatchString(s.Name) && !s.isCommonData()
 }
 
 // isCommonData tells the -common packages apart. What a product's programs have in
@@ -38,7 +38,7 @@ func (s *suppliers) declares(soname string) bool {
 }
 
 // packageSuffix is what a library package adds to its library's stem.
-var packageSuffix = lazy.Regexp(`^(libs?|compat)?([0-9].*)?$`)
+var packageSuffix = regexp.MustCompile(`^(libs?|compat)?([0-9].*)?$`)
 
 func isNamedFor(dependency, soname string) bool {
 	if strings.Contains(dependency, ".so") {
@@ -51,7 +51,7 @@ func isNamedFor(dependency, soname string) bool {
 	common, _ := system.CommonLibrary(soname)
 	return slices.ContainsFunc(append([]string{system.Stem(soname), system.SeriesStem(soname)}, common.Packages...), func(stem string) bool {
 		suffix, found := strings.CutPrefix(system.Stem(dependency), stem)
-		return found && stem != "" && packageSuffix().MatchString(suffix)
+		return found && stem != "" && packageSuffix.MatchString(suffix)
 	})
 }
 
@@ -64,19 +64,19 @@ func isForOtherABI(dependency, soname string) bool {
 		return false
 	}
 	_, isCommon := system.CommonLibrary(soname)
-	return isCommon && digitRuns().FindString(number) != digitRuns().FindString(version)
+	return isCommon && digitRuns.FindString(number) != digitRuns.FindString(version)
 }
 
 var (
 	// holdsNoLibrary matches glibc, whose libraries are known, rpm's
 	// capabilities, and the packages that by convention hold no code.
-	holdsNoLibrary = lazy.Regexp(`^(libc6|glibc|libgcc.*|/.*|rtld\(.*|rpmlib\(.*|config\(.*|.*\.so.*|.*-(data|docs?|l10n|locales?|filesystem))$`)
-	digitRuns      = lazy.Regexp(`[0-9]+`)
+	holdsNoLibrary = regexp.MustCompile(`^(libc6|glibc|libgcc.*|/.*|rtld\(.*|rpmlib\(.*|config\(.*|.*\.so.*|.*-(data|docs?|l10n|locales?|filesystem))$`)
+	digitRuns      = regexp.MustCompile(`[0-9]+`)
 )
 
 // mayHoldLibraries reports whether any unseen dependency could hold a library.
 func (s *suppliers) mayHoldLibraries() bool {
-	return s.any(func(dependency supplier) bool { return !holdsNoLibrary().MatchString(dependency.Name) })
+	return s.any(func(dependency supplier) bool { return !holdsNoLibrary.MatchString(dependency.Name) })
 }
 
 // hasSibling reports whether an unseen package of the same source could.
@@ -91,11 +91,11 @@ func (s *suppliers) hasSibling() bool {
 // needed. The numbers 0 and 1 are too common to say much.
 func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 	_, version, _ := strings.Cut(soname, ".so.")
-	number := digitRuns().FindString(version)
+	number := digitRuns.FindString(version)
 	telling := trustAnyNumber || number != "0" && number != "1"
 	return s.any(func(dependency supplier) bool {
-		numbers := digitRuns().FindAllString(dependency.Name, -1)
-		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary().MatchString(dependency.Name) {
+		numbers := digitRuns.FindAllString(dependency.Name, -1)
+		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary.MatchString(dependency.Name) {
 			return false
 		}
 		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional && !system.CommonPackage(dependency.Name) &&

@@ -3,13 +3,13 @@ package verify
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // bundledPython is a CPython that the view ships, as a program or as a library.
@@ -22,10 +22,10 @@ type bundledPython struct {
 }
 
 var (
-	pythonFile = lazy.Regexp(`^(?:lib)?python(\d)\.(\d+)(t?)[dm]*(?:\.so[.\d]*|\.dylib)?$`)
+	pythonFile = regexp.MustCompile(`^(?:lib)?python(\d)\.(\d+)(t?)[dm]*(?:\.so[.\d]*|\.dylib)?$`)
 	// pythonDir matches a standard library's directory, or a version of Apple's kind of framework.
-	pythonDir    = lazy.Regexp(`/(?:python|Python[3T]?\.framework/Versions/)(\d)\.(\d+)(t?)/`)
-	extensionTag = lazy.Regexp(`^(.*)\.cpython-(\d+t?)[dm]*-[\w-]+\.so$`)
+	pythonDir    = regexp.MustCompile(`/(?:python|Python[3T]?\.framework/Versions/)(\d)\.(\d+)(t?)/`)
+	extensionTag = regexp.MustCompile(`^(.*)\.cpython-(\d+t?)[dm]*-[\w-]+\.so$`)
 )
 
 // maxPythons bounds the interpreters that every module is held against.
@@ -40,9 +40,9 @@ var bundledPythons = shared(func(p *pass) (pythons []bundledPython) {
 		if !strings.Contains(name, "ython") {
 			continue
 		}
-		match, home := pythonFile().FindStringSubmatch(name), path.Clean(dir)
+		match, home := pythonFile.FindStringSubmatch(name), path.Clean(dir)
 		if name == "Python" {
-			match = pythonDir().FindStringSubmatch(dir)
+			match = pythonDir.FindStringSubmatch(dir)
 		}
 		file := p.Find(entry.Path)
 		if match == nil || file == nil || file.Object == nil {
@@ -90,14 +90,14 @@ var pythonABI = Rule{ID: "python-abi", Severity: Error, check: func(p *pass) {
 		if !strings.HasSuffix(entry.Path, ".so") {
 			continue
 		}
-		if match := extensionTag().FindStringSubmatch(entry.Path); match != nil && !isSample(entry.Path) && !isMisfit(p, entry) {
+		if match := extensionTag.FindStringSubmatch(entry.Path); match != nil && !isSample(entry.Path) && !isMisfit(p, entry) {
 			extensions, built[match[1]] = append(extensions, entry), append(built[match[1]], match[2])
 		}
 	}
 	for _, entry := range extensions {
-		match := extensionTag().FindStringSubmatch(entry.Path)
+		match := extensionTag.FindStringSubmatch(entry.Path)
 		stem, tags := match[1], tagsServing(p, entry.Path)
-		if dir := pythonDir().FindStringSubmatch(entry.Path); dir != nil {
+		if dir := pythonDir.FindStringSubmatch(entry.Path); dir != nil {
 			// One version's directory is of no use to another, which the machine may have of its own.
 			tags = slices.DeleteFunc(tags, func(tag string) bool { return tag != strings.Join(dir[1:], "") })
 			if len(tags) == 0 && !withinAny(entry.Path, "/usr") {

@@ -3,13 +3,13 @@ package verify
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -47,7 +47,7 @@ func checkToolMissing(s *subject) {
 	}
 }
 
-var interpreterName = lazy.Regexp(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
+var interpreterName = regexp.MustCompile(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
 
 // filesRun lists the files that a command executes: its program, and the script that an interpreter is given.
 func filesRun(command *shelleval.Command) []string {
@@ -63,7 +63,7 @@ func filesRun(command *shelleval.Command) []string {
 
 // scriptOperand finds the file that an interpreter runs, if no option makes that unclear.
 func scriptOperand(program string, args shelleval.Flags) shelleval.Word {
-	if !interpreterName().MatchString(program) {
+	if !interpreterName.MatchString(program) {
 		return ""
 	}
 	if program == "java" {
@@ -86,7 +86,7 @@ func scriptOperand(program string, args shelleval.Flags) shelleval.Word {
 // handedTo lists the unshipped paths that an unknown program is given, and may create.
 func (s *subject) handedTo(at site) []shelleval.Word {
 	name := at.Name()
-	if !at.IsProgram() || at.Followed || s.view.System.Base.HasWhenBooted(name) && !interpreterName().MatchString(name) {
+	if !at.IsProgram() || at.Followed || s.view.System.Base.HasWhenBooted(name) && !interpreterName.MatchString(name) {
 		return nil
 	}
 	var paths []shelleval.Word

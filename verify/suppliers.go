@@ -2,13 +2,13 @@ package verify
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // suppliers is what a package's relations bring onto the machine.
@@ -171,11 +171,11 @@ func (s *suppliers) mentions(words ...string) bool {
 	return s.any(func(dependency supplier) bool { return holdsOne(dependency.Name) })
 }
 
-var leadingWord = lazy.Regexp(`^(?:lib)?([a-z]*)`)
+var leadingWord = regexp.MustCompile(`^(?:lib)?([a-z]*)`)
 
 // areNamesakes reports whether the first word of one name begins the other's.
 func areNamesakes(a, b string) bool {
 	const shortest = 3
-	a, b = leadingWord().FindStringSubmatch(strings.ToLower(a))[1], leadingWord().FindStringSubmatch(strings.ToLower(b))[1]
+	a, b = leadingWord.FindStringSubmatch(strings.ToLower(a))[1], leadingWord.FindStringSubmatch(strings.ToLower(b))[1]
 	return min(len(a), len(b)) >= shortest && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }

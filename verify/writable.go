@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 var rootRunsWritable = Rule{ID: "root-runs-writable", Severity: Error, check: func(p *pass) {
@@ -83,7 +83,7 @@ func scriptedWriter(p *pass, entry *inventory.Entry) (who, evidence string) {
 	chown, chmod := lastAdjustments(p, entry)
 	user, _, _ := strings.Cut(string(chown.Source), ":")
 	switch user, _, _ = strings.Cut(user, "."); {
-	case opensToAll().MatchString(string(chmod.Mode)):
+	case opensToAll.MatchString(string(chmod.Mode)):
 		return "every user", fmt.Sprintf("an install script runs chmod %s on %s", chmod.Mode, chmod.Path)
 	case user != "" && user != "root" && user != "0" && shelleval.Word(user).Known():
 		return "user " + user, fmt.Sprintf("an install script gives %s to %s", chown.Path, user)
@@ -92,7 +92,7 @@ func scriptedWriter(p *pass, entry *inventory.Entry) (who, evidence string) {
 }
 
 // opensToAll matches the modes that end by letting others write, with no sticky bit.
-var opensToAll = lazy.Regexp(`^(0*[246]?[0-7]{2}[2367]|(.*,)?[ug]*[ao][ugoa]*[+=][rxX]*w[rxX]*)$`)
+var opensToAll = regexp.MustCompile(`^(0*[246]?[0-7]{2}[2367]|(.*,)?[ug]*[ao][ugoa]*[+=][rxX]*w[rxX]*)$`)
 
 // codeOf lists the shipped files that decide what an entry point executes. What
 // the program itself loads is the same wherever it is run, so is listed on request.

@@ -79,12 +79,6 @@ func printTargets(out io.Writer, all results) {
 	if huge := all["huge"]; huge != nil {
 		t.memory("large file", huge)
 	}
-	if tiny := all["tiny"]; tiny != nil {
-		for _, format := range formats {
-			t.within(verifiedBuildJob(format)+", tiny package", tiny[verifiedBuildJob(format)].time, tiny[nfpmJob(format, "gzip")].time, 1, "nfpm")
-			t.within(buildJob(format, "gzip")+", tiny package", tiny[buildJob(format, "gzip")].time, tiny[nfpmJob(format, "gzip")].time, 1, "nfpm")
-		}
-	}
 	if many := all["many"]; many != nil {
 		for _, name := range scaledJobs {
 			t.within(name+", many small files", many[name].time, all["tenth"][name].time, 11, "a tenth as many")

@@ -1,10 +1,9 @@
 package system
 
 import (
+	"regexp"
 	"strings"
 	"sync"
-
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // Library is what distributions do with a common shared library.
@@ -65,20 +64,20 @@ var libraries = sync.OnceValue(func() map[string]Library {
 })
 
 var (
-	librarySuffix = lazy.Regexp(`\.(so|dylib)(\..*)?$`)
-	seriesSuffix  = lazy.Regexp(`(-x11)?-[0-9.]+$|[0-9]\.[0-9.]+$`)
+	librarySuffix = regexp.MustCompile(`\.(so|dylib)(\..*)?$`)
+	seriesSuffix  = regexp.MustCompile(`(-x11)?-[0-9.]+$|[0-9]\.[0-9.]+$`)
 	punctuation   = strings.NewReplacer("-", "", "_", "", ".", "")
 )
 
 // Stem reduces the name of a library or package to what the two share:
 // libgssapi_krb5.so.2 gives gssapikrb5, and libgssapi-krb5-2 gives gssapikrb52.
 func Stem(name string) string {
-	return punctuation.Replace(strings.TrimPrefix(strings.ToLower(librarySuffix().ReplaceAllString(name, "")), "lib"))
+	return punctuation.Replace(strings.TrimPrefix(strings.ToLower(librarySuffix.ReplaceAllString(name, "")), "lib"))
 }
 
 // SeriesStem is Stem without a library's release series: libgtk-3.so.0 gives gtk.
 func SeriesStem(soname string) string {
-	return Stem(seriesSuffix().ReplaceAllString(librarySuffix().ReplaceAllString(soname, ""), ""))
+	return Stem(seriesSuffix.ReplaceAllString(librarySuffix.ReplaceAllString(soname, ""), ""))
 }
 
 // CommonLibrary looks up a library that distributions package.

@@ -107,7 +107,7 @@ func isAnchored(name string) bool {
 
 // Anchored reports whether a search path entry or library name of either
 // format is relative to an image's own location.
-func Anchored(name string) bool { return isAnchored(name) || leadingOrigin().MatchString(name) }
+func Anchored(name string) bool { return isAnchored(name) || leadingOrigin.MatchString(name) }
 
 func (p *Process) dyldTry(attempt Attempt, requester *Image, kinds []objfile.Kind) Attempt {
 	anchor := attempt.Owner

@@ -2,12 +2,12 @@ package dynlink
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -21,7 +21,7 @@ func (p *Process) ldsoLoad() {
 			}
 			link := &Link{Name: name, From: image}
 			image.Links = append(image.Links, link)
-			if !p.launch.Secure || !ldsoToken().MatchString(name) {
+			if !p.launch.Secure || !ldsoToken.MatchString(name) {
 				p.ldsoLink(link)
 				continue
 			}
@@ -177,8 +177,8 @@ func (p *Process) ldsoTry(attempt Attempt, link *Link) Attempt {
 }
 
 var (
-	ldsoToken     = lazy.Regexp(`\$(?:(?:ORIGIN|LIB|PLATFORM)\b|\{(?:ORIGIN|LIB|PLATFORM)\})`)
-	leadingOrigin = lazy.Regexp(`^\$(?:ORIGIN|\{ORIGIN\})(?:/|$)`)
+	ldsoToken     = regexp.MustCompile(`\$(?:(?:ORIGIN|LIB|PLATFORM)\b|\{(?:ORIGIN|LIB|PLATFORM)\})`)
+	leadingOrigin = regexp.MustCompile(`^\$(?:ORIGIN|\{ORIGIN\})(?:/|$)`)
 )
 
 // expand replaces ld.so's tokens, and reports whether $ORIGIN was among them.
@@ -186,7 +186,7 @@ func (p *Process) expand(text string, owner *Image) (expanded string, anchored b
 	if !strings.Contains(text, "$") || owner == nil {
 		return text, false
 	}
-	expanded = ldsoToken().ReplaceAllStringFunc(text, func(token string) string {
+	expanded = ldsoToken.ReplaceAllStringFunc(text, func(token string) string {
 		switch strings.Trim(token, "${}") {
 		case "LIB":
 			return p.payload.System.Base.LibraryDirs(p.Arch)[0][1:]
@@ -203,7 +203,7 @@ func (p *Process) expand(text string, owner *Image) (expanded string, anchored b
 // trusts applies secure mode's limits on $ORIGIN: it must lead the entry and,
 // for the program, end up in a system directory.
 func (p *Process) trusts(spelled, expanded string, owner *Image) bool {
-	if !leadingOrigin().MatchString(spelled) {
+	if !leadingOrigin.MatchString(spelled) {
 		return false
 	}
 	return owner != p.Main || slices.ContainsFunc(p.payload.System.Base.LibraryDirs(p.Arch), func(dir string) bool {

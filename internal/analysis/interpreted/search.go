@@ -3,10 +3,9 @@ package interpreted
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // Search is a module that can load a library, names one, and knows where
@@ -26,11 +25,11 @@ var (
 	hostMarkers = []string{"HOMEBREW_PREFIX", "/opt/homebrew", "/usr/local/opt", "/usr/local/Cellar", "/opt/local"}
 	loadAPIs    = []string{"ctypes", "cffi", "Fiddle", "FFI", "dlopen"}
 
-	libraryName = lazy.Regexp(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`)
+	libraryName = regexp.MustCompile(`^[A-Za-z_][\w+-]*[\w.+*-]*\.dylib$`)
 	// placeholder matches the holes of a format string or of string interpolation.
-	placeholder = lazy.Regexp(`%[sd]|#?\{[^{}]*\}`)
+	placeholder = regexp.MustCompile(`%[sd]|#?\{[^{}]*\}`)
 	// exempt matches the standard library's own search code.
-	exempt = lazy.Regexp(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|ctypes/test/|test_ctypes/)`)
+	exempt = regexp.MustCompile(`(^|/)(ctypes/(__pycache__/)?util\.|ctypes/macholib/|ctypes/test/|test_ctypes/)`)
 )
 
 // maxStrings bounds the markers and libraries kept for one module.
@@ -49,7 +48,7 @@ type clues struct {
 }
 
 func (s *scan) search(at place, kind kind, data []byte) {
-	if !suspect(data) || exempt().MatchString(at.name) {
+	if !suspect(data) || exempt.MatchString(at.name) {
 		return
 	}
 	found := clues{Search: Search{Member: at.String()}}
@@ -85,7 +84,7 @@ func (s *clues) seeString(literal []byte) {
 	if len(literal) > longestPath {
 		return
 	}
-	text := placeholder().ReplaceAllString(string(literal), "*")
+	text := placeholder.ReplaceAllString(string(literal), "*")
 	// What has spaces is prose: a docstring, or advice in an error message.
 	if strings.ContainsAny(text, " \t\n") {
 		return
@@ -100,7 +99,7 @@ func (s *clues) seeString(literal []byte) {
 	}
 	name := path.Base(text)
 	system := strings.HasPrefix(text, "/usr/lib/") || strings.HasPrefix(text, "/System/")
-	if !system && libraryName().MatchString(name) && Stem(name) != "lib" {
+	if !system && libraryName.MatchString(name) && Stem(name) != "lib" {
 		s.Libraries = addString(s.Libraries, name)
 	}
 }

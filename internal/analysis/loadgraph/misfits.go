@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"iter"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -86,12 +86,12 @@ const (
 )
 
 var (
-	platformWords = lazy.Regexp(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
-	namesSystem   = lazy.Regexp(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
+	platformWords = regexp.MustCompile(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
+	namesSystem   = regexp.MustCompile(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
 	// crossDirs are where cross-compilers keep the libraries of their targets.
-	crossDirs   = lazy.Regexp(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
-	libraryName = lazy.Regexp(`\.(?:so(?:\.[^/]*)?|node)$`)
-	imageName   = lazy.Regexp(`^/boot/|\.(?:elf|img|fw|rom|efi)$`)
+	crossDirs   = regexp.MustCompile(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
+	libraryName = regexp.MustCompile(`\.(?:so(?:\.[^/]*)?|node)$`)
+	imageName   = regexp.MustCompile(`^/boot/|\.(?:elf|img|fw|rom|efi)$`)
 	dataDirs    = []string{
 		"test", "tests", "testdata", "test-data", "test_data", "testsuite", "__tests__", "fixtures", "examples", "samples", "doc", "firmware",
 	}
@@ -102,7 +102,7 @@ func firstImage(entry *inventory.Entry) *objfile.Image {
 }
 
 // buildKey is the same for the paths of one file's builds for different platforms.
-func buildKey(name string) string { return platformWords().ReplaceAllString(strings.ToLower(name), "") }
+func buildKey(name string) string { return platformWords.ReplaceAllString(strings.ToLower(name), "") }
 
 // isData reports whether a file lies where code is kept but not run.
 func (a *Analysis) isData(entry *inventory.Entry) bool {
@@ -111,7 +111,7 @@ func (a *Analysis) isData(entry *inventory.Entry) bool {
 	if a.view.System.Installs() {
 		dirs = dirs[min(2, len(dirs)):]
 	}
-	return crossDirs().MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
+	return crossDirs.MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
 }
 
 // need judges the only build of a file. hasNative says whether any code in the view fits.
@@ -125,7 +125,7 @@ func (a *Analysis) need(entry *inventory.Entry, system string, hasNative bool) N
 	switch {
 	case a.starts.certain[entry]:
 		return Needed
-	case system != "" && hasNative && namesSystem().MatchString(strings.Replace(label, "-linux-gnu", "", 1)):
+	case system != "" && hasNative && namesSystem.MatchString(strings.Replace(label, "-linux-gnu", "", 1)):
 		return Spare
 	case system != "" && (image.Kind != objfile.Executable || hasNative && !a.isCommand(entry)):
 		return Doubtful
@@ -141,10 +141,10 @@ func (a *Analysis) need(entry *inventory.Entry, system string, hasNative bool) N
 // handed: it uses no Linux library, and is not there to be executed.
 func isFirmware(entry *inventory.Entry) bool {
 	image := firstImage(entry)
-	if image.ELF == nil || libraryName().MatchString(entry.Path) || slices.ContainsFunc(image.ELF.Needed, libraryName().MatchString) {
+	if image.ELF == nil || libraryName.MatchString(entry.Path) || slices.ContainsFunc(image.ELF.Needed, libraryName.MatchString) {
 		return false
 	}
-	return imageName().MatchString(entry.Path) || !entry.Mode.Executable() && artifact.Within("/usr", entry.Path)
+	return imageName.MatchString(entry.Path) || !entry.Mode.Executable() && artifact.Within("/usr", entry.Path)
 }
 
 // InNeutralPackages judges the code in packages that claim to suit every

@@ -3,12 +3,12 @@ package relocate
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/pyc"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // maxPreamble is room for three lines, one of which may hold a path of PATH_MAX bytes.
@@ -23,10 +23,10 @@ type shebang struct {
 }
 
 // pipPreamble is what pip writes when the interpreter's path is long or has a space.
-var pipPreamble = lazy.Regexp(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
+var pipPreamble = regexp.MustCompile(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
 
 func (r *relocator) parseShebang(start string) (shebang, bool) {
-	if match := pipPreamble().FindStringSubmatch(start); match != nil {
+	if match := pipPreamble.FindStringSubmatch(start); match != nil {
 		return shebang{match[1] + match[2] + match[3], strings.Fields(match[4]), len(match[0])}, true
 	}
 	line, _, complete := strings.Cut(start, "\n")

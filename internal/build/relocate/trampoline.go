@@ -2,9 +2,9 @@ package relocate
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/text/shquote"
 )
 
@@ -33,16 +33,16 @@ func (t trampoline) exec(script string) string {
 }
 
 var (
-	knownLanguage = lazy.Regexp(`^(python|pypy|perl|ruby|node)w?[0-9.]*[dmtu]*$`)
+	knownLanguage = regexp.MustCompile(`^(python|pypy|perl|ruby|node)w?[0-9.]*[dmtu]*$`)
 	// encodingLine is PEP 263's pattern. It counts only on the first two lines.
-	encodingLine = lazy.Regexp(`^[ \t\f]*(#.*?coding[:=][ \t]*[-\w.]+.*\n)`)
+	encodingLine = regexp.MustCompile(`^[ \t\f]*(#.*?coding[:=][ \t]*[-\w.]+.*\n)`)
 )
 
 // inPlace gives lines that sh runs and the script's own language passes over,
 // if that language is known. They replace the shebang, and so many bytes of the rest.
 func (t trampoline) inPlace(rest string) (preamble string, replaced int, fits bool) {
 	const start = "#!/bin/sh\n"
-	match := knownLanguage().FindStringSubmatch(path.Base(t.interpreter))
+	match := knownLanguage.FindStringSubmatch(path.Base(t.interpreter))
 	if match == nil {
 		return "", 0, false
 	}
@@ -56,7 +56,7 @@ func (t trampoline) inPlace(rest string) (preamble string, replaced int, fits bo
 		return start + "// 2>/dev/null || " + t.exec(`"$0"`), 0, true
 	}
 	var encoding string
-	if match := encodingLine().FindStringSubmatch(rest); match != nil {
+	if match := encodingLine.FindStringSubmatch(rest); match != nil {
 		encoding, replaced = match[1], len(match[0])
 	}
 	// Python skips a form feed and sees a comment, so the docstring and any

@@ -6,13 +6,13 @@ import (
 	_ "embed"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -73,31 +73,31 @@ func (d *Draft) YAML() ([]byte, error) {
 }
 
 var (
-	plainScalar    = lazy.Regexp(`^[A-Za-z./][A-Za-z0-9./_-]*$`)
-	notInName      = lazy.Regexp(`[^a-z0-9]+`)
-	fitCommandName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
-	archiveSuffix  = lazy.Regexp(`\.(tar(\.\w+)?|tgz)$`)
+	plainScalar    = regexp.MustCompile(`^[A-Za-z./][A-Za-z0-9./_-]*$`)
+	notInName      = regexp.MustCompile(`[^a-z0-9]+`)
+	fitCommandName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
+	archiveSuffix  = regexp.MustCompile(`\.(tar(\.\w+)?|tgz)$`)
 	// buildDirName matches directories that are named for their job, or their target.
-	buildDirName = lazy.Regexp(`^(bin|build|dist|out|output|release|root|stage|staging|target|tree|v?env|(linux|darwin)-\w+)$`)
+	buildDirName = regexp.MustCompile(`^(bin|build|dist|out|output|release|root|stage|staging|target|tree|v?env|(linux|darwin)-\w+)$`)
 )
 
 // yamlText spells text so that a recipe reads it back unchanged.
 func yamlText(text string) string {
-	if plainScalar().MatchString(text) && !strings.EqualFold(text, "null") {
+	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
 	return strconv.Quote(strings.ReplaceAll(text, "${", "$${"))
 }
 
 func packageName(tree string, found *survey) string {
-	candidates := []string{archiveSuffix().ReplaceAllString(filepath.Base(tree), "")}
+	candidates := []string{archiveSuffix.ReplaceAllString(filepath.Base(tree), "")}
 	if found.interpreter == "" && len(found.programs) == 1 {
 		candidates = []string{strings.TrimSuffix(path.Base(found.programs[0]), ".sh"), candidates[0]}
 	}
 	for _, candidate := range append(candidates, filepath.Base(filepath.Dir(tree))) {
-		name := strings.Trim(notInName().ReplaceAllString(strings.ToLower(candidate), "-"), "-")
+		name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(candidate), "-"), "-")
 		switch {
-		case len(name) < 2 || buildDirName().MatchString(name):
+		case len(name) < 2 || buildDirName.MatchString(name):
 		case belongsToSystem(name):
 			return name + "-bundle"
 		default:
@@ -109,7 +109,7 @@ func packageName(tree string, found *survey) string {
 
 // belongsToSystem reports a name that the OS's own packages may use, or may put on PATH.
 func belongsToSystem(name string) bool {
-	return interpreterName().MatchString(name) || system.Dpkg.Base.HasProgram(name)
+	return interpreterName.MatchString(name) || system.Dpkg.Base.HasProgram(name)
 }
 
 // mostCommands keeps a recipe short. A tree with more programs is mostly other people's.
@@ -118,7 +118,7 @@ const mostCommands = 8
 func commands(name string, found *survey) []Command {
 	var chosen []Command
 	add := func(command, program string) {
-		if fitCommandName().MatchString(command) && !slices.ContainsFunc(chosen, func(c Command) bool { return c.Name == command }) {
+		if fitCommandName.MatchString(command) && !slices.ContainsFunc(chosen, func(c Command) bool { return c.Name == command }) {
 			chosen = append(chosen, Command{command, program})
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 // survey is what a tree shows of itself. Its paths are relative to the tree.
@@ -32,7 +32,7 @@ type survey struct {
 
 var (
 	programDirs     = []string{"/", "/bin", "/sbin", "/usr/bin", "/usr/local/bin"}
-	interpreterName = lazy.Regexp(`^(python|pypy|ruby|node|java|perl|php|lua)[0-9.]*$`)
+	interpreterName = regexp.MustCompile(`^(python|pypy|ruby|node|java|perl|php|lua)[0-9.]*$`)
 	clutterNames    = []string{".git", ".hg", ".svn", ".env", "conda-meta"}
 )
 
@@ -110,7 +110,7 @@ func isProgram(file *artifact.File, content *inventory.Content) bool {
 
 // noteInterpreter prefers "python3" to "python3.11", since it outlasts an upgrade.
 func (s *survey) noteInterpreter(program string) {
-	if !interpreterName().MatchString(path.Base(program)) {
+	if !interpreterName.MatchString(path.Base(program)) {
 		return
 	}
 	if s.interpreter == "" || !strings.Contains(path.Base(program), ".") && strings.HasPrefix(program, s.interpreter) {

@@ -3,12 +3,13 @@ package deb
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/format/unpack"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 const maxFields = 1000
@@ -72,9 +73,9 @@ func applyControl(pkg *artifact.Package, text string) error {
 	if err != nil {
 		return err
 	}
-	var version string
+	var spelled string
 	plain := map[string]*string{
-		"package": &pkg.Name, "version": &version, "architecture": &pkg.Deb.Arch, "architecture-variant": &pkg.Deb.ArchVariant,
+		"package": &pkg.Name, "version": &spelled, "architecture": &pkg.Deb.Arch, "architecture-variant": &pkg.Deb.ArchVariant,
 		"maintainer": &pkg.Maintainer, "description": &pkg.Description, "homepage": &pkg.Homepage,
 		"section": &pkg.Section, "priority": &pkg.Priority,
 	}
@@ -88,25 +89,14 @@ func applyControl(pkg *artifact.Package, text string) error {
 			return fmt.Errorf("%s: %w", field.Name, err)
 		}
 	}
-	if pkg.Name == "" || version == "" {
+	if pkg.Name == "" || spelled == "" {
 		return errors.New("it lacks a Package or Version field")
 	}
-	pkg.Version, pkg.Arch = parseVersion(version), system.CodeArch(pkg.Deb.Arch)
+	pkg.Version, pkg.Arch = version.Split(spelled), system.CodeArch(pkg.Deb.Arch)
 	return nil
 }
 
-func parseVersion(text string) (version artifact.Version) {
-	if epoch, rest, found := strings.Cut(text, ":"); found {
-		version.Epoch, text = epoch, rest
-	}
-	if dash := strings.LastIndexByte(text, '-'); dash >= 0 {
-		text, version.Release = text[:dash], text[dash+1:]
-	}
-	version.Upstream = text
-	return version
-}
-
-var requirementPattern = lazy.Regexp(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|>=|[<=>])?\s*([^\s()<=>]+)\s*\)\s*)?$`)
+var requirementPattern = regexp.MustCompile(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|>=|[<=>])?\s*([^\s()<=>]+)\s*\)\s*)?$`)
 
 // operators translates dpkg's. Its old "<" and ">" include equality.
 var operators = map[string]string{"<<": "<", ">>": ">", "<": "<=", ">": ">=", "<=": "<=", ">=": ">=", "=": "=", "": "="}
@@ -121,7 +111,7 @@ func addRelations(pkg *artifact.Package, kind artifact.RelationKind, field strin
 		}
 		relation := artifact.Relation{Kind: kind}
 		for choice := range strings.SplitSeq(entry, "|") {
-			match := requirementPattern().FindStringSubmatch(choice)
+			match := requirementPattern.FindStringSubmatch(choice)
 			if match == nil {
 				return fmt.Errorf("dpkg cannot read the relation %.100q", strings.TrimSpace(choice))
 			}

@@ -3,25 +3,25 @@ package version
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
 )
 
 var (
-	dateLike     = lazy.Regexp(`^\d{4}-\d\d(-\d\d?)?(-|$)`)
-	gitDescribe  = lazy.Regexp(`-(\d+)-(g[0-9a-f]{4,}(?:-dirty)?)(-\d+)?$`)
-	finalNumber  = lazy.Regexp(`-(\d+)$`)
-	upstreamText = lazy.Regexp(`^[0-9][0-9A-Za-z.+~_-]*$`)
-	suffixText   = lazy.Regexp(`^[0-9A-Za-z][0-9A-Za-z.+~_-]*$`)
+	dateLike     = regexp.MustCompile(`^\d{4}-\d\d(-\d\d?)?(-|$)`)
+	gitDescribe  = regexp.MustCompile(`-(\d+)-(g[0-9a-f]{4,}(?:-dirty)?)(-\d+)?$`)
+	finalNumber  = regexp.MustCompile(`-(\d+)$`)
+	upstreamText = regexp.MustCompile(`^[0-9][0-9A-Za-z.+~_-]*$`)
+	suffixText   = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.+~_-]*$`)
 	// A lone "a" or "b" is a patch letter, as in OpenSSL's 1.1.1a, so those two need a number.
-	pythonStyle = lazy.Regexp(`(?i)^(\d+(?:\.\d+)*)` +
+	pythonStyle = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)*)` +
 		`(?:[._]?((?:alpha|beta|preview|pre|rc)(?:[._]?\d+(?:\.\d+)*)?|[ab][._]?\d+))?` +
 		`(?:[._]?(post\d*))?(?:[._]?(dev\d*))?$`)
 	// Other text after a marker, as in 1.0rc1.git5, does not make it a release.
-	markerThenText = lazy.Regexp(`(?i)^(\d+(?:\.\d+)*)[._]?((?:(?:alpha|beta|preview|pre|rc|dev)\d*|[ab]\d+)[._].*)$`)
+	markerThenText = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)*)[._]?((?:(?:alpha|beta|preview|pre|rc|dev)\d*|[ab]\d+)[._].*)$`)
 	separators     = strings.NewReplacer("-", ".", "_", ".")
 )
 
@@ -53,14 +53,14 @@ func Parse(text string) (Parts, error) {
 	var parts Parts
 	parts.Epoch, text = cutEpoch(text)
 	switch {
-	case !upstreamText().MatchString(text):
+	case !upstreamText.MatchString(text):
 		return parts, unusable(text)
-	case dateLike().MatchString(text):
+	case dateLike.MatchString(text):
 		return parts, fmt.Errorf("it could be a date or a version and release; write %s", separators.Replace(text))
 	}
 	// Starting with letters, "git5" sorts before any further number in rpm as well.
-	text = gitDescribe().ReplaceAllString(text, "+git$1.$2$3")
-	if match := finalNumber().FindStringSubmatch(text); match != nil {
+	text = gitDescribe.ReplaceAllString(text, "+git$1.$2$3")
+	if match := finalNumber.FindStringSubmatch(text); match != nil {
 		text, parts.Release = strings.TrimSuffix(text, match[0]), match[1]
 	}
 	if strings.ContainsAny(text[len(text)-1:], "-+._") {
@@ -84,10 +84,10 @@ func Parse(text string) (Parts, error) {
 }
 
 func (p *Parts) readBase(text string) {
-	match := pythonStyle().FindStringSubmatch(strings.ToLower(text))
+	match := pythonStyle.FindStringSubmatch(strings.ToLower(text))
 	if match == nil {
 		p.Base = separators.Replace(text)
-		if match := markerThenText().FindStringSubmatch(p.Base); match != nil {
+		if match := markerThenText.FindStringSubmatch(p.Base); match != nil {
 			p.Base, p.Prerelease = match[1], match[2]
 		}
 		return
@@ -130,7 +130,7 @@ func cutEpoch(text string) (epoch, rest string) {
 
 // Suffix respells a prerelease or metadata that is given on its own.
 func Suffix(text string) (string, error) {
-	if !suffixText().MatchString(text) {
+	if !suffixText.MatchString(text) {
 		return "", errors.New("use letters, digits and dots, as in rc.1")
 	}
 	return separators.Replace(text), nil
