@@ -165,6 +165,10 @@ func TestGeneratedScriptsPassShellcheck(t *testing.T) {
 	dir := t.TempDir()
 	arguments := []string{"--norc", "--format=gcc"}
 	for text, name := range generated(t) {
+		// Every shape's ctl has the same functions, and one takes seconds to check.
+		if strings.HasSuffix(name, "_ctl") && !strings.HasPrefix(name, "everything-") {
+			continue
+		}
 		arguments = append(arguments, filepath.Join(dir, name))
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}

@@ -145,7 +145,11 @@ func (m *member) controlSteps(steps phases) {
 		}
 	}
 	steps.add("after_unpack", `"$prefix/ctl" add-package "$package"`)
-	steps.add("finally", `"$prefix/ctl" settle "$package"`)
+	if m.mayEditUnits() {
+		steps.add("finally", `"$prefix/ctl" settle "$package"`)
+	} else {
+		steps.add("finally", `"$prefix/ctl" settle`)
+	}
 	steps.add("reprieved", `"$prefix/ctl" add-package "$package" || true`, `"$prefix/ctl" settle || true`)
 	steps.add("stop", "run_saved_ctl stop-package")
 	steps.add("after_remove", "run_saved_ctl drop-package")
@@ -153,6 +157,13 @@ func (m *member) controlSteps(steps phases) {
 		// A reboot may have ended the waiter that was left to sweep.
 		steps.add("after_purge", "run_saved_ctl drop-package")
 	}
+}
+
+// mayEditUnits reports whether the recipe's own code runs after ctl has copied the package's units.
+func (m *member) mayEditUnits() bool {
+	hooks := m.spec.Hooks
+	return m.spec.Scripts.PostInstall.Given() || m.spec.RPM.Scripts.PostTrans.Given() ||
+		hooks.AfterInstall.Given() || hooks.AfterUpgrade.Given()
 }
 
 // hookSteps returns the functions that hold the hooks.

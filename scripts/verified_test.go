@@ -112,6 +112,7 @@ func TestFaultsInsideGeneratedScriptsAreFound(t *testing.T) {
 		"an upgrade hook does not":    {"hooks: {before_upgrade: hook.sh}", "/opt/acme/bin/acme check", "", ""},
 		"a command names one":         {"  - {name: two, command: [\"${BUNDLE}/bin/python3\", \"${BUNDLE}/two.py\"]}", "", "error script-tool-missing", all},
 		"by way of current":           {"hooks: {after_upgrade: hook.sh}", "/opt/acme/current/bin/migrate", "error script-tool-missing", all},
+		"a rollback hook does":        {"hooks: {after_rollback: hook.sh}", "/opt/acme/bin/acme-alert", "error script-tool-missing", all},
 		"a hook asks":                 {"hooks: {after_install: hook.sh}", "read -r key </dev/tty", "error script-interactive", all},
 		"a hook deletes too much":     {"hooks: {after_remove: hook.sh}", `rm -rf "$HOME_DIR"/*`, "error script-unsafe-delete", all},
 		"an upgrade hook drops data":  {"hooks: {before_upgrade: hook.sh}", "rm -rf /var/lib/acme", "error script-upgrade-removes", all},

@@ -16,7 +16,10 @@ add-package)
 	mkdir -p "$prefix/.state" "$prefix/versions"
 	ln -sfn "versions/$generation" "$prefix/current"
 	if [ -f "$prefix/.packages/$2/activated" ]; then
-		/bin/sh "$prefix/.packages/$2/activated"
+		/bin/sh "$prefix/.packages/$2/activated" || exit
+	fi
+	if [ -f "$prefix/.packages/$2/rolled-back" ] && [ -n "$generation" ]; then
+		/bin/sh "$prefix/.packages/$2/rolled-back" failed restored reason || true
 	fi
 	;;
 settle)
@@ -24,9 +27,6 @@ settle)
 		systemctl try-restart "$unit" || true
 	elif [ -x /bin/launchctl ] && [ -n "$unit" ]; then
 		launchctl kickstart -k "system/$unit" || true
-	fi
-	if [ -f "$prefix/.packages/${2:-}/rolled-back" ] && [ -n "$generation" ]; then
-		/bin/sh "$prefix/.packages/$2/rolled-back" failed restored reason || true
 	fi
 	;;
 esac

@@ -5,7 +5,7 @@
 prepare_for_upgrade() {
 	observe | note_baselines
 	rm -f "$state_dir/aligned"
-	update_value "$state_dir/unsettled" ""
+	mark "$state_dir/unsettled"
 }
 
 # Package $1 has been unpacked.
@@ -115,6 +115,6 @@ activate_by_hand() {
 	activate_staged || return
 	# Whatever crashed or did not start gets another chance, even without a swap.
 	staged=$(current_generation)
-	update_value "$state_dir/unsettled" "" && update_value "$generations/$staged/checking" "" || return
+	mark "$state_dir/unsettled" && mark "$generations/$staged/checking" || return
 	observe | mark_runs "$staged"
 }

@@ -49,7 +49,7 @@ carry_added() {
 	current=$(current_generation)
 	for name in $(list_generations); do
 		[ "$name" != "$current" ] && [ ! -e "$generations/$name/emptied" ] || continue
-		if [ -z "$(added_paths "$name" | head -n 1)" ]; then
+		if [ -z "$(added_paths "$name")" ]; then
 			[ ! -e "$generations/$name/lent" ] || rm -f "$generations/$name/lent"
 			continue
 		elif [ "$scanned" = no ]; then
@@ -82,7 +82,7 @@ lend() {
 	[ ! -e "$generations/$1/emptied" ] || return 0
 	plan=$(added_paths "$1" | without_deleted "$1" | compare_trees "$versions/$1" "$versions/$2")
 	[ -n "$plan" ] || return 0
-	make_directory "$generations/$1" && update_value "$generations/$2/borrows" "" || return
+	make_directory "$generations/$1" && mark "$generations/$2/borrows" || return
 	of_kind free "$plan" | by_directory link_into "$1" "$2" || return
 	flush_tree "$versions/$2"
 	# Where both generations have added a path, the active one's is the one in use.
@@ -223,7 +223,7 @@ has_lender() {
 # generation's own. Once services run from it, their files could be mistaken for that.
 noting_made_files() {
 	local tree="$versions/$1" record="$generations/$1" status
-	if [ "$has_bundle" = no ] || { ! hooks_outstanding && observe | grep -qF " $1 "; }; then
+	if [ "$has_bundle" = no ] || { ! hooks_outstanding && [ -n "$(select_from "$1" "$(observe)")" ]; }; then
 		shift
 		("$@")
 		return

@@ -52,9 +52,11 @@ for name in $(printf '%s\n' "$caller_environment" | sed -n 's/^export \([A-Za-z_
 	esac
 done
 export LC_ALL=C
-subcommand=${1:-}
 
 main() {
+	# These, and the constants below, are all that the functions share.
+	subcommand=${1:-} this_boot=$(boot_id) this_user=$(id -u) online=no
+	! manager_answers || online=yes
 	case $#/$subcommand/${2:-} in
 	1/status/) report_status | print_status_text ;;
 	2/status/--json) report_status | print_status_json ;;

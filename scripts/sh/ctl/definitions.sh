@@ -7,7 +7,7 @@ restore_definitions() {
 	local directory wanted='' path
 	[ "$has_bundle" = yes ] || return 0
 	! is_installed "$1" || [ -f "$state_dir/restored" ] || return 0
-	[ -f "$state_dir/restored" ] || write_value "$state_dir/restored" "" || return
+	mark "$state_dir/restored" || return
 	withdraw_newer_configs "$1"
 	for directory in "$generations/$1/packages"/*; do
 		[ -f "$directory/description" ] || continue

@@ -35,7 +35,10 @@ drive() {
 		health=''
 		if [ "$action" != "$last" ]; then
 			last=$action pauses='0.05 0.1 0.2 0.4 0.8' began=$(clock) hold=''
-			[ "$1/${action%-slowly}" != watcher/watch ] || sweep
+			case $1/$action in
+			watcher/await) end_hold "$services" ;;
+			watcher/watch*) end_hold "$services" && sweep ;;
+			esac
 		fi
 		case $1/$action in
 		*/rest | script/watch* | script/offline)
@@ -76,10 +79,11 @@ drive() {
 		await) sleep "${pauses%% *}" ;;
 		watch) delete_swept && sleep 1 ;;
 		watch-slowly) delete_swept && sleep 5 ;;
+		offline) sleep 1 && manager_answers && online=yes ;;
 		*) sleep 1 ;;
 		esac
 		pauses=${pauses#* }
-		[ -n "$cleared" ] || health=$(print_lines "$services" | probe_health)
+		[ -n "$cleared" ] || health=$(probe_health "$services")
 		relock "$1" || return 0
 	done
 }
@@ -105,7 +109,7 @@ next_action() {
 	if [ -e "$state_dir/swapping" ] || { [ "$1" = script ] && ! all_packages_ready; }; then
 		frozen=frozen
 	fi
-	print_lines "$2" | record_progress "$current" "$3" || return
+	[ -z "$current" ] || print_lines "$2" | record_progress "$current" "$3" || return
 	print_lines "$2" | situation "$current" | decide "$(standing_of "$current")" "$frozen"
 }
 
@@ -155,9 +159,7 @@ come_to_rest() {
 	local current
 	current=$(current_generation)
 	[ "$2" != offline ] || print_lines "$3" | leave_unmanaged
-	rm -f "$state_dir/pending" "$state_dir/gave-up"
-	process_alive "$state_dir/callers" || rm -f "$state_dir/callers"
-	hold_off_restarters "$(print_lines "$3" | old_units "$current")"
+	end_hold "$3"
 	if [ "$1" = script ] && [ "$2" != offline ] && { [ "$2" != rest ] || needs_aligning "$current"; }; then
 		ensure_watcher
 		return 0

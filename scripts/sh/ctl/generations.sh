@@ -23,24 +23,48 @@ clone_staged() {
 	fi
 	serial=$((${serial:-0} + 1))
 	write_value "$state_dir/serial" "$serial" || return
-	make_directory "$versions" || return
-	if ! fill_clone "$versions/.new"; then
-		rm -rf "${versions:?}/.new"
+	make_lasting_directory "$versions" || return
+	if ! remember_packages "$id.$serial" || ! fill_clone "$versions/.new" "$id.$serial"; then
+		rm -rf "${versions:?}/.new" "${generations:?}/$id.$serial"
 		return 1
 	fi
-	make_directory "$generations/$id.$serial" && side_paths "$versions/.new" >"$generations/$id.$serial/made" || return
-	mv "$versions/.new" "$versions/$id.$serial" && flush_files "$versions" "$generations/$id.$serial/made" "$generations/$id.$serial" || return
+	mv "$versions/.new" "$versions/$id.$serial" && flush_files "$versions" || return
 	trust_generation "$id.$serial"
 	write_value "$state_dir/staged" "$id.$serial"
 }
 
+# Copies what generation $1 will need of the configured packages, if it is ever returned to.
+remember_packages() {
+	local name
+	for name in $(unpacked_packages); do
+		! package_ready "$name" || copy_definitions "$name" "$generations/$1/packages/$name" <"$state_dir/packages/$name" || return
+	done
+}
+
+# Adds package $1 to generation $2's copies, or brings them up to date.
+remember_package() {
+	local copy="$generations/$2/packages/$1" draft="$generations/$2/draft" path
+	rm -rf "${draft:?}"
+	copy_definitions "$1" "$draft" <"$state_dir/packages/$1" && flush_all "$draft" || return
+	if [ -d "$copy" ]; then
+		(cd "$draft" && find . -type f -path './units/*') | while IFS= read -r path; do
+			rename_over "$draft/$path" "$copy/$path" && flush_files "$copy/${path%/*}"
+		done
+		rm -rf "${draft:?}"
+	else
+		mv "$draft" "$copy" && flush_files "${copy%/*}"
+	fi
+}
+
+# Makes $1 the clone for generation $2.
 fill_clone() (
 	rm -rf "${versions:?}/.new"
 	link_tree "$staging" "$1" && cd "$1" || return
 	match_manifest || return
 	lay_own_side || return
 	for_privileged "$1" copy_privileged || return
-	flush_tree "$1"
+	side_paths "$1" >"$generations/$2/made" || return
+	flush_tree "$1" "$generations"
 )
 
 staged_file_missing() {

@@ -44,7 +44,7 @@ sweep_old_tree() (
 		return 0
 	fi
 	if [ -s "$migration/restored" ] && cd -P "$root$(old_tree)" 2>/dev/null; then
-		if observe | grep -qF " unversioned " || old_tree_in_use; then
+		if [ -n "$(select_from unversioned "$(observe)")" ] || old_tree_in_use; then
 			return 0
 		fi
 		delete_old_tree

@@ -1,6 +1,10 @@
 # Observing. These functions read the service manager, the processes and the
 # state, and change nothing.
 
+manager_running() {
+	[ "$online" = yes ]
+}
+
 # Prints a line for each service that ctl knows, or each instance of a template:
 #
 #   NAME UNIT STATE PID RUN CRASHES FLAGS FROM AGE
@@ -10,44 +14,42 @@
 # for each start. CRASHES counts the manager's own restarts. FROM is the generation
 # that its process runs, or "-" if there is none.
 observe() {
-	local name online=no moment
-	! manager_running || online=yes
-	moment="$(boot_id) $(clock)"
+	local name
 	for name in ${1:-$(known_services)}; do
-		if [ "$online" = yes ]; then
+		if manager_running; then
 			inspect_units "$(setting "$name" unit)"
 		else
 			printf '%s\n' "$(setting "$name" unit) unknown 0 - 0 -"
-		fi | date_processes "$name" "$moment"
+		fi | date_processes "$name"
 	done
 }
 
-# Completes the service manager's lines about service $1. $2 is "BOOT NOW".
+# Completes the service manager's lines about service $1.
 date_processes() {
-	local boot="${2% *}" now="${2#* }" unit state pid run crashes flags started from age
+	local unit state pid run crashes flags started now from age
 	while read -r unit state pid run crashes flags; do
 		started='' from=- age=0
 		[ "$pid" = 0 ] || started=$(start_time "$pid")
+		now=$(clock)
 		if [ -n "$started" ]; then
-			from=$(generation_at "$1" "$boot" "$started") age=$((now - started))
+			from=$(generation_at "$1" "$started") age=$((now - started))
 		elif [ "$state" = running ] && [ "$pid" = 0 ]; then
 			age=$now
 		fi
-		printf '%s\n' "$1 $unit $state $pid $boot/$run $crashes $flags $from $age"
+		printf '%s\n' "$1 $unit $state $pid $this_boot/$run $crashes $flags $from $age"
 	done
 }
 
-# Prints the generation of a process of service $1 that started in boot $2 at
-# time $3: "mixed" if that was during a swap, and "unversioned" if the service
-# was not yet ours.
+# Prints the generation of a process of service $1 that started at time $2: "mixed"
+# if that was during a swap, and "unversioned" if the service was not yet ours.
 generation_at() {
 	local boot time generation found=''
 	if [ -f "$state_dir/services/$1/since" ] && read -r boot time <"$state_dir/services/$1/since"; then
-		[ "$boot" != "$2" ] || [ "$3" -gt "$time" ] || found=unversioned
+		[ "$boot" != "$this_boot" ] || [ "$2" -gt "$time" ] || found=unversioned
 	fi
 	if [ -z "$found" ] && [ -f "$state_dir/swaps" ]; then
 		while read -r boot time generation; do
-			[ "$boot" != "$2" ] || [ "$3" -le "$time" ] || found=$generation
+			[ "$boot" != "$this_boot" ] || [ "$2" -le "$time" ] || found=$generation
 		done <"$state_dir/swaps"
 	fi
 	printf '%s\n' "${found:-$(current_generation)}"
@@ -137,4 +139,9 @@ select_units() {
 		# shellcheck disable=SC2086 # a list of names
 		! among "$unit" $2 || printf '%s\n' "$name $unit $rest"
 	done
+}
+
+# Prints those of observe's lines in $2 whose process runs generation $1.
+select_from() {
+	print_lines "$2" | grep -F " $1 "
 }

@@ -1,11 +1,11 @@
 # The health and busy probes that a recipe supplies.
 
-# Asks each of observe's lines that is on trial, and prints "pass RUN UNIT;" or "fail RUN UNIT;".
+# Asks each of observe's lines in $1 that is on trial, and prints "pass RUN UNIT;" or "fail RUN UNIT;".
 probe_health() {
 	local current name unit state pid run from _
 	current=$(current_generation)
 	among "$(standing_of "$current")" trial checking || return 0
-	while read -r name unit state pid run _ _ from _; do
+	print_lines "$1" | while read -r name unit state pid run _ _ from _; do
 		[ "$state" = running ] && among "$from" "$current" - || continue
 		[ -f "$versions/$current/.pkgtool/commands/$name.health" ] && [ -f "$state_dir/services/$name/settings" ] || continue
 		if run_probe health "$(setting "$name" health_timeout)" "$name" "$unit" "$pid" "$run" "$current"; then

@@ -2,7 +2,7 @@
 
 # Package $1 is about to lose its files.
 stop_package() {
-	write_value "$state_dir/removed/$1" "" || return
+	mark "$state_dir/removed/$1" || return
 	rm -f "$state_dir/packages/$1"
 	settle
 	return 0
@@ -40,7 +40,7 @@ name_leftovers() {
 	local name kept=no
 	[ ! -d "$versions/added" ] || kept=yes
 	for name in $(list_generations); do
-		[ -z "$(added_paths "$name" | head -n 1)" ] || kept=yes
+		[ -z "$(added_paths "$name")" ] || kept=yes
 	done
 	[ "$kept" = no ] || warn "the files that were added to the bundle are kept in $versions/added, and return if it is installed again"
 }

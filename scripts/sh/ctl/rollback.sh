@@ -81,7 +81,7 @@ try_again() {
 	local current staged
 	current=$(current_generation)
 	staged=$(read_value "$state_dir/staged")
-	write_value "$generations/$staged/retried" "" || return
+	mark "$generations/$staged/retried" || return
 	write_value "$state_dir/baselines/$1" outage || return
 	rm -f "$state_dir/failed/$staged"
 	swap_to "$staged" || return
@@ -96,7 +96,7 @@ roll_back_by_hand() {
 	[ "$has_bundle" = yes ] || die "cannot roll back: a package without a bundle keeps no earlier version"
 	target=$(rollback_target "${current%.*}")
 	# Where no service has run, as in an image, none was ever on trial.
-	[ -n "$target" ] || target=$(older_generations "${current%.*}" | head -n 1)
+	[ -n "$target" ] || target=$(older_generations "${current%.*}" | sed -n 1p)
 	[ -n "$target" ] || die "cannot roll back: there is no earlier good version"
 	observe | owe_starts "$current" || return
 	for name in $(list_generations); do

@@ -45,7 +45,25 @@ wanted_services_of() {
 		return
 	fi
 	described service "$1/description" | while IFS= read -r line; do
-		! live_described service | grep -q "^${line%% *} " || printf '%s\n' "$line"
+		[ -z "$(installed_settings "${line%% *}")" ] || printf '%s\n' "$line"
+	done
+}
+
+# Prints the installed version's settings for service $1, if it has the service.
+installed_settings() {
+	local name settings
+	live_described service | while read -r name settings; do
+		[ "$name" != "$1" ] || printf '%s\n' "$name $settings"
+	done
+}
+
+# Prints the settings $1 with the "restart" of the installed version. After a
+# rollback, its process is the one that would be interrupted.
+with_installed_restart() {
+	local name unit user start restart rest installed
+	installed=$(installed_settings "${1%% *}" | cut -d ' ' -f 5)
+	print_lines "$1" | while read -r name unit user start restart rest; do
+		printf '%s\n' "$name $unit $user $start ${installed:-$restart} $rest"
 	done
 }
 
@@ -65,6 +83,7 @@ reconcile_services() {
 	# Until the hooks have passed, the generation may yet be put back.
 	! hooks_outstanding || return 0
 	print_lines "$wanted" | while IFS= read -r line; do
+		is_installed "$current" || line=$(with_installed_restart "$line")
 		adopt_service_settings "${line%% *}" "$line" </dev/null || exit
 		[ -e "$state_dir/services/${line%% *}/introduced" ] || introduce_service "${line%% *}" "$current" </dev/null || exit
 	done
@@ -79,8 +98,8 @@ adopt_service_settings() {
 		update_value "$record/settings" "$2"
 		return
 	fi
-	note_value "$record/since" "$(boot_id) $(clock)" && write_value "$record/settings" "$2" || return
-	observe "$1" | grep -F " unversioned " | note_baselines
+	note_value "$record/since" "$this_boot $(clock)" && write_value "$record/settings" "$2" || return
+	select_from unversioned "$(observe "$1")" | note_baselines
 }
 
 # Disables service $1, and notes how it was left in case a rollback brings it back.
@@ -99,7 +118,7 @@ drop_service() {
 	# Installing it again is then a first install, which enables and starts it.
 	rm -f "$record/introduced"
 	disable_unit "$unit"
-	write_value "$record/dropped" ""
+	mark "$record/dropped"
 }
 
 # Gives service $1 its first install, on generation $2. Enabling works offline
@@ -123,13 +142,13 @@ introduce_service() {
 	if [ ! -d "$generations/$2/progress" ] && [ -z "$(rollback_target)" ]; then
 		rm -f "$state_dir/good/$2"
 	fi
-	update_value "$generations/$2/checking" "" && update_value "$state_dir/unsettled" "" || return
-	write_value "$state_dir/services/$1/introduced" ""
+	mark "$generations/$2/checking" && mark "$state_dir/unsettled" || return
+	mark "$state_dir/services/$1/introduced"
 }
 
 owe_start() {
 	if manager_running && policy_allows "$1" start; then
-		write_value "$state_dir/due/$1" ""
+		mark "$state_dir/due/$1"
 	fi
 }
 

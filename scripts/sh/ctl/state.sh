@@ -40,7 +40,7 @@
 
 lock_state() {
 	local format
-	[ "$(id -u)" = 0 ] || [ -n "$root" ] || die "only root can do that"
+	[ "$this_user" = 0 ] || [ -n "$root" ] || die "only root can do that"
 	take_lock lock || die "cannot lock $state_dir"
 	format=$(read_value "$state_dir/format")
 	case $format in
@@ -59,9 +59,9 @@ register_package() {
 	[ -f "$state_dir/swaps" ] || adopt_released_state || return
 	if [ ! -f "$state_dir/ctl" ] || [ "$(file_sha256 "$prefix/ctl")" != "$(file_sha256 "$state_dir/ctl")" ]; then
 		cp "$prefix/ctl" "$state_dir/ctl.new" && flush_files "$state_dir/ctl.new" || return
-		mv -f "$state_dir/ctl.new" "$state_dir/ctl" || return
+		mv -f "$state_dir/ctl.new" "$state_dir/ctl" && flush_files "$state_dir" || return
 	fi
-	write_value "$state_dir/packages/$1" "$description" && flush_files "$state_dir"
+	write_value "$state_dir/packages/$1" "$description"
 }
 
 # Takes over from the ctl of pkgtool 0.1, which kept marks for each service
@@ -78,7 +78,7 @@ adopt_released_state() {
 		if [ -f "$record/running" ] && read -r instance generation <"$record/running" && manager_running; then
 			! is_noted_instance "$unit" "$instance" || oldest=$generation
 		fi
-		[ ! -e "$record/owed" ] || write_value "$state_dir/due/$unit" "" || return
+		[ ! -e "$record/owed" ] || mark "$state_dir/due/$unit" || return
 		[ ! -e "$record/proven" ] || write_value "$state_dir/baselines/$unit" healthy || return
 	done
 	note_swap "${current:-unversioned}" "$oldest" || return
@@ -90,23 +90,6 @@ adopt_released_state() {
 	done
 	rm -f "$state_dir"/services/*/running "$state_dir"/services/*/owed "$state_dir"/services/*/checked \
 		"$state_dir"/services/*/proven "$state_dir/probe-output"
-}
-
-# Saves what generation $2 needs of package $1 to be returned to.
-remember_package() {
-	local copy="$generations/$2/packages/$1" draft="$generations/$2/draft"
-	rm -rf "${draft:?}"
-	copy_definitions "$1" "$(cat "$prefix/.packages/$1/description")" "$draft" || return
-	if [ ! -d "$copy" ]; then
-		make_directory "${copy%/*}" && flush_all "$draft" && mv "$draft" "$copy" && flush_files "${copy%/*}"
-	elif [ "$(tree_digest "$draft")" != "$(tree_digest "$copy")" ]; then
-		cp -Rp "$draft/." "$copy" && flush_all "$copy"
-	fi || return
-	rm -rf "${draft:?}"
-}
-
-tree_digest() {
-	(cd "$1" && find . -type f | sort | for_listed cksum)
 }
 
 # Prints the names in directory $1. Ours hold no spaces.

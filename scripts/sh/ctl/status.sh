@@ -19,7 +19,7 @@ report_status() {
 	fi
 	if ! all_packages_ready; then
 		printf '%s\n' "pending the packages are not all configured at $id" fault
-	elif [ -e "$state_dir/swapping" ] || [ ! -f "$state_dir/staged" ]; then
+	elif [ -e "$state_dir/swapping" ]; then
 		printf '%s\n' "pending the activation of $id; if the package manager has finished, run $prefix/ctl activate" fault
 	fi
 	observe | report_services "$current" "$standing"

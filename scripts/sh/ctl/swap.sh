@@ -8,11 +8,11 @@ swap_to() {
 	local old
 	old=$(current_generation)
 	for_privileged "$versions/$1" arm_file || return
-	update_value "$state_dir/unsettled" "" || return
+	mark "$state_dir/unsettled" || return
 	write_value "$state_dir/previous" "$old" || return
 	rm -rf "${generations:?}/${1:?}/progress" "${generations:?}/$1/emptied" "$state_dir/aligned"
 	if [ -e "$state_dir/good/$1" ]; then
-		write_value "$generations/$1/checking" "" || return
+		mark "$generations/$1/checking" || return
 	fi
 	write_value "$state_dir/swapping" "${2:-hooked}" || return
 	observe | mark_runs "$1" || return
@@ -34,8 +34,7 @@ move_link() {
 # Records that processes which start from now on run $1. If this is the first
 # record since the boot, the earlier ones ran $2. Those that ran $3 are forgotten.
 note_swap() {
-	local boot line lines=''
-	boot=$(boot_id)
+	local boot="$this_boot" line lines=''
 	if [ -f "$state_dir/swaps" ]; then
 		while IFS= read -r line; do
 			[ "${line%% *}" != "$boot" ] || lines="$lines$line$newline"

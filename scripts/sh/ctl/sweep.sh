@@ -45,12 +45,7 @@ holds_added_files() {
 	local path
 	[ "$has_bundle" = yes ] && [ ! -e "$generations/$1/emptied" ] || return
 	[ ! -s "$generations/$1/lent" ] || return 0
-	added_paths "$1" | {
-		while IFS= read -r path; do
-			is_directory "$versions/$1/$path" || exit 0
-		done
-		exit 1
-	}
+	[ -n "$(added_paths "$1" | while IFS= read -r path; do is_directory "$versions/$1/$path" || echo file; done)" ]
 }
 
 has_swept() {

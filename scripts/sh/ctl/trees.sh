@@ -101,7 +101,7 @@ copy_directory() {
 	local mode owner group
 	mode_and_owner "$1" numeric | {
 		read -r mode owner group && mkdir -m "$mode" "$2" || exit
-		[ "$(id -u)" != 0 ] || chown -h "$owner:$group" "$2"
+		[ "$this_user" != 0 ] || chown -h "$owner:$group" "$2"
 	}
 }
 

@@ -4,7 +4,6 @@
 # answers of probe_health in $2.
 record_progress() {
 	local name unit state pid run crashes flags from age old new health now
-	[ -n "$1" ] || return 0
 	now=$(clock)
 	while read -r name unit state pid run crashes flags from age; do
 		[ ! -e "$state_dir/services/$name/dropped" ] || continue
@@ -31,6 +30,8 @@ record_progress() {
 		*) continue ;;
 		esac
 		[ "$new" != "$old" ] || continue
+		# Nothing works during a shutdown.
+		! among "${new%% *}" unhealthy crashed refused || manager_answers || continue
 		note_value "$generations/$1/progress/$unit" "$new" || return
 		[ "${new%% *}" = "${old%% *}" ] || report_progress "$1" "$unit" "${old%% *}" "${new%% *}"
 	done
@@ -116,7 +117,7 @@ note_baselines() {
 			write_value "$state_dir/baselines/$unit" "$seen" || return
 		fi
 	done
-	[ "$working" = no ] || [ -e "$state_dir/good/$current" ] || write_value "$generations/$current/worked" ""
+	[ "$working" = no ] || [ -e "$state_dir/good/$current" ] || mark "$generations/$current/worked"
 }
 
 # Succeeds if a service in state $1, after $2 crashes and at age $3, is between two more.
@@ -136,7 +137,7 @@ accept_generation() {
 	done || return
 	forget_dropped_baselines
 	if [ ! -e "$state_dir/good/$current" ]; then
-		write_value "$state_dir/good/$current" "" || return
+		mark "$state_dir/good/$current" || return
 		[ -z "$1" ] || log "${current%.*} passed its trial"
 		! is_installed "$current" || rm -f "$state_dir/failure"
 	fi
@@ -167,7 +168,7 @@ reject_generation() {
 		if [ -n "$obstacle" ]; then
 			write_value "$state_dir/baselines/$unit" "$(baseline_from "${result%% *}")" || return
 		elif [ "$kind" = unhealthy ] && [ ! -e "$generations/$current/retried" ]; then
-			write_value "$generations/$current/suspects/$unit" "" || return
+			mark "$generations/$current/suspects/$unit" || return
 		fi
 	done
 	[ -n "$obstacle" ] || print_lines "$services" | owe_starts "$current" || return
@@ -183,7 +184,7 @@ owe_starts() {
 		result=$(progress_of "$1" "$unit")
 		case $state/${result%% *}/$(setting "$name" restart) in
 		*/never) ;;
-		crashed/crashed/* | exited/crashed/* | stopped/refused/*) write_value "$state_dir/due/$unit" "" || return ;;
+		crashed/crashed/* | exited/crashed/* | stopped/refused/*) mark "$state_dir/due/$unit" || return ;;
 		esac
 	done
 }

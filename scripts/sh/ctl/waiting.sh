@@ -74,6 +74,13 @@ announce_hold() {
 	done | interrupt start
 }
 
+# Nothing is waiting any more, though some of observe's lines in $1 may be left old.
+end_hold() {
+	[ ! -e "$state_dir/pending" ] || rm -f "$state_dir/pending" "$state_dir/gave-up"
+	[ ! -e "$state_dir/callers" ] || process_alive "$state_dir/callers" || rm -f "$state_dir/callers"
+	hold_off_restarters "$(print_lines "$1" | old_units "$(current_generation)")"
+}
+
 # Driver $1 stops waiting for the action $2.
 hand_over() {
 	local reason

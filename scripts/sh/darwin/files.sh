@@ -107,9 +107,7 @@ hold_off_restarters() {
 # Takes the lock $1. shlock breaks one whose process has gone. The name is particular
 # to this boot, so that a reused process ID cannot keep a lock from before it alive.
 take_lock() {
-	local booted
-	booted=$(boot_id) || return
-	lock=$state_dir/$1.$booted
+	lock=$state_dir/$1.$this_boot
 	until make_directory "$state_dir" && shlock -f "$lock" -p $$; do
 		[ -w "$state_dir" ] || return
 		sleep 0.2

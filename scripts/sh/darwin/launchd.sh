@@ -5,7 +5,7 @@ manager_name() {
 }
 
 # Fails when installing on a volume other than the running system's.
-manager_running() {
+manager_answers() {
 	[ -z "$root" ]
 }
 
@@ -77,7 +77,7 @@ start_units() {
 			launchctl kickstart -k "system/$unit"
 		else
 			# If we are killed between the two, the job must not be taken for a stopped one.
-			write_value "$state_dir/due/$unit" "" && stop_unit "$unit" && loaded="$loaded $unit"
+			mark "$state_dir/due/$unit" && stop_unit "$unit" && loaded="$loaded $unit"
 		fi
 	done
 	with_files_locked carry_added ""
@@ -141,7 +141,7 @@ preset_unit() {
 
 # A daemon whose plist is installed loads at boot, unless an override disables it.
 enable_unit() {
-	! manager_running || launchctl enable "system/$1"
+	! manager_answers || launchctl enable "system/$1"
 }
 
 # An override lasts while a job is dropped, so there is nothing to note of it.
@@ -155,7 +155,7 @@ disable_unit() {
 }
 
 unit_disabled() {
-	manager_running && launchctl print-disabled system | grep -F "\"$1\" =>" | grep -qE '=> (disabled|true)'
+	manager_answers && launchctl print-disabled system | grep -F "\"$1\" =>" | grep -qE '=> (disabled|true)'
 }
 
 unit_path() {
@@ -176,7 +176,7 @@ withdraw_unit() {
 # Makes the log $1 for a daemon that runs as user $2. A daemon that is not root
 # could not make it.
 create_log() (
-	if path_exists "$root$1" || ! manager_running; then
+	if path_exists "$root$1" || ! manager_answers; then
 		return 0
 	fi
 	enter_directory "${1%/*}" && only_root_writes . || return 0

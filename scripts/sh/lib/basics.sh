@@ -20,7 +20,7 @@ read_value() {
 
 # Replaces file $1 with the text $2, whole or not at all, even if the power fails.
 write_value() {
-	make_directory "${1%/*}" || return
+	make_lasting_directory "${1%/*}" || return
 	printf '%s\n' "$2" >"$1.new" && flush_files "$1.new" || return
 	mv -f "$1.new" "$1" && flush_files "${1%/*}"
 }
@@ -30,7 +30,12 @@ update_value() {
 	{ [ -f "$1" ] && [ "$(read_value "$1")" = "$2" ]; } || write_value "$1" "$2"
 }
 
-# The same, for what need not outlast a reboot.
+# The same for a file that says all it has to say by existing.
+mark() {
+	[ -e "$1" ] || { make_lasting_directory "${1%/*}" && true >"$1" && flush_files "$1" "${1%/*}"; }
+}
+
+# Replaces file $1 with the text $2, which need not outlast a reboot.
 note_value() {
 	make_directory "${1%/*}" || return
 	printf '%s\n' "$2" >"$1.$$" && mv -f "$1.$$" "$1"
@@ -42,8 +47,18 @@ print_lines() {
 }
 
 make_directory() {
-	[ ! -d "$1/" ] || return 0
-	make_directory "${1%/*}" && (umask 022 && mkdir -p "$1") && flush_files "${1%/*}/"
+	[ -d "$1/" ] || (umask 022 && mkdir -p "$1")
+}
+
+# The same, so that it outlasts a power failure.
+make_lasting_directory() {
+	local directory="$1" parent="$1"
+	set --
+	until [ -d "$parent/" ]; do
+		parent=${parent%/*}
+		set -- "$@" "$parent/"
+	done
+	[ $# = 0 ] || { make_directory "$directory" && flush_files "$@"; }
 }
 
 remove_if_empty() {

@@ -67,7 +67,7 @@ place_config() (
 note_missing_directories() {
 	local directory="$1"
 	until [ -d "$root$directory/" ]; do
-		write_value "$records/directories$directory/.made" "" || return
+		mark "$records/directories$directory/.made" || return
 		directory=${directory%/*}
 	done
 }

@@ -17,21 +17,22 @@ described() {
 	done <"$2"
 }
 
-# Copies what is installed of package $1, outside the bundle, to the directory $3.
-# $2 is its description.
+# Copies what is installed of package $1, outside the bundle, to the directory $2.
+# The input is its description.
 copy_definitions() {
-	local path name
-	make_directory "$3" && printf '%s\n' "$2" >"$3/description" || return
+	local kind path
+	make_directory "$2" && cat >"$2/description" || return
 	[ "$has_bundle" = yes ] || return 0
 	if [ -d "$prefix/.packages/$1/defaults" ]; then
-		cp -Rp "$prefix/.packages/$1/defaults" "$3/" || return
+		cp -Rp "$prefix/.packages/$1/defaults" "$2/" || return
 	fi
-	described unit "$3/description" | while IFS= read -r path; do
-		[ ! -f "$root$path" ] || { make_directory "$3/units${path%/*}" && cp "$root$path" "$3/units$path"; } || exit
-	done || return
-	for name in $(described launcher "$3/description"); do
-		[ ! -f "$prefix/bin/$name" ] || { make_directory "$3/launchers" && cp "$prefix/bin/$name" "$3/launchers/"; } || return
-	done
+	while read -r kind path; do
+		if [ "$kind" = unit ] && [ -f "$root$path" ]; then
+			make_directory "$2/units${path%/*}" && cp "$root$path" "$2/units$path"
+		elif [ "$kind" = launcher ] && [ -f "$prefix/bin/$path" ]; then
+			make_directory "$2/launchers" && cp "$prefix/bin/$path" "$2/launchers/"
+		fi || return
+	done <"$2/description"
 }
 
 # Notes that the config file $1 is about to exist for the first time, so that a

@@ -12,13 +12,13 @@ remember_released_versions() {
 		record=$generations/${directory##*/}
 		[ -f "$directory/.pkgtool/manifest" ] && [ ! -d "$record" ] || continue
 		rm -rf "${generations:?}/.new"
-		write_value "$generations/.new/released" "" || return
+		mark "$generations/.new/released" || return
 		side_paths "$directory" >"$generations/.new/made" || return
 		if [ "${directory##*/}" = "$(current_generation)" ] || has_needed_commands "$directory"; then
 			for description in "$prefix"/.packages/*/description; do
 				[ -f "$description" ] || continue
 				name=${description%/*}
-				copy_definitions "${name##*/}" "$(complete_description "$name")" "$generations/.new/packages/${name##*/}" || return
+				complete_description "$name" | copy_definitions "${name##*/}" "$generations/.new/packages/${name##*/}" || return
 			done
 		fi
 		flush_tree "$generations/.new"
@@ -75,7 +75,7 @@ protect_added_files() {
 	local directory
 	[ "$has_bundle" = yes ] || return 0
 	for directory in "$versions"/*; do
-		if [ -f "$directory/.pkgtool/manifest" ] && [ -n "$(added_paths "${directory##*/}" | head -n 1)" ]; then
+		if [ -f "$directory/.pkgtool/manifest" ] && [ -n "$(added_paths "${directory##*/}")" ]; then
 			warn "the files that were added to the bundle stay in $directory until the next upgrade"
 			mv "$directory/.pkgtool/manifest" "$directory/.pkgtool/manifest.kept"
 		fi

@@ -40,7 +40,7 @@ expect_new_files() {
 # then disabled, must not be enabled as if it were new. $2 is its unit.
 adopt_service() {
 	if [ ! -d "$prefix/.packages/$package" ] && is_upgrade && unit_disabled "$2"; then
-		write_value "$state_dir/services/$1/introduced" ""
+		mark "$state_dir/services/$1/introduced"
 	fi
 }
 

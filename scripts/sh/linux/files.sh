@@ -41,13 +41,13 @@ flush_files() {
 	sync "$@" 2>/dev/null || sync
 }
 
-# The same for a small tree, and for a large one.
+# The same for a small tree, and for large ones.
 flush_all() {
 	find "$1" ! -type l -exec sync {} + 2>/dev/null || sync
 }
 
 flush_tree() {
-	sync -f "$1" 2>/dev/null || sync
+	sync -f "$@" 2>/dev/null || sync
 }
 
 # Prints "MODE OWNER GROUP" of the file $1. With $2, they are numbers.
@@ -91,7 +91,7 @@ clear_capabilities() {
 # Takes the lock $1. Only root can open it, so no user can hold it. A system
 # without flock has no systemd, and so no watcher to keep out.
 take_lock() {
-	make_directory "$state_dir" || return
+	make_lasting_directory "$state_dir" || return
 	command -v flock >/dev/null || return 0
 	[ -e "$state_dir/$1" ] || (umask 077 && : >>"$state_dir/$1") || return
 	exec 8>>"$state_dir/$1"

@@ -27,16 +27,14 @@ start_time() {
 	process_start "$1"
 }
 
-# Prints the time on the same clock: that at which the calling subshell started.
-clock() {
-	local now
-	now=$(process_start self)
-	printf '%s\n' "${now:-0}"
-}
+# Prints the time on the same clock: that at which this subshell started.
+clock() (
+	if [ -r /proc/self/stat ]; then process_start self; else echo 0; fi
+)
 
 boot_id() {
 	local boot=none
-	[ ! -r /proc/sys/kernel/random/boot_id ] || boot=$(cat /proc/sys/kernel/random/boot_id)
+	[ ! -r /proc/sys/kernel/random/boot_id ] || read -r boot </proc/sys/kernel/random/boot_id
 	printf '%s\n' "$boot"
 }
 

@@ -6,7 +6,7 @@ manager_name() {
 
 # Fails in an image being built, a chroot, a system with another init, and one
 # that is shutting down, where no version could pass a health check.
-manager_running() {
+manager_answers() {
 	[ -z "$root" ] && [ -d /run/systemd/system ] && [ -d /proc/1 ] || return
 	among "$(systemctl is-system-running 2>/dev/null)" initializing starting running degraded maintenance
 }
