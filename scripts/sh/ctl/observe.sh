@@ -26,13 +26,17 @@ observe() {
 
 # Completes the service manager's lines about service $1.
 date_processes() {
-	local unit state pid run crashes flags started now from age
+	local unit state pid run crashes flags started now from age noted generation
 	while read -r unit state pid run crashes flags; do
 		started='' from=- age=0
 		[ "$pid" = 0 ] || started=$(start_time "$pid")
 		now=$(clock)
 		if [ -n "$started" ]; then
 			from=$(generation_at "$1" "$started") age=$((now - started))
+			# A daemon is younger than the process that chose its generation and forked it.
+			if [ -f "$state_dir/starts/$unit" ] && read -r noted generation <"$state_dir/starts/$unit"; then
+				[ "$noted" != "$this_boot/$run" ] || from=$generation
+			fi
 		elif [ "$state" = running ] && [ "$pid" = 0 ]; then
 			age=$now
 		fi

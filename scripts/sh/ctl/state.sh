@@ -9,6 +9,7 @@
 #   staged            the generation that was cloned from the installed files
 #   previous          the generation that was active before the last swap
 #   swaps             "BOOT TIME GEN": what a process runs that started after TIME
+#   starts/UNIT       "RUN GEN" of a start that was under way at a swap
 #   swapping          a swap has begun; "hooks" until its hooks have passed
 #   aligned           the generation whose units and config are in place
 #   restored          the units and launchers that we put back for it

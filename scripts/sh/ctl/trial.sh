@@ -88,6 +88,7 @@ describe_result() {
 mark_runs() {
 	local unit state run crashes from _
 	while read -r _ unit state _ run crashes _ from _; do
+		[ "$state" != starting ] || [ "$from" = - ] || note_value "$state_dir/starts/$unit" "$run $from" || return
 		case $state/$from/$(progress_of "$1" "$unit") in
 		job/* | */"$1"/"up $run "* | */"$1"/"passed $run "*) ;;
 		*/"$1"/*) note_value "$generations/$1/progress/$unit" "starting $run $crashes 0 0 0" || return ;;
