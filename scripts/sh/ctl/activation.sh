@@ -57,6 +57,7 @@ print_excuses() {
 	local unit baseline
 	for unit in $(names_in "$state_dir/baselines"); do
 		baseline=$(read_value "$state_dir/baselines/$unit")
+		[ "$baseline" != outage ] || baseline=unhealthy
 		if among "$baseline" unhealthy crashing; then
 			log "$(unit_name "$unit") was already $baseline, so that alone will not roll ${1%.*} back"
 		fi

@@ -87,6 +87,7 @@ lend() {
 	flush_tree "$versions/$2"
 	# Where both generations have added a path, the active one's is the one in use.
 	of_kind taken "$plan" | sort | not_own "$2" >>"$generations/$1/deleted"
+	{ of_kind taken "$plan" && of_kind blocked "$plan"; } | without_deleted "$1" | name_set_aside "$2"
 	{ of_kind free "$plan" && of_kind lent "$plan"; } >"$generations/$1/lent.new" || return
 	flush_files "$generations/$1/lent.new" && mv -f "$generations/$1/lent.new" "$generations/$1/lent"
 }
@@ -179,15 +180,15 @@ deliver() {
 	remove_if_empty "$versions/added"
 	flush_tree "$versions"
 	aside=$(cd "$versions/added" 2>/dev/null && list_tree | grep -avx '\.' | compare_trees "$versions/added" "$versions/$1")
-	{ of_kind taken "$aside" && of_kind blocked "$aside"; } | name_set_aside "$1" "$versions/added"
+	{ of_kind taken "$aside" && of_kind blocked "$aside"; } | name_set_aside "$1"
 }
 
-# Says, once for each, that generation $1 has no room for the listed paths in $2.
+# Says, once for each, that generation $1 has no room for the listed paths.
 name_set_aside() {
 	local path
 	while IFS= read -r path; do
 		if ! grep -qsxF -e "$path" "$generations/$1/named"; then
-			log "${1%.*} has its own ${path#./}, so the one that was added is set aside in $2"
+			log "${1%.*} has its own ${path#./}, so the one that was added is set aside, in $versions/added"
 			printf '%s\n' "$path" >>"$generations/$1/named"
 		fi
 	done

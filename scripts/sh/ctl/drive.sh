@@ -69,7 +69,7 @@ drive() {
 		release_lock
 		case $action in
 		interrupt*)
-			if wait_for_turn "$1" "$(select_units "$services" "${action#interrupt}")"; then
+			if wait_for_turn "$1" "$(select_units "$services" "$(with_dependents "${action#interrupt}" "$services")")"; then
 				cleared=$action
 			elif [ "$1" = script ] || [ "$hold" = expired ]; then
 				relock "$1" && hand_over "$1" "$action"

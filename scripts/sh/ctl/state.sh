@@ -74,6 +74,8 @@ adopt_released_state() {
 	for file in "$versions"/*/.pkgtool/manifest.kept; do
 		[ ! -f "$file" ] || mv "$file" "${file%.kept}" || return
 	done
+	# That ctl lends nothing, so a link that it did not make is no deletion.
+	rm -f "$generations"/*/lent
 	for name in $(known_services); do
 		record=$state_dir/services/$name unit=$(setting "$name" unit)
 		if [ -f "$record/running" ] && read -r instance generation <"$record/running" && manager_running; then

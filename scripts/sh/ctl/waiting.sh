@@ -25,6 +25,25 @@ wait_for_turn() {
 	return 1
 }
 
+# Prints the units $1, and those that the manager would stop along with them, if
+# any of observe's lines in $2 could be such a one.
+with_dependents() {
+	local units="$1" unit next
+	if [ "$(select_units "$2" "$1")" != "$2" ]; then
+		# shellcheck disable=SC2086 # lists of names
+		set -- $units
+		while [ $# -gt 0 ]; do
+			unit=$1
+			shift
+			for next in $(dependents_of "$unit"); do
+				# shellcheck disable=SC2086
+				among "$next" $units || { units="$units $next" && set -- "$@" "$next"; }
+			done
+		done
+	fi
+	printf '%s\n' "$units"
+}
+
 # Prints "SECONDS REASON" if driver $1 must wait before it interrupts observe's
 # lines $2. SECONDS is how long that may take.
 find_hold() {
@@ -60,9 +79,11 @@ find_hold() {
 announce_hold() {
 	local units services name state _
 	units=$(print_lines "$2" | cut -d ' ' -f 2 | tr '\n' ' ')
-	write_value "$state_dir/pending" "waiting for $1"
+	if [ "$(read_value "$state_dir/pending")" != "waiting for $1" ] || called_by_script; then
+		write_value "$state_dir/pending" "waiting for $1"
+		log "waiting in the background for $1, before interrupting: ${units% }"
+	fi
 	hold_off_restarters "$units"
-	log "waiting in the background for $1, before interrupting: ${units% }"
 	services=$(select_units "$(observe)" "$units")
 	for name in $(print_lines "$services" | cut -d ' ' -f 1); do
 		[ ! -e "$state_dir/services/$name/dropped" ] || return 0

@@ -50,6 +50,11 @@ job_field() {
 	printf '%s\n' "$2" | sed -nE "s/^[[:space:]]*$1 = //p" | head -n 1
 }
 
+# One job's restart is never passed on to another.
+dependents_of() {
+	true
+}
+
 # Succeeds if job $1 is still the instance $2 that pkgtool 0.1 noted.
 is_noted_instance() {
 	local pid

@@ -132,6 +132,11 @@ start_was_refused() {
 	return 1
 }
 
+# Prints the units that a stop or restart of unit $1 is passed on to.
+dependents_of() {
+	systemctl show -p RequiredBy,BoundBy,ConsistsOf "$1" | cut -d = -f 2-
+}
+
 # Succeeds if unit $1 is still the instance $2 that pkgtool 0.1 noted.
 is_noted_instance() {
 	[ "$(systemctl show -p MainPID "$1")" != MainPID=0 ] &&
