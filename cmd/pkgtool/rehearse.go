@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pkgtool/pkgtool/internal/cli/report"
 	"github.com/pkgtool/pkgtool/internal/rehearse"
 )
 
@@ -13,38 +14,49 @@ func newRehearse() *cobra.Command {
 	var options rehearse.Options
 	output := asText
 	command := &cobra.Command{
-		Use:   "rehearse --root DIR --from OLD... --to NEW...",
+		Use:   "rehearse --root DIR [--from OLD...] --to NEW...",
 		Short: "Install, upgrade, downgrade and remove packages in a throwaway container",
 		Long: `Rehearse boots DIR under systemd-nspawn, with no network, and installs OLD. It then
 upgrades to NEW from inside the running service, while a reader keeps opening the
-running version's files, and last downgrades and removes.
+running version's files, and waits out NEW's trial. Last it downgrades and removes.
+Without --from, it installs, starts and removes NEW.
 
 It takes any tool's deb or rpm files and needs root. DIR, which may be /, is never
 changed. It is no sandbox for packages that you do not trust.`,
-		Example: "  sudo pkgtool rehearse --root / --from old/*.deb --to dist/*.deb",
+		Example: "  sudo pkgtool rehearse --root / --from old/*.deb --to dist/*.deb\n" +
+			"  sudo pkgtool rehearse --root roots/suse --manager zypper --service proxy@a --to dist/*.rpm",
 	}
 	lists := fileLists{command: command}
 	lists.add(&options.From, "from", "the old release's package `files`")
 	lists.add(&options.To, "to", "the new release's package `files`")
 	lists.add(&options.With, "with", "package `files` to install first, such as dependencies")
-	command.Flags().StringVar(&options.Root, "root", "", "a system's root `directory`, with systemd and D-Bus installed")
-	command.Flags().DurationVar(&options.Settle, "timeout", time.Minute, "how long services get to reach a version after each step")
+	flags := command.Flags()
+	flags.StringVar(&options.Root, "root", "", "a system's root `directory`, with systemd and D-Bus installed")
+	flags.StringVar(&options.Manager, "manager", "",
+		"the package `manager`: apt, dnf, dnf5, zypper or rpm (default: the first of these that fits)")
+	flags.StringArrayVar(&options.Services, "service", nil,
+		"a `service` or template instance to start (repeatable); the upgrade's job runs in the first")
+	flags.BoolVar(&options.AllowUnhealthy, "allow-unhealthy", false,
+		"excuse a service that stays up but never passes its health check, as when it needs its server")
+	flags.DurationVar(&options.Settle, "timeout", time.Minute,
+		"how long services get to reach a version after each step, besides health checks and the trial")
+	complete(command, "manager", "apt", "dnf", "dnf5", "zypper", "rpm")
 	output.register(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := lists.distribute(args); err != nil {
 			return err
 		}
-		if options.Root == "" || len(options.From) == 0 || len(options.To) == 0 {
+		if options.Root == "" || len(options.To) == 0 {
 			return usageError(command)
 		}
 		display := newProgress()
-		options.Begin = func(step string) { display.Say("rehearsing the " + step) }
-		report, err := rehearse.Run(command.Context(), options)
+		options.Progress = func(line string) { display.Say(report.Safe(line)) }
+		outcome, err := rehearse.Run(command.Context(), options)
 		if err != nil {
 			return err
 		}
-		if err := printResult(output, report); err != nil || report.OK {
+		if err := printResult(output, outcome); err != nil || outcome.OK {
 			return err
 		}
 		return exitFaults

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -36,24 +37,42 @@ func eachFormat(t *testing.T, test func(t *testing.T, format string)) {
 	}
 }
 
-// ourRelease builds two packages, and returns their paths.
-func ourRelease(t *testing.T, format, version, program string) []string {
-	dir := t.TempDir()
-	writeFile(t, filepath.Join(dir, "tree/bin/daemon"), []byte(program))
-	writeFile(t, filepath.Join(dir, "tree/lib", version, "module"), nil)
-	writeFile(t, filepath.Join(dir, "pkgtool.yaml"), []byte(`
-name: stage
-version: ${VERSION}
-targets: [linux/all]
+// sample is a release of ours, with the commands stage-daemon and stage-probe.
+type sample struct {
+	// recipe is the rest of the recipe, or empty for one service in a package of its own.
+	recipe string
+	// daemon and probe are the programs, or empty for ones that work.
+	daemon, probe string
+	// builder is another pkgtool to build it with.
+	builder string
+}
+
+const (
+	stageBundle  = "bundle: {src: tree, commands: {stage-daemon: bin/daemon, stage-probe: bin/probe}}\n"
+	splitRelease = `
 bundle: {src: tree}
 packages:
   - name: stage-daemon
     commands: {stage-daemon: bin/daemon}
-    services: [{name: stage, command: [stage-daemon]}]
-`))
-	expect(t, 0, pkgtool(t, dir, "build", "--format", format, "--set", "VERSION="+version))
-	packages, _ := filepath.Glob(filepath.Join(dir, "dist/*."+format))
-	return packages
+    services: [{name: stage, command: [stage-daemon], health: {stable_for: 2s}}]
+`
+)
+
+// build returns the paths of the packages.
+func (s sample) build(t *testing.T, format, version string) []string {
+	t.Helper()
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "tree/bin/daemon"), []byte(cmp.Or(s.daemon, daemon)))
+	writeFile(t, filepath.Join(dir, "tree/bin/probe"), []byte(cmp.Or(s.probe, "#!/bin/sh\n")))
+	writeFile(t, filepath.Join(dir, "tree/lib", version, "module"), nil)
+	writeFile(t, filepath.Join(dir, "pkgtool.yaml"),
+		[]byte("name: stage\nversion: '"+version+"'\ntargets: [linux/all]\n"+cmp.Or(s.recipe, splitRelease)))
+	command := pkgtool(t, dir, "build", "--format", format)
+	if s.builder != "" {
+		command.Path = s.builder
+	}
+	expect(t, 0, command)
+	return fixtures.Must(filepath.Glob(filepath.Join(dir, "dist/*."+format)))(t)
 }
 
 // nfpmRelease is an ordinary package, whose files are replaced in place.
@@ -95,46 +114,98 @@ scripts: {postinstall: %[1]s/postinstall, preremove: %[1]s/preremove}
 	return []string{path}
 }
 
+// rehearsalArgs rehearses on this machine's root, unless a later --root says otherwise.
 func rehearsalArgs(from, to []string, more ...string) []string {
-	return slices.Concat([]string{"rehearse", "--root", "/", "--from"}, from, []string{"--to"}, to, more)
+	if len(from) > 0 {
+		from = append([]string{"--from"}, from...)
+	}
+	return slices.Concat([]string{"rehearse", "--root", "/"}, from, []string{"--to"}, to, more)
 }
 
-// upgradeOf rehearses, and returns the upgrade with the reasons why it failed.
-func upgradeOf(t *testing.T, status int, from, to []string, more ...string) (rehearse.Step, []rehearse.Reason) {
+// rehearsal is a report, with the progress that came before it.
+type rehearsal struct {
+	rehearse.Report
+	t        *testing.T
+	progress string
+}
+
+func rehearsed(t *testing.T, status int, from, to []string, more ...string) rehearsal {
 	t.Helper()
+	sandboxtest.Need(t)
 	output := expect(t, status, pkgtool(t, ".", rehearsalArgs(from, to, append(more, "--output", "json")...)...))
-	t.Log(output)
-	var report rehearse.Report
-	if err := json.Unmarshal([]byte(output[strings.Index(output, "{"):]), &report); err != nil || len(report.Steps) != 4 {
-		t.Fatalf("got %d steps, %v", len(report.Steps), err)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(output)
+		}
+	})
+	progress, report, _ := strings.Cut(output, "\n{")
+	r := rehearsal{t: t, progress: progress}
+	if err := json.Unmarshal([]byte("{"+report), &r.Report); err != nil {
+		t.Fatal(err)
 	}
+	return r
+}
+
+func (r rehearsal) step(name string) rehearse.Step {
+	r.t.Helper()
+	i := slices.IndexFunc(r.Steps, func(step rehearse.Step) bool { return step.Name == name })
+	if i < 0 {
+		r.t.Fatalf("there was no %s", name)
+	}
+	return r.Steps[i]
+}
+
+// wantReasons checks why a step failed, given in alphabetical order.
+func (r rehearsal) wantReasons(step string, want ...rehearse.Reason) {
+	r.t.Helper()
 	var reasons []rehearse.Reason
-	for _, failure := range report.Steps[1].Failures {
+	for _, failure := range r.step(step).Failures {
 		reasons = append(reasons, failure.Reason)
 	}
 	slices.Sort(reasons)
-	return report.Steps[1], slices.Compact(reasons)
+	if reasons = slices.Compact(reasons); !slices.Equal(reasons, want) {
+		r.t.Errorf("the %s failed for %q, want %q", step, reasons, want)
+	}
+}
+
+// wantServices checks where a step left every service: "NAME=VERSION", with no version for one that is down.
+func (r rehearsal) wantServices(step, want string) {
+	r.t.Helper()
+	var services []string
+	for _, service := range r.step(step).Services {
+		services = append(services, strings.TrimSuffix(service.Unit, ".service")+"="+service.Version)
+	}
+	if got := strings.Join(services, " "); got != want {
+		r.t.Errorf("after the %s: got %q, want %q", step, got, want)
+	}
+}
+
+// wantText checks what the report tells people.
+func (r rehearsal) wantText(want string) {
+	r.t.Helper()
+	if text := strings.Join(r.Lines(), "\n"); !strings.Contains(text, want) {
+		r.t.Errorf("no %q in:\n%s", want, text)
+	}
 }
 
 func TestRehearsalPassesOurPackages(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format string) {
-		upgrade, _ := upgradeOf(t, 0, ourRelease(t, format, "1.0", daemon), ourRelease(t, format, "2.0", daemon))
-		if *upgrade.Job != (rehearse.Job{Service: "stage.service", Returned: true}) || upgrade.Reader.Total == 0 || upgrade.Reader.Failed != 0 {
-			t.Errorf("job %+v, opens %+v", upgrade.Job, upgrade.Reader)
+		r := rehearsed(t, 0, sample{}.build(t, format, "1.0"), sample{}.build(t, format, "2.0"))
+		r.wantText("the job in stage.service returned")
+		if opens := r.step("upgrade").Reader; opens.Total == 0 || opens.Failed != 0 {
+			t.Errorf("opens %+v", opens)
 		}
-		if len(upgrade.Services) != 1 || upgrade.Services[0].Version != "2.0-1" {
-			t.Errorf("services %+v, want one on 2.0-1", upgrade.Services)
-		}
+		r.wantServices("upgrade", "stage=2.0-1")
+		r.wantServices("downgrade", "stage=1.0-1")
+		r.wantServices("remove", "stage=")
 	})
 }
 
-func TestRehearsalSeesARollback(t *testing.T) {
+func TestRehearsalStartsAndRemovesAnOrdinaryPackage(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format string) {
-		from, to := ourRelease(t, format, "1.0", daemon), ourRelease(t, format, "2.0", "#!/bin/sh\nexit 1\n")
-		upgrade, reasons := upgradeOf(t, 1, from, to, "--timeout", "20s")
-		if !slices.Equal(reasons, []rehearse.Reason{rehearse.WrongVersion}) || upgrade.Services[0].Version != "1.0-1" {
-			t.Errorf("got %q with %+v, want the service back on 1.0-1", reasons, upgrade.Services)
-		}
+		r := rehearsed(t, 0, nil, nfpmRelease(t, format, "1.0.0", ""))
+		r.wantServices("install", "stage=1.0.0-1")
+		r.wantServices("remove", "stage=")
 	})
 }
 
@@ -150,16 +221,14 @@ func TestRehearsalFailsOrdinaryPackages(t *testing.T) {
 			"systemctl start stage":            {rehearse.FailedOpens, rehearse.WrongVersion},
 		} {
 			from, to := nfpmRelease(t, format, "1.0.0", postinstall), nfpmRelease(t, format, "2.0.0", postinstall)
-			if _, reasons := upgradeOf(t, 1, from, to, "--timeout", "5s"); !slices.Equal(reasons, want) {
-				t.Errorf("%s: got %q, want %q", postinstall, reasons, want)
-			}
+			rehearsed(t, 1, from, to, "--timeout", "5s").wantReasons("upgrade", want...)
 		}
 	})
 }
 
 func TestAStoppedRehearsalLeavesTheHostUntouched(t *testing.T) {
 	sandboxtest.Need(t)
-	args := rehearsalArgs(ourRelease(t, "deb", "1.0", daemon), ourRelease(t, "deb", "2.0", daemon))
+	args := rehearsalArgs(sample{}.build(t, "deb", "1.0"), sample{}.build(t, "deb", "2.0"))
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		command := pkgtool(t, ".", args...)
 		// Like a terminal, signal the whole process group.

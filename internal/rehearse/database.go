@@ -49,6 +49,22 @@ func (r *rehearsal) finishInterrupted(ctx context.Context, interrupted *release)
 	return err
 }
 
+// eraseAdded takes away the packages that only the newer release has. Every manager but rpm does that by itself.
+func (r *rehearsal) eraseAdded(ctx context.Context, newer, older *release) error {
+	if r.manager.Name != "rpm" {
+		return nil
+	}
+	names, err := r.installedNames(ctx, []*release{newer})
+	for _, pkg := range older.packages {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == pkg.Name })
+	}
+	if err == nil && len(names) > 0 {
+		// If rpm refuses, the downgrade shows whether that matters.
+		_, err = r.container.Run(ctx, r.manager.Remove(names...)...)
+	}
+	return err
+}
+
 func (r *rehearsal) installedNames(ctx context.Context, releases []*release) ([]string, error) {
 	var names []string
 	for _, each := range releases {

@@ -37,18 +37,31 @@ sh -c "$@"
 read -r _ manager <` + jobPIDs + ` || exit
 while [ -e "/proc/$manager/exe" ]; do sleep 0.1; done`
 
-// runJob runs the package manager from inside the first service that is up, or
-// from a plain shell if there is none.
-func (r *rehearsal) runJob(ctx context.Context, step *Step, change *transition, argv []string) error {
-	job := &Job{}
-	var cgroup string
-	for _, state := range change.before {
-		if state.pid != 0 {
-			job.Service, cgroup = state.unit, state.cgroup
-			break
+// jobHost gives the service that runs the job: the first that --service names, or else the first that is up.
+func (r *rehearsal) jobHost(change *transition) (unitState, error) {
+	if len(r.named) > 0 {
+		if host := change.before[r.named[0]]; host.pid != 0 {
+			return host, nil
+		}
+		return unitState{}, fmt.Errorf("--service %s is not running, so the job cannot run in it", r.options.Services[0])
+	}
+	for _, service := range change.sortedWatches() {
+		if host := change.before[service.Unit]; host.pid != 0 {
+			return host, nil
 		}
 	}
-	result, err := r.container.Run(ctx, append([]string{"sh", "-c", superviseScript, "sh", jobScript, "job", cgroup}, argv...)...)
+	return unitState{}, nil
+}
+
+// runJob runs the package manager from inside a service, or from a plain shell if none is up.
+func (r *rehearsal) runJob(ctx context.Context, step *Step, change *transition, argv []string) error {
+	host, err := r.jobHost(change)
+	if err != nil {
+		return err
+	}
+	job := &Job{Service: host.unit}
+	argv = append([]string{"sh", "-c", superviseScript, "sh", jobScript, "job", host.cgroup}, argv...)
+	result, err := r.container.Run(ctx, argv...)
 	if err != nil {
 		return err
 	}

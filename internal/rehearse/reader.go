@@ -25,7 +25,7 @@ type reader struct {
 	container *sandbox.Container
 	paths     []string
 	// oldProcesses need the files for as long as they live, and so does the job.
-	oldProcesses []unitState
+	oldProcesses []int
 
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -37,7 +37,10 @@ func (r *rehearsal) startReader(ctx context.Context, change *transition) (*reade
 	if err != nil {
 		return nil, err
 	}
-	reader := &reader{container: r.container, oldProcesses: change.before, done: make(chan struct{})}
+	reader := &reader{container: r.container, done: make(chan struct{})}
+	for unit := range change.watches {
+		reader.oldProcesses = append(reader.oldProcesses, change.before[unit].pid)
+	}
 	// A file that is absent from the start, such as one that dpkg filters out, proves nothing.
 	reader.paths = slices.DeleteFunc(paths, reader.isGone)
 	ctx, reader.cancel = context.WithCancel(ctx)
@@ -71,7 +74,7 @@ func (r *rehearsal) runningFiles(ctx context.Context, running *release) ([]strin
 
 func (r *reader) loop(ctx context.Context) {
 	defer close(r.done)
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && r.stillNeeded() {
 		for _, path := range r.paths {
 			gone := r.isGone(path)
 			if gone && !r.stillNeeded() {
@@ -99,7 +102,8 @@ func (r *reader) stillNeeded() bool {
 	alive := func(pid string) bool { return !r.isGone("/proc/" + pid + "/stat") }
 	pids, _ := r.container.ReadFile(jobPIDs) // Absent until the job has begun.
 	job, _, begun := strings.Cut(string(pids), " ")
-	return !begun || alive(job) || slices.ContainsFunc(r.oldProcesses, func(old unitState) bool { return alive(strconv.Itoa(old.pid)) })
+	return !begun || alive(job) ||
+		slices.ContainsFunc(r.oldProcesses, func(pid int) bool { return alive(strconv.Itoa(pid)) })
 }
 
 func (r *reader) stop() *Opens {

@@ -1,9 +1,11 @@
 package rehearse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
@@ -19,6 +21,9 @@ type release struct {
 	files, copies []string
 	packages      []*artifact.Package
 	bundles       []layout.Bundle
+	products      []product
+	// descriptions are the files in which pkgtool's packages describe their services to ctl.
+	descriptions []string
 }
 
 func readReleases(ctx context.Context, options Options) (from, to, with *release, err error) {
@@ -26,7 +31,7 @@ func readReleases(ctx context.Context, options Options) (from, to, with *release
 	to = &release{flag: "to", files: options.To}
 	with = &release{flag: "with", files: options.With}
 	for _, each := range []*release{from, to, with} {
-		each.format = from.format
+		each.format = cmp.Or(from.format, to.format)
 		if err := each.read(ctx); err != nil {
 			return nil, nil, nil, err
 		}
@@ -52,14 +57,28 @@ func (r *release) read(ctx context.Context) error {
 			return fmt.Errorf("--%s %s: the other packages are %s files; rehearse one format at a time", r.flag, path, r.format)
 		}
 		r.format = read.Format
-		r.packages = append(r.packages, read.Packages[0])
-		for _, bundle := range layout.Find(read.Packages[0].Files) {
-			if !slices.Contains(r.bundles, bundle) {
-				r.bundles = append(r.bundles, bundle)
-			}
-		}
+		r.add(read.Packages[0])
 	}
 	return nil
+}
+
+func (r *release) add(pkg *artifact.Package) {
+	r.packages = append(r.packages, pkg)
+	for _, bundle := range layout.Find(pkg.Files) {
+		if !slices.Contains(r.bundles, bundle) {
+			r.bundles = append(r.bundles, bundle)
+		}
+	}
+	for file := range pkg.Files.All() {
+		prefix, found := strings.CutSuffix(file.Path, "/.packages/"+pkg.Name+"/description")
+		if !found {
+			continue
+		}
+		r.descriptions = append(r.descriptions, file.Path)
+		if !slices.Contains(r.products, product{prefix}) {
+			r.products = append(r.products, product{prefix})
+		}
+	}
 }
 
 func (r *release) copyInto(ctx context.Context, container *sandbox.Container) error {
@@ -74,4 +93,10 @@ func (r *release) copyInto(ctx context.Context, container *sandbox.Container) er
 	return nil
 }
 
-func (r *release) version() string { return r.packages[0].Version.String() }
+// version is empty for a release that was not given.
+func (r *release) version() string {
+	if len(r.packages) == 0 {
+		return ""
+	}
+	return r.packages[0].Version.String()
+}

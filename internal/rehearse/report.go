@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -9,9 +10,10 @@ import (
 type Report struct {
 	OK      bool   `json:"ok"`
 	Manager string `json:"manager"`
-	From    string `json:"from"`
-	To      string `json:"to"`
-	Steps   []Step `json:"steps"`
+	// From is empty where no upgrade was rehearsed.
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Steps []Step `json:"steps"`
 }
 
 // Step is the outcome of an install, upgrade, downgrade or removal.
@@ -23,8 +25,12 @@ type Step struct {
 	Reader   *Opens    `json:"opens,omitempty"`
 	Services []Service `json:"services"`
 	Failures []Failure `json:"failures"`
+	// Notes are worth knowing, but fail nothing.
+	Notes []string `json:"notes,omitempty"`
 	// Log is what the package manager printed.
 	Log string `json:"log"`
+	// Journal is the end of what the services logged during a step that failed.
+	Journal string `json:"journal,omitempty"`
 }
 
 // Job is the process that ran the upgrade.
@@ -67,10 +73,21 @@ const (
 	ServiceDown     Reason = "service-down"
 	WrongVersion    Reason = "wrong-version"
 	StillRunning    Reason = "still-running"
+	Unhealthy       Reason = "unhealthy"
+	Rejected        Reason = "rejected"
+	Unfinished      Reason = "unfinished"
 )
 
 func (s *Step) fail(reason Reason, format string, args ...any) {
 	s.Failures = append(s.Failures, Failure{reason, fmt.Sprintf(format, args...)})
+}
+
+func (s *Step) has(reasons ...Reason) bool {
+	return slices.ContainsFunc(s.Failures, func(failure Failure) bool { return slices.Contains(reasons, failure.Reason) })
+}
+
+func (s *Step) note(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
 func (r *Report) add(step Step) {
@@ -79,12 +96,15 @@ func (r *Report) add(step Step) {
 	r.Steps = append(r.Steps, step)
 }
 
-// logTail is how many of the package manager's last lines a failed step shows.
+// logTail is how many of the last lines of the package manager, and of the journal, a failed step shows.
 const logTail = 12
 
 // Lines renders the report for people. They hold the packages' own words.
 func (r *Report) Lines() []string {
-	lines := []string{fmt.Sprintf("%s to %s, with %s", r.From, r.To, r.Manager)}
+	lines := []string{fmt.Sprintf("%s, with %s", r.To, r.Manager)}
+	if r.From != "" {
+		lines[0] = r.From + " to " + lines[0]
+	}
 	for _, step := range r.Steps {
 		verdict := "ok"
 		if !step.OK {
@@ -109,13 +129,21 @@ func (s Step) details() []string {
 	for _, failure := range s.Failures {
 		lines = append(lines, strings.Split(fmt.Sprintf("%s: %s", failure.Reason, failure.Message), "\n")...)
 	}
+	for _, note := range s.Notes {
+		lines = append(lines, strings.Split("note: "+note, "\n")...)
+	}
 	if !s.OK {
-		log := strings.Split(s.Log, "\n")
-		for _, line := range log[max(len(log)-logTail, 0):] {
-			lines = append(lines, "| "+strings.TrimRight(line, "\r "))
-		}
+		lines = slices.Concat(lines, tail("| ", s.Log), tail("journal| ", s.Journal))
 	}
 	return lines
+}
+
+func tail(margin, text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, margin+strings.TrimRight(line, "\r\n "))
+	}
+	return lines[max(len(lines)-logTail, 0):]
 }
 
 func (j Job) String() string {

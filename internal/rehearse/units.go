@@ -8,56 +8,92 @@ import (
 	"time"
 )
 
-// unitState is what systemd says of a service.
+// unitState is what systemd says of a service. The zero value is one that it does not know.
 type unitState struct {
 	unit, kind, cgroup string
-	active             bool
-	pid                int
+	// invocation names one run of the service.
+	invocation       string
+	loaded           bool
+	active, starting bool
+	pid              int
 	// left and entered are the latest changes out of and into the active state, since boot.
 	left, entered time.Duration
 }
 
-// serviceUnits lists the service files, apart from templates and aliases.
-func (r *rehearsal) serviceUnits(ctx context.Context) ([]string, error) {
-	listing, err := r.container.Output(ctx, "sh", "-c",
-		"systemctl daemon-reload && systemctl list-unit-files --type=service --no-legend --full")
-	var units []string
+// isDaemon is false for a timer's job, and for the unit from which ctl prepares a start.
+func (s unitState) isDaemon() bool { return s.kind != "oneshot" }
+
+func (s unitState) runs() bool { return s.active || s.starting || s.pid != 0 }
+
+func (s unitState) wasStarted() bool { return s.runs() || s.entered > 0 || s.invocation != "" }
+
+func (s unitState) sameProcess(other unitState) bool {
+	return s.invocation == other.invocation && s.pid == other.pid
+}
+
+// unitFiles lists the service files on disk, apart from aliases and transient units such as ctl's watcher.
+func (r *rehearsal) unitFiles(ctx context.Context) ([]string, error) {
+	listing, err := r.container.Output(ctx, "systemctl", "list-unit-files", "--type=service", "--no-legend", "--full")
+	var files []string
 	for line := range strings.Lines(listing) {
 		fields := strings.Fields(line)
-		if len(fields) > 1 && !strings.HasSuffix(fields[0], "@.service") && !slices.Contains([]string{"alias", "transient"}, fields[1]) {
-			units = append(units, fields[0])
+		if len(fields) > 1 && !slices.Contains([]string{"alias", "transient"}, fields[1]) {
+			files = append(files, fields[0])
 		}
 	}
-	return units, err
+	return files, err
 }
 
-func (r *rehearsal) states(ctx context.Context, units []string) ([]unitState, error) {
-	var states []unitState
+func isTemplate(unit string) bool { return strings.HasSuffix(unit, "@.service") }
+
+// definedIn reports whether one of the files is the unit's own, or its template.
+func definedIn(files []string, unit string) bool {
+	stem, _, _ := strings.Cut(unit, "@")
+	return slices.Contains(files, unit) || slices.Contains(files, stem+"@.service")
+}
+
+const unitProperties = "Id,Type,ControlGroup,InvocationID,LoadState,ActiveState,MainPID," +
+	"ActiveExitTimestampMonotonic,ActiveEnterTimestampMonotonic"
+
+// states asks about units, and returns the answers by their true names. A template stands for its loaded instances.
+func (r *rehearsal) states(ctx context.Context, units ...string) (map[string]unitState, error) {
+	states := map[string]unitState{}
+	if len(units) == 0 {
+		return states, nil
+	}
+	argv := []string{"systemctl", "show", "--property=" + unitProperties, "--"}
 	for _, unit := range units {
-		shown, err := r.container.Output(ctx, "systemctl", "show",
-			"--property=Type,ControlGroup,ActiveState,MainPID,ActiveExitTimestampMonotonic,ActiveEnterTimestampMonotonic", "--", unit)
-		if err != nil {
-			return nil, err
-		}
-		states = append(states, parseUnitState(unit, shown))
+		argv = append(argv, strings.Replace(unit, "@.service", "@*.service", 1))
 	}
-	return states, nil
+	shown, err := r.container.Output(ctx, argv...)
+	for paragraph := range strings.SplitSeq(shown, "\n\n") {
+		if state := parseUnitState(paragraph); state.unit != "" {
+			states[state.unit] = state
+		}
+	}
+	return states, err
 }
 
-func parseUnitState(unit, shown string) unitState {
-	state := unitState{unit: unit}
+func parseUnitState(shown string) unitState {
+	var state unitState
 	for line := range strings.Lines(shown) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		number, _ := strconv.Atoi(value) // Only used for the keys that are numbers.
+		number, _ := strconv.ParseInt(value, 10, 64) // Only used for the keys that are numbers.
 		switch key {
+		case "Id":
+			state.unit = value
 		case "Type":
 			state.kind = value
 		case "ControlGroup":
 			state.cgroup = value
+		case "InvocationID":
+			state.invocation = value
+		case "LoadState":
+			state.loaded = value == "loaded"
 		case "ActiveState":
-			state.active = value == "active"
+			state.active, state.starting = value == "active" || value == "reloading", value == "activating"
 		case "MainPID":
-			state.pid = number
+			state.pid = int(number)
 		case "ActiveExitTimestampMonotonic":
 			state.left = time.Duration(number) * time.Microsecond
 		case "ActiveEnterTimestampMonotonic":
@@ -65,29 +101,4 @@ func parseUnitState(unit, shown string) unitState {
 		}
 	}
 	return state
-}
-
-// startServices returns the units to watch: those that the install started or,
-// where it leaves that to the admin, every long-running one, started now.
-func (r *rehearsal) startServices(ctx context.Context, units []string) ([]string, error) {
-	states, err := r.states(ctx, units)
-	if err != nil {
-		return nil, err
-	}
-	var daemons, started []string
-	for _, state := range states {
-		if state.kind == "oneshot" {
-			continue
-		}
-		daemons = append(daemons, state.unit)
-		if state.entered > 0 || state.pid != 0 {
-			started = append(started, state.unit)
-		}
-	}
-	if len(started) > 0 || len(daemons) == 0 {
-		return started, nil
-	}
-	// One that fails to start is reported when its version is checked.
-	_, err = r.container.Run(ctx, append([]string{"systemctl", "start", "--"}, daemons...)...)
-	return daemons, err
 }

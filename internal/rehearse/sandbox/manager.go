@@ -60,7 +60,7 @@ func FindManager(packages artifact.Format, name string) (Manager, error) {
 func names(packages artifact.Format) string {
 	var list []string
 	for _, manager := range managers[packages] {
-		list = append(list, manager.Name)
+		list = append(list, strings.TrimSuffix(manager.Name, "-get"))
 	}
 	return strings.Join(list, ", ")
 }
