@@ -11,7 +11,7 @@ PKGTOOL_TREES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/trees
 export PKGTOOL_TREES
 PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 
-# Debian roots to rehearse on, besides this machine's own. `make roots` makes the one that `make test` uses.
+# Debian roots to rehearse on, besides this machine's own. `make roots` makes the one that `make test-all` uses.
 PKGTOOL_ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/roots
 export PKGTOOL_ROOTS
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/rehearse"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox/sandboxtest"
 )
 
 // tcpAgent runs as a user of its own, and is probed over TCP, which rpm 4.20's scripts cannot reach.
@@ -34,6 +35,7 @@ IO::Socket::INET->new("127.0.0.1:7070") or die $!;
 
 // TestRehearsalOnEachRoot uses the roots that $PKGTOOL_SUITES names, in which "host" is this machine's own.
 func TestRehearsalOnEachRoot(t *testing.T) {
+	sandboxtest.Need(t)
 	for suite := range strings.FieldsSeq(cmp.Or(os.Getenv("PKGTOOL_SUITES"), "host trixie")) {
 		managers := []string{"apt", "dnf", "zypper", "rpm"}
 		if suite == "sid" {

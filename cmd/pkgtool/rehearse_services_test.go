@@ -9,7 +9,6 @@ import (
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/rehearse"
-	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox/sandboxtest"
 )
 
 // withServices is a release with a service for each name, which further settings may follow, and a oneshot.
@@ -63,7 +62,6 @@ func TestRehearsalStartsTheInstancesThatItIsGiven(t *testing.T) {
 
 func TestRehearsalRefusesAnUnknownServiceOrManager(t *testing.T) {
 	t.Parallel()
-	sandboxtest.Need(t)
 	to := withServices("stage", "proxy@").build(t, "deb", "1.0")
 	for flag, want := range map[string]string{
 		"--service=stag":   `did you mean "stage.service"?`,

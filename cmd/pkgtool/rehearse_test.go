@@ -61,6 +61,7 @@ packages:
 // build returns the paths of the packages.
 func (s sample) build(t *testing.T, format, version string) []string {
 	t.Helper()
+	sandboxtest.Need(t)
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "tree/bin/daemon"), []byte(cmp.Or(s.daemon, daemon)))
 	writeFile(t, filepath.Join(dir, "tree/bin/probe"), []byte(cmp.Or(s.probe, "#!/bin/sh\n")))
@@ -131,7 +132,6 @@ type rehearsal struct {
 
 func rehearsed(t *testing.T, status int, from, to []string, more ...string) rehearsal {
 	t.Helper()
-	sandboxtest.Need(t)
 	output := expect(t, status, pkgtool(t, ".", rehearsalArgs(from, to, append(more, "--output", "json")...)...))
 	t.Cleanup(func() {
 		if t.Failed() {

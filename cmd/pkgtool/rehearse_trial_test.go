@@ -88,7 +88,7 @@ func TestRehearsalUpgradesFromTheReleasedCtl(t *testing.T) {
 	const recipe = stageBundle + `
 services: [{name: stage, command: [stage-daemon], start: %t, health: {command: [stage-probe], timeout: 2s}}]
 `
-	released, to := fixtures.Released(t), sample{recipe: probed("2s")}.build(t, "deb", "2.0")
+	to, released := sample{recipe: probed("2s")}.build(t, "deb", "2.0"), fixtures.Released(t)
 	r := rehearsed(t, 0, sample{recipe: fmt.Sprintf(recipe, true), builder: released}.build(t, "deb", "1.0"), to)
 	r.wantServices("upgrade", "stage=2.0-1")
 	r.wantServices("downgrade", "stage=1.0-1")

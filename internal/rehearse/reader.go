@@ -17,6 +17,7 @@ import (
 var unreadAtRunTime = []string{
 	"/usr/share/doc", "/usr/share/man", "/usr/share/info", "/usr/share/licenses", "/usr/lib/.build-id",
 	"/lib/systemd", "/usr/lib/systemd",
+	"/usr/lib/pkgtool", // ctl's own files, for a product with no bundle.
 }
 
 // reader keeps opening the running version's files, as an interpreter that
@@ -60,10 +61,14 @@ func (r *rehearsal) runningFiles(ctx context.Context, running *release) ([]strin
 		staged = append(staged, bundle.Dist()+"/", strings.TrimSpace(clone)+"/")
 	}
 	toClone := strings.NewReplacer(staged...)
+	unreadDirs := slices.Clone(unreadAtRunTime)
+	for _, p := range running.products {
+		unreadDirs = append(unreadDirs, p.prefix+"/.packages")
+	}
 	var paths []string
 	for _, pkg := range running.packages {
 		for _, file := range pkg.Files.Sorted() {
-			unread := slices.ContainsFunc(unreadAtRunTime, func(dir string) bool { return artifact.Within(dir, file.Path) })
+			unread := slices.ContainsFunc(unreadDirs, func(dir string) bool { return artifact.Within(dir, file.Path) })
 			if file.Kind == artifact.Regular && file.Role == artifact.Plain && !unread {
 				paths = append(paths, toClone.Replace(file.Path))
 			}
