@@ -11,6 +11,7 @@ import (
 // Need requires a machine that can boot a container on its own root.
 func Need(t testing.TB) {
 	t.Helper()
+	fixtures.Long(t)
 	if err := sandbox.Check("/"); err != nil {
 		fixtures.Missing(t, "a systemd container ("+err.Error()+")")
 	}
