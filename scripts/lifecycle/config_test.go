@@ -77,7 +77,7 @@ func TestHooksRunOncePerEvent(t *testing.T) {
 		const hooks = "cat /tmp/hooks; rm /tmp/hooks"
 		m.install(hooked("1.0.0"))
 		m.want(hooks, "before_install >1.0.0-1", "after_install >1.0.0-1 1.0.0")
-		m.install(hooked("2.0.0"))
+		m.establish(hooked("2.0.0"))
 		m.quietly(m.pick("dpkg-reconfigure acme; ", "") + "/opt/acme/ctl activate")
 		m.want(hooks, "before_upgrade 1.0.0-1>2.0.0-1 1.0.0 1.0.0", "after_upgrade 1.0.0-1>2.0.0-1 2.0.0 1.0.0")
 

@@ -50,20 +50,22 @@ func (m *machine) layTripwires() {
 	}
 }
 
-// killAt runs a command, and kills all of it at the nth call of a tool that holds
-// the text. It returns that call, or nothing if there were fewer.
+// killAt runs a command, and kills all of it, or the watcher that it leaves, at the nth
+// call of a tool that holds the text. It returns that call, or nothing if there were fewer.
 func (m *machine) killAt(nth int, text, command string) string {
 	m.Helper()
 	m.try(fmt.Sprintf("echo %d %s >/tmp/fuse; rm -f /tmp/tripped; systemd-run --quiet --scope --unit=upgrade-$$ %s", nth, text, command))
+	m.await("[ -e /tmp/tripped ] || " + nothingInBackground)
 	return m.run("rm -f /tmp/fuse; cat /tmp/tripped 2>/dev/null || true")
 }
 
 func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 	withEach(t, func(m *machine) {
-		const service = "health: {command: [acme-health, wait], timeout: 60s}"
+		const service = "health: {command: [acme-health, wait], timeout: 60s, stable_for: 1s}"
 		versions := []string{"1.0.0", "2.0.0"}
 		files := [][]string{m.offer(product{version: versions[0], service: service}), m.offer(product{version: versions[1], service: service})}
 		m.quietly(m.bare(files[0]))
+		m.settled(versions[0])
 		m.layTripwires()
 		var steps []string
 		for step := 1; ; step++ {
@@ -75,8 +77,14 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 			steps = append(steps, tripped)
 			m.Logf("killed at %s", tripped)
 			m.works()
-			m.quietly(m.pick("dpkg --configure -a", m.bare(files[next])))
-			m.want("acme ping; /opt/acme/ctl status >/dev/null && ls /opt/acme/versions | wc -l", versions[next], "2")
+			if strings.HasPrefix(tripped, "upgrade-") {
+				m.quietly(m.pick("dpkg --configure -a", m.bare(files[next])))
+			} else {
+				m.quietly("systemctl reset-failed; /opt/acme/ctl activate")
+			}
+			m.want("acme ping", versions[next])
+			m.settled(versions[next])
+			m.keeps(versions...)
 			m.sound(versions[next])
 		}
 		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", "systemctl restart", "/good/")
@@ -85,7 +93,7 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 
 func TestAptAndDnfRecoverFromAKill(t *testing.T) {
 	withEach(t, func(m *machine) {
-		m.install(product{version: "1.0.0"})
+		m.establish(product{version: "1.0.0"})
 		m.layTripwires()
 		for i, call := range []string{"cp -al", "mv -fT", "systemctl restart"} {
 			version := fmt.Sprintf("2.%d.0", i)

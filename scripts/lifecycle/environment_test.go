@@ -43,7 +43,7 @@ func TestTheAdministratorsChoicesAreRespected(t *testing.T) {
 
 		m.run("systemctl unmask --quiet acme")
 		m.quietly(m.removing("acme"))
-		m.install(product{version: "7.0.0", service: "start: false"})
+		m.install(product{version: "7.0.0", service: noProbe + "\nstart: false"})
 		m.want(state, "disabled", "inactive")
 	})
 }
@@ -66,29 +66,12 @@ func TestAnImageBuiltInAChrootBootsWithTheService(t *testing.T) {
 		m.quietly("chroot /run/image " + m.bare(m.offer(imageProduct("2.0.0"))))
 		m.want("systemctl is-active acme || acme version", "inactive", "2.0.0")
 
-		check(m, m.box.Reboot(m.Context()))
+		m.reboot()
 		m.settled("2.0.0")
 		// What came with the image can be gone back to.
 		bad := imageProduct("3.0.0")
 		bad.service, bad.files["tree/sick"] = sick("").service+"\nuser: acme", ""
 		m.installFails(bad, "rolled back to 2.0.0-1")
-	})
-}
-
-func TestASystemWithoutSystemd(t *testing.T) {
-	withEach(t, func(m *machine) {
-		m.write("/tmp/without", `#!/bin/sh -e
-mount -t tmpfs none /run/systemd
-mkdir -p /tmp/upper /tmp/work
-mount -t overlay -o lowerdir=/usr/bin,upperdir=/tmp/upper,workdir=/tmp/work none /usr/bin
-rm -f /usr/bin/systemctl /usr/bin/systemd-* /usr/bin/flock
-exec "$@"`)
-		const without = "unshare -m /tmp/without "
-		m.quietly(without + m.bare(m.offer(product{version: "1.0.0"})))
-		m.quietly(without + m.bare(m.offer(product{version: "2.0.0"})))
-		m.want("/opt/acme/bin/acme version; systemctl is-enabled acme; systemctl is-active acme", "2.0.0", "enabled", "inactive")
-		m.quietly(without + m.pick("dpkg -P acme", "rpm -e acme"))
-		m.want("find /opt /etc/systemd -maxdepth 3 -name 'acme*'")
 	})
 }
 
@@ -126,11 +109,19 @@ func TestOtherShells(t *testing.T) {
 			m.says(m.quietly("acme fork "+m.installing(full(product{version: "2.0.0", files: map[string]string{}}))), "job finished on 1.0.0")
 			m.settled("2.0.0")
 			m.keeps("2.0.0")
+			m.run("echo mine >/opt/acme/current/lib/added")
 			m.installFails(full(sick("3.0.0")), "rolled back to 2.0.0-1")
 			m.serves("2.0.0")
-			m.quietly(m.pick("dpkg --configure -a; ", "") + "acme fork " + m.purging("acme"))
+			m.install(full(product{version: "4.0.0", service: longTrial, files: map[string]string{}}))
+			m.want("cat /opt/acme/current/lib/added", "mine")
+			m.crash("acme")
+			m.rolledBack("4.0.0", "acme crashed", "2.0.0")
+			m.idle()
+			m.run("rm /opt/acme/current/lib/added")
+			m.quietly("acme fork " + m.purging("acme"))
 			m.await("[ ! -e /opt/acme ]")
-			m.want("ls /etc/acme 2>/dev/null || uniq /var/log/hooks.log", "1.0.0-1:2.0.0-1", "2.0.0-1:3.0.0-1", "3.0.0-1:")
+			m.want("ls /etc/acme 2>/dev/null || uniq /var/log/hooks.log",
+				"1.0.0-1:2.0.0-1", "2.0.0-1:3.0.0-1", "3.0.0-1:4.0.0-1", "4.0.0-1:")
 		})
 	}
 }

@@ -2,7 +2,9 @@ package lifecycle
 
 import (
 	"context"
+	"flag"
 	"fmt"
+	"log"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +21,14 @@ import (
 // patience bounds every wait. It is generous because it is met only by a failure.
 const patience = 2 * time.Minute
 
+// TestMain runs more tests at once than a small machine has cores, because they mostly wait. -parallel overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
+
 // machine is a container, and the package manager under test.
 type machine struct {
 	testing.TB
@@ -27,12 +37,14 @@ type machine struct {
 	format  artifact.Format
 	manager sandbox.Manager
 	builds  int
+	// ctl is how the administrator calls it.
+	ctl string
 }
 
 func boot(t testing.TB, format artifact.Format) *machine {
 	t.Helper()
 	fixtures.Need(t, "apt-get", "dnf", "setcap")
-	m := &machine{TB: t, box: sandboxtest.Start(t, ""), target: thisMachine, format: format}
+	m := &machine{TB: t, box: sandboxtest.Start(t, ""), target: thisMachine, format: format, ctl: "/opt/acme/ctl"}
 	if format != artifact.Pkg {
 		var err error
 		m.manager, err = m.box.Manager(t.Context(), format)
@@ -42,8 +54,9 @@ func boot(t testing.TB, format artifact.Format) *machine {
 		if t.Failed() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
 			defer cancel()
-			result, _ := m.box.Run(ctx, "sh", "-c", `exec 2>/dev/null; /opt/acme/ctl status; cd /opt/acme/.state && grep -r "" --exclude=ctl --exclude-dir=migration
-				journalctl -q -o short-precise -n 20 -u '*acme*'`)
+			result, _ := m.box.Run(ctx, "sh", "-c", "exec 2>/dev/null; "+m.ctl+` status
+				cd /opt/acme/.state && grep -r "" --exclude=ctl --exclude-dir=migration --exclude-dir=packages
+				journalctl -q -o short-precise -n 30 -u '*acme*'`)
 			t.Log(result.Output)
 		}
 	})
@@ -98,6 +111,24 @@ func (m *machine) installing(p product) string {
 func (m *machine) install(p product) string {
 	m.Helper()
 	return m.quietly(m.installing(p))
+}
+
+// establish installs a product, and waits until it has passed its trial.
+func (m *machine) establish(p product) {
+	m.Helper()
+	m.install(p)
+	m.settled(p.version)
+}
+
+// installFails runs an upgrade whose script fails. dnf reports that but exits 0.
+func (m *machine) installFails(p product, phrases ...string) string {
+	m.Helper()
+	result := m.try(m.installing(p))
+	if m.format == artifact.Deb && result.Status == 0 {
+		m.Fatalf("the upgrade succeeded:\n%s", result.Output)
+	}
+	m.says(result.Output, phrases...)
+	return result.Output
 }
 
 func (m *machine) reinstalling(files []string) string {
@@ -163,6 +194,15 @@ func (m *machine) says(output string, phrases ...string) {
 	}
 }
 
+func (m *machine) omits(output string, phrases ...string) {
+	m.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(output, phrase) {
+			m.Fatalf("want no %q in:\n%s", phrase, output)
+		}
+	}
+}
+
 // want checks what commands print, whatever their status.
 func (m *machine) want(script string, lines ...string) {
 	m.Helper()
@@ -174,15 +214,42 @@ func (m *machine) want(script string, lines ...string) {
 // await repeats commands until they succeed.
 func (m *machine) await(script string) {
 	m.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(150 * time.Millisecond) {
-		result := m.try(script)
-		if result.Status == 0 {
-			return
-		}
-		if time.Now().After(deadline) {
-			m.Fatalf("gave up on %s:\n%s", script, result.Output)
-		}
+	var result sandbox.Result
+	if !eventually(func() bool { result = m.try(script); return result.Status == 0 }) {
+		m.Fatalf("gave up on %s:\n%s", script, result.Output)
 	}
+}
+
+// eventually asks less and less often, to leave the cores to the other tests.
+func eventually(done func() bool) bool {
+	began := time.Now()
+	for !done() {
+		if time.Since(began) > patience {
+			return false
+		}
+		time.Sleep(min(200*time.Millisecond+time.Since(began)/5, time.Second))
+	}
+	return true
+}
+
+// reboot cuts the power.
+func (m *machine) reboot() {
+	m.Helper()
+	check(m, m.box.Reboot(m.Context()))
+}
+
+// dropIn adds an administrator's settings to the service.
+func (m *machine) dropIn(settings string) {
+	m.Helper()
+	const file = "/etc/systemd/system/acme.service.d/local.conf"
+	check(m, m.box.WriteFile(m.Context(), file, 0o644, strings.NewReader(settings)))
+	m.run("systemctl daemon-reload")
+}
+
+// crash kills the service's main process, as a fault of its own would.
+func (m *machine) crash(name string) {
+	m.Helper()
+	m.run("pid=$(systemctl show --value -p MainPID " + name + `); [ "$pid" != 0 ]; kill -KILL "$pid"`)
 }
 
 func (m *machine) write(name, content string) {
@@ -196,18 +263,29 @@ func (m *machine) serves(version string) {
 	m.await(`[ "$(acme ping)" = ` + version + ` ]`)
 }
 
-// settled waits until the service runs a version, and ctl has nothing left to do.
+// ping asks the version of the service that answers on /run/NAME.sock.
+func ping(name string) string {
+	return "AGENT_SOCKET=/run/" + name + ".sock /opt/acme/current/bin/agent ping"
+}
+
+// answers is serves for a service that answers on /run/NAME.sock.
+func (m *machine) answers(name, version string) {
+	m.Helper()
+	m.await(`[ "$(` + ping(name) + `)" = ` + version + ` ]`)
+}
+
+// settled waits until the service runs a version that has passed its trial, and ctl has nothing left to do.
 func (m *machine) settled(version string) {
 	m.Helper()
 	m.serves(version)
-	m.await("/opt/acme/ctl status")
 	m.idle()
+	m.passed(version)
 }
 
 // idle waits until ctl has nothing running in the background.
 func (m *machine) idle() {
 	m.Helper()
-	m.await(`! pgrep -f '^/bin/sh .*ctl (wait|resume|delete-swept)$'`)
+	m.await(nothingInBackground)
 }
 
 // sound checks the package database, and the files against it.
@@ -224,7 +302,7 @@ func (m *machine) keeps(versions ...string) {
 	m.Helper()
 	slices.Sort(versions)
 	m.await("! ls -d /opt/acme/versions/.old.*")
-	m.want(`ls -A /opt/acme/versions | sed 's/-1\.[0-9]*$//'`, versions...)
+	m.want(`ls -A /opt/acme/versions | grep -vx added | sed 's/-1\.[0-9]*$//'`, versions...)
 }
 
 // spawn starts commands in the background. The result waits for them, and returns what they printed.
@@ -258,7 +336,26 @@ func (m *machine) reading(command string) func() {
 	}
 }
 
+// working starts a job in a thread of the service, which "acme busy" knows of. The
+// result ends it, and checks that the service lived to report it.
+func (m *machine) working(version string) func() {
+	m.Helper()
+	m.run("rm -f /tmp/job.*")
+	wait := m.spawn("acme run sh -c 'touch /tmp/job.started; until [ -e /tmp/job.stop ]; do sleep 0.2; done'")
+	m.await("[ -e /tmp/job.started ]")
+	return func() {
+		m.Helper()
+		m.run("touch /tmp/job.stop")
+		m.says(wait(), "job finished on "+version+" with status 0")
+	}
+}
+
 const (
+	// pastGrace is longer than ctl leaves a job to send its result. A restart that ctl did not hold comes sooner.
+	pastGrace = "sleep 4"
+
+	nothingInBackground = "! systemctl list-units --no-legend '*-ctl*' | grep ."
+
 	reader = "acme-reader /tmp/reader"
 	// launchingReader also keeps starting the product's command.
 	launchingReader = reader + " acme"

@@ -22,7 +22,7 @@ func bootMac(t *testing.T) mac {
 	t.Parallel()
 	fixtures.Need(t, "bsdtar", "pax", "lsof", "pgrep", "/usr/bin/python3")
 	m := mac{boot(t, artifact.Pkg)}
-	m.target = artifact.Target{OS: artifact.Darwin, Arch: artifact.ARM64}
+	m.target, m.ctl = artifact.Target{OS: artifact.Darwin, Arch: artifact.ARM64}, macCtl
 	for _, name := range []string{"tool", "launchctl", "installer", "pkgutil", "dscl", "setup"} {
 		m.write("/mac/bin/"+name, testdata(t, "macos/"+name+".sh"))
 	}
@@ -36,7 +36,7 @@ func (m mac) installing(p product) string {
 	return "/mac/bin/installer " + words(m.offer(p))
 }
 
-// install also waits for the restart, which is always left to a waiter.
+// install also waits for the restart and the trial, which are always left to a watcher.
 func (m mac) install(p product) {
 	m.Helper()
 	m.quietly(m.installing(p))
@@ -90,6 +90,84 @@ contents:
 	m.want("paste -sd ' ' /tmp/hooks; id -un _acme", ":1.0.0 1.0.0:2.0.0 2.0.0:3.0.0 3.0.0: 3.0.0:", "_acme")
 }
 
+// crash kills the daemon, as a fault of its own would.
+func (m mac) crash() {
+	m.Helper()
+	m.machine.crash(strings.TrimPrefix(label, "system/"))
+}
+
+// beginTrial installs a version whose trial outlasts the test.
+func (m mac) beginTrial(p product) {
+	m.Helper()
+	m.quietly(m.installing(p))
+	m.serves(p.version)
+	m.onTrial(p.version)
+}
+
+func TestLaunchdTrialAndLateRollback(t *testing.T) {
+	m := bootMac(t)
+	m.install(product{version: "1.0.0"})
+	m.passed("1.0.0")
+
+	m.beginTrial(product{version: "2.0.0", service: longTrial})
+	m.says(m.run(macCtl+"status"), "trial:")
+	m.crash()
+	m.rolledBack("2.0.0", "acme crashed", "1.0.0")
+	m.finished()
+
+	// An administrator's restart is no failure, and a late rollback waits for a job.
+	m.beginTrial(countedProbe("3.0.0", "busy: {command: [acme, busy]}"))
+	m.run("/mac/bin/launchctl kickstart -k " + label)
+	m.probed(2)
+	m.onTrial("3.0.0")
+	finish := m.working("3.0.0")
+	m.run("echo 3.0.0 >/tmp/unwell")
+	m.rejected("3.0.0", "health", "1.0.0")
+	m.want(pastGrace+"; acme ping", "3.0.0")
+	finish()
+	m.serves("1.0.0")
+	m.finished()
+}
+
+func TestLaunchdTrialSurvivesAReboot(t *testing.T) {
+	m := bootMac(t)
+	m.install(product{version: "1.0.0"})
+	m.beginTrial(product{version: "2.0.0", service: longTrial})
+	m.reboot()
+	m.run("for plist in /Library/LaunchDaemons/*.plist; do /mac/bin/launchctl bootstrap system $plist; done")
+	m.serves("2.0.0")
+	m.onTrial("2.0.0")
+	m.crash()
+	m.rolledBack("2.0.0", "acme crashed", "1.0.0")
+	m.finished()
+}
+
+func TestLaunchdRollbackRestoresThePlistAndCarriesAddedFiles(t *testing.T) {
+	m := bootMac(t)
+	const flag = "grep -o -e '--for-[0-9.]*' /Library/LaunchDaemons/com.example.acme.acme.plist"
+	m.install(flagged(withPlugins(product{version: "1.0.0"})))
+	m.run(addFiles)
+	added := m.run(showAdded)
+
+	m.install(flagged(withPlugins(sick("2.0.0"))))
+	m.rolledBack("2.0.0", "acme did not become healthy", "1.0.0")
+	m.want(flag, "--for-1.0.0")
+	m.want(showAdded, added)
+
+	for _, version := range []string{"3.0.0", "4.0.0"} {
+		m.install(flagged(withPlugins(product{version: version})))
+		m.want("acme ping; "+flag, version, "--for-"+version)
+		m.want(showAdded, added)
+	}
+	m.keeps("4.0.0")
+
+	m.says(m.quietly(macCtl+"uninstall --purge"), "/opt/acme/versions/added")
+	m.finished()
+	m.want("ls /Library/LaunchDaemons")
+	m.install(withPlugins(product{version: "5.0.0"}))
+	m.want(showAdded, added)
+}
+
 func TestLaunchdSelfUpgradeAndUninstall(t *testing.T) {
 	m := bootMac(t)
 	m.install(product{version: "1.0.0"})
@@ -113,10 +191,14 @@ func TestLaunchdStoppedAndStuckDaemons(t *testing.T) {
 	m.install(product{version: "1.0.0", service: service})
 	m.run("/mac/bin/launchctl bootout " + label)
 	m.await("! /mac/bin/launchctl print " + label)
-	m.install(product{version: "2.0.0", service: service})
-	m.want("acme version; ls /run/launchd", "2.0.0")
+	m.quietly(m.installing(product{version: "2.0.0", service: service}))
+	m.want(pastGrace+"; acme version; ls /run/launchd | grep -v waiter", "2.0.0")
 
-	m.run("/mac/bin/launchctl bootstrap system /Library/LaunchDaemons/com.example.acme.acme.plist; touch /tmp/never-unloads")
+	// The watcher has stayed for the trial, which begins with this start.
+	m.run("/mac/bin/launchctl bootstrap system /Library/LaunchDaemons/com.example.acme.acme.plist")
+	m.finished()
+	m.passed("2.0.0")
+	m.run("touch /tmp/never-unloads")
 	m.says(m.run(macCtl+"uninstall"), "could not stop com.example.acme.acme")
 }
 

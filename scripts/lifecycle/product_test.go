@@ -6,16 +6,19 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
+	"fmt"
 	"io"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/build"
 	"github.com/pkgtool/pkgtool/internal/build/plan"
@@ -32,6 +35,10 @@ type product struct {
 	version string
 	// bundle, service and more are further lines of those parts of the recipe.
 	bundle, service, more string
+	// sibling is a second entry of services.
+	sibling string
+	// daemon, if set, is shell text that the service runs in place of "acme serve". It has $bundle and $agent.
+	daemon string
 	// recipe, if set, replaces all but the name and version.
 	recipe string
 	// files are written beside the recipe. Those in tree/ are the bundle's.
@@ -42,6 +49,8 @@ type product struct {
 	unverified bool
 	// foreign is for a tree made by others, whose warnings are not ours.
 	foreign bool
+	// released has the last release of pkgtool build it.
+	released bool
 }
 
 const recipeHead = `version: ${VERSION}
@@ -56,25 +65,55 @@ const agentBundle = `bundle:
   commands: {acme: bin/agent, acme-health: bin/health, acme-reader: bin/reader}
 `
 
-const agentService = `services:
-  - name: acme
-    command: [acme, serve]
-`
+const (
+	// probe is quicker than the default check. It fails in a bundle that has the file "sick".
+	probe = "health: {command: [acme-health], timeout: 60s, stable_for: 1s}"
+	// noProbe only shortens the trial.
+	noProbe = "health: {stable_for: 1s}"
+	// longTrial outlasts the test, so that what happens next happens on trial on any machine.
+	longTrial = "health: {command: [acme-health], timeout: 60s, stable_for: 1h}"
+	// busyFile makes the service busy while /var/busy exists, which survives a reboot.
+	busyFile = "\nbusy: {command: [/usr/bin/test, -e, /var/busy]}"
+	// serve is the daemon of a sound version.
+	serve = `exec "$agent" serve`
+)
 
-// probe is quicker than the default check. It fails in a bundle that has the file "sick".
-const probe = "health: {command: [acme-health], timeout: 60s}"
+// sibling is a service that answers on /run/NAME.sock. It crashes in a bundle that has the file NAME-broken, and on a
+// machine that has /tmp/NAME-broken.
+func sibling(name string, keys ...string) string {
+	command := `[ ! -e "$0/` + name + `-broken" ] && [ ! -e /tmp/` + name + `-broken ] && exec "$0/bin/agent" serve`
+	keys = append(keys, "name: "+name, "env: {AGENT_SOCKET: /run/"+name+".sock}",
+		"command: [/bin/sh, -c, '"+command+"', '${BUNDLE}']")
+	return "{" + strings.Join(keys, ", ") + "}"
+}
 
 // sick is a version that starts, but never becomes healthy.
 func sick(version string) product {
-	return product{version: version, service: "health: {command: [acme-health], timeout: 2s}", files: map[string]string{"tree/sick": ""}}
+	return product{
+		version: version, service: "health: {command: [acme-health], timeout: 2s, stable_for: 1s}",
+		files: map[string]string{"tree/sick": ""},
+	}
 }
 
-func (p product) text() string {
-	head := "name: " + cmp.Or(p.name, "acme") + "\n" + recipeHead
+// crashing is a version that exits at once.
+func crashing(version string) product {
+	return product{version: version, daemon: "exit 1"}
+}
+
+// body is the recipe after its head.
+func (p product) body() string {
 	if p.recipe != "" {
-		return head + p.recipe
+		return p.recipe
 	}
-	return head + agentBundle + indent(p.bundle, "  ") + agentService + indent(cmp.Or(p.service, probe), "    ") + p.more + "\n"
+	command := "[acme, serve]"
+	if p.daemon != "" {
+		command = "['${BUNDLE}/bin/daemon']"
+	}
+	services := "services:\n  - name: acme\n    command: " + command + "\n" + indent(cmp.Or(p.service, probe), "    ")
+	if p.sibling != "" {
+		services += "  - " + p.sibling + "\n"
+	}
+	return agentBundle + indent(p.bundle, "  ") + services + p.more + "\n"
 }
 
 func indent(text, by string) string {
@@ -103,12 +142,15 @@ func (p product) write(t testing.TB) string {
 	agent, err := agentProgram()
 	check(t, err)
 	files := map[string]string{
-		"pkgtool.yaml":                      p.text(),
+		"pkgtool.yaml":                      "name: " + cmp.Or(p.name, "acme") + "\n" + recipeHead + p.body(),
 		"tree/bin/agent":                    string(bytes.ReplaceAll(agent, []byte(versionPlaceholder), []byte(p.version))),
 		"tree/bin/health":                   testdata(t, "health.sh"),
 		"tree/bin/reader":                   testdata(t, "reader.sh"),
 		"tree/lib/version":                  p.version + "\n",
 		"tree/lib/" + p.version + "/module": p.version + "\n",
+	}
+	if p.daemon != "" {
+		files["tree/bin/daemon"] = "#!/bin/sh\nbundle=${0%/bin/*}\nagent=$bundle/bin/agent\n" + p.daemon + "\n"
 	}
 	maps.Copy(files, p.files)
 	dir := t.TempDir()
@@ -132,6 +174,9 @@ func (p product) write(t testing.TB) string {
 // build returns the packages' paths. Each must pass verification without a warning.
 func (p product) build(t testing.TB, target artifact.Target, format artifact.Format) []string {
 	t.Helper()
+	if p.released {
+		return p.buildWithRelease(t, target, format)
+	}
 	document, err := recipes.Load(filepath.Join(p.write(t), "pkgtool.yaml"), recipes.Options{
 		Set: map[string]string{"VERSION": p.version}, Targets: []artifact.Target{target}, Formats: []artifact.Format{format},
 	})
@@ -157,6 +202,16 @@ func (p product) build(t testing.TB, target artifact.Target, format artifact.For
 		paths = append(paths, filepath.Join(dist, entry.File))
 	}
 	return paths
+}
+
+func (p product) buildWithRelease(t testing.TB, target artifact.Target, format artifact.Format) []string {
+	t.Helper()
+	// The release has no trial.
+	p.recipe = regexp.MustCompile(`, stable_for: \w+`).ReplaceAllString(p.body(), "")
+	dist := t.TempDir()
+	fixtures.Output(t, fixtures.Released(t), "build", p.write(t), "--output-dir", dist, "--set", "VERSION="+p.version,
+		"--target", fmt.Sprintf("%s/%s", target.OS, target.Arch), "--format", string(format))
+	return fixtures.Must(filepath.Glob(filepath.Join(dist, "*."+string(format))))(t)
 }
 
 var thisMachine = artifact.Target{OS: artifact.Linux, Arch: artifact.Arch(runtime.GOARCH)}

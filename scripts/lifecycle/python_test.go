@@ -20,6 +20,7 @@ func python(t testing.TB, version, tree string) product {
 services:
   - name: acme
     command: [acme, -c, "import sys, time; print(*sys.version_info[:2], file=open('/tmp/service', 'w'), flush=True); time.sleep(1e6)"]
+    health: {stable_for: 1s}
 `, fixtures.Python(t, "linux-64", tree))}
 }
 

@@ -30,7 +30,7 @@ services:
     env: {FROM_SERVICE: @text@}
     env_file: @config@
     working_dir: /var/lib/ac me %n
-    health: {command: [/bin/sh, -c, '[ "$1" = "$FROM_SERVICE" ] && [ "$FROM_FILE" = "x y" ] && [ -e /tmp/seen ]', sh, @text@]}
+    health: {command: [/bin/sh, -c, '[ "$1" = "$FROM_SERVICE" ] && [ "$FROM_FILE" = "x y" ] && [ -e /tmp/seen ]', sh, @text@], stable_for: 1s}
     user: acme
 users: [{name: acme, home: /var/lib/ac me %n}]
 contents: [{src: conf, dst: @config@, type: config|keep, file_info: {mode: 0600}}]
@@ -75,7 +75,7 @@ func TestRootIgnoresWhatTheServiceUserPlants(t *testing.T) {
 		owned := func(version string) product {
 			return product{version: version, files: map[string]string{"conf": version}, service: `user: acme
 env_file: /var/lib/acme/env
-health: {command: [/bin/sh, -c, 'id -un >/tmp/prober; echo "$SECRET" >/tmp/leak; cat >>/tmp/leak; acme ping'], timeout: 60s}`, more: `
+health: {command: [/bin/sh, -c, 'id -un >/tmp/prober; echo "$SECRET" >/tmp/leak; cat >>/tmp/leak; acme ping'], timeout: 60s, stable_for: 1s}`, more: `
 users: [{name: acme, home: /var/lib/acme}]
 contents:
   - {src: conf, dst: /var/lib/acme/file.conf, type: config|keep, file_info: {owner: acme, group: acme}}

@@ -17,7 +17,7 @@ func salt(version string) product {
       - name: acme-master
         command: [acme-master, serve]
         env: {AGENT_SOCKET: /run/master.sock}
-        health: {command: [/bin/sh, -c, "[ ! -e ${BUNDLE}/sick ] && acme-master-ping"], timeout: 10s}
+        health: {command: [/bin/sh, -c, "[ ! -e ${BUNDLE}/sick ] && acme-master-ping"], timeout: 10s, stable_for: 1s}
 `}
 }
 
@@ -39,7 +39,7 @@ func TestSplitPackagesChangeVersionTogether(t *testing.T) {
 
 		bad := salt("3.0.0")
 		bad.files["tree/sick"] = ""
-		bad.recipe = strings.Replace(bad.recipe, probe, "health: {command: [acme, ping]}", 1)
+		bad.recipe = strings.Replace(bad.recipe, probe, "health: {command: [acme, ping], stable_for: 1s}", 1)
 		m.installFails(bad, "acme-master did not become healthy; rolled back to 2.0.0-1")
 		m.run(m.pick("dpkg --configure -a", "true"))
 		m.want(both, "2.0.0", "2.0.0")
@@ -69,7 +69,7 @@ func TestAServiceWithoutABundle(t *testing.T) {
 	withEach(t, func(m *machine) {
 		plain := func(version string) product {
 			return product{version: version, files: map[string]string{"unit": ownUnit}, recipe: `contents: [{src: tree/bin/agent, dst: /usr/bin/acme}]
-services: [{name: acme, systemd: {file: unit}, health: {command: [/usr/bin/acme, ping], timeout: 60s}}]`}
+services: [{name: acme, systemd: {file: unit}, health: {command: [/usr/bin/acme, ping], timeout: 60s, stable_for: 1s}}]`}
 		}
 		m.install(plain("1.0.0"))
 		m.want("acme ping; cat /usr/lib/systemd/system/acme.service", "1.0.0", strings.TrimSpace(ownUnit))
@@ -123,18 +123,16 @@ func TestCapabilities(t *testing.T) {
 
 func TestTheFirstUpgradeFromAnOrdinaryPackage(t *testing.T) {
 	withEach(t, func(m *machine) {
-		unit := strings.Replace(ownUnit, "ExecStart=/usr/bin/acme", "Environment=AGENT_SOCKET=/var/lib/acme/agent.sock\nExecStart=/opt/acme/bin/agent", 1)
-		m.install(product{version: "1.0.0", unverified: true, files: map[string]string{"unit": unit}, recipe: `contents:
+		m.install(product{version: "1.0.0", unverified: true, files: map[string]string{"unit": ordinaryUnit}, recipe: `contents:
   - {src: tree, dst: /opt/acme, type: tree}
   - {src: unit, dst: /lib/systemd/system/acme.service}`})
 		m.run(`systemctl daemon-reload; systemctl start acme; cd /opt/acme
 			mkdir data lib/1.0.0/__pycache__; echo mine >data/file; touch lib/1.0.0/__pycache__/module.pyc`)
-		const agent = "AGENT_SOCKET=/var/lib/acme/agent.sock /opt/acme/bin/agent "
-		m.await(agent + "ping")
+		m.await(ordinaryAgent + "ping")
 		m.run("sleep infinity </opt/acme/lib/version >/dev/null 2>&1 & echo $! >/tmp/holder")
 
 		m.write("/tmp/job", m.installing(product{version: "2.0.0", bundle: "migrate_from: /opt/acme"})+"\ncat /opt/acme/lib/1.0.0/module")
-		m.says(m.quietly(agent+"fork sh -e /tmp/job"), "1.0.0\njob finished on 1.0.0 with status 0")
+		m.says(m.quietly(ordinaryAgent+"fork sh -e /tmp/job"), "1.0.0\njob finished on 1.0.0 with status 0")
 		m.serves("2.0.0")
 		m.await("/opt/acme/ctl status")
 		m.want("cat /opt/acme/lib/version; systemctl is-enabled acme", "1.0.0", "disabled")

@@ -17,7 +17,7 @@ func BenchmarkUpgradeScripts(b *testing.B) {
 	for _, format := range []artifact.Format{artifact.Deb, artifact.RPM} {
 		b.Run(string(format), func(b *testing.B) {
 			m := boot(b, format)
-			p := product{version: "1.0.0", bundle: "keep: 1", service: "health: {command: [/bin/true]}", files: map[string]string{}}
+			p := product{version: "1.0.0", bundle: "keep: 1", service: "health: {command: [/bin/true], stable_for: 1s}", files: map[string]string{}}
 			for i := range 10_000 {
 				p.files[fmt.Sprintf("tree/lib/packages/package%d/module%d.py", i/10, i)] = strconv.Itoa(i)
 			}

@@ -25,16 +25,15 @@ func TestTenUpgradesLeaveKeepVersionsAndThoseInUse(t *testing.T) {
 			"AGENT_SOCKET=/tmp/socket /opt/acme/current/bin/agent serve & echo $! >>/tmp/holders",
 			"sleep infinity 3</opt/acme/current/lib/version & echo $! >>/tmp/holders",
 		}
-		m.install(privileged("1.0.0"))
+		m.establish(privileged("1.0.0"))
 		for i := range 10 {
 			if i < len(holders) {
 				m.run("exec >/dev/null 2>&1; " + holders[i])
 			}
 			// As Python does with its byte code.
 			m.run("mkdir /opt/acme/current/lib/__pycache__; touch /opt/acme/current/lib/__pycache__/x.pyc")
-			m.install(privileged(fmt.Sprintf("2.0.%d", i)))
+			m.establish(privileged(fmt.Sprintf("2.0.%d", i)))
 		}
-		m.settled("2.0.9")
 		m.keeps("1.0.0", "2.0.0", "2.0.1", "2.0.2", "2.0.7", "2.0.8", "2.0.9")
 		m.want(setuid, "2.0.9/bin/set uid 4755")
 

@@ -48,7 +48,7 @@ func TestRestartWaitsForTheJobButNotItsWorker(t *testing.T) {
 		m.write("/tmp/job", m.installing(product{version: "2.0.0"})+"\ntouch /tmp/upgraded\nuntil [ -e /tmp/go ]; do sleep 0.1; done\n")
 		m.run(`acme fork acme-worker sh -c 'acme exec sh /tmp/job >/tmp/result' >/dev/null 2>&1 &`)
 		m.await("[ -e /tmp/upgraded ]")
-		m.run("sleep 4")
+		m.run(pastGrace)
 		m.want("acme ping; acme version", "1.0.0", "2.0.0")
 		m.fails("/opt/acme/ctl status", "a restart of acme: waiting for the job")
 
@@ -76,7 +76,7 @@ func TestBusyLeavesTheRestartPending(t *testing.T) {
 
 func TestRestartModes(t *testing.T) {
 	withEach(t, func(m *machine) {
-		m.install(product{version: "1.0.0"})
+		m.establish(product{version: "1.0.0"})
 		m.says(m.install(product{version: "2.0.0", service: probe + "\nrestart: deferred"}), "waiting in the background")
 		m.settled("2.0.0")
 
@@ -95,7 +95,7 @@ func TestRestartModes(t *testing.T) {
 func TestStopTimeoutBoundsARestart(t *testing.T) {
 	withEach(t, func(m *machine) {
 		deaf := map[string]string{"tree/bin/agent": "#!/bin/sh\ntrap '' TERM\nwhile :; do sleep 1; done\n"}
-		m.install(product{version: "1.0.0", service: "stop_timeout: 1s", files: deaf})
+		m.install(product{version: "1.0.0", service: noProbe + "\nstop_timeout: 1s", files: deaf})
 		m.want("systemctl show --value -p TimeoutStopUSec acme", "1s")
 		m.install(product{version: "2.0.0", service: probe + "\nstop_timeout: 1s"})
 		m.settled("2.0.0")

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Stands in for launchctl, with a systemd unit for each job. As on a Mac, bootout
 # returns before the job is gone, bootstrap fails until it is, and a disabled
-# label cannot be loaded.
+# label cannot be loaded. A loaded job's file has a line for each start and exit.
 PATH=/usr/bin
 label=${*: -1}
 label=${label#system/}
@@ -19,6 +19,8 @@ translate() {
 import plistlib, sys
 job = plistlib.load(open(sys.argv[1], "rb"))
 words = [job["Label"], str(job.get("Disabled", False)), "-p", "TimeoutStopSec=%d" % job.get("ExitTimeOut", 20)]
+for setting, event in ("ExecStartPre", "started"), ("ExecStopPost", "exited"):
+    words += ["-p", "%s=+/mac/bin/launchctl %s %s" % (setting, event, job["Label"])]
 if "KeepAlive" in job:
     words += ["-p", "Restart=on-failure", "-p", "RestartSec=2", "-p", "StartLimitIntervalSec=0"]
 else:
@@ -49,13 +51,22 @@ bootout)
 print)
 	[ -e "$jobs/$label" ] || fail 113 "Could not find service \"$label\" in domain for system"
 	pid=$(systemctl show --value -p MainPID "$label.service")
+	last=$(grep ^last "$jobs/$label" | tail -n 1)
 	echo "system/$label = {"
 	if [ "$pid" != 0 ]; then
-		printf '\tstate = running\n\tpid = %s\n\tlast exit code = (never exited)\n' "$pid"
+		printf '\tstate = running\n\tpid = %s\n' "$pid"
 	else
-		printf '\tstate = not running\n\tlast exit code = %s\n' "$(systemctl show --value -p ExecMainStatus "$label.service")"
+		printf '\tstate = not running\n'
 	fi
-	echo "}"
+	printf '\truns = %s\n\t%s\n}\n' "$(grep -c ^started "$jobs/$label")" "${last:-last exit code = (never exited)}"
+	;;
+started) echo started >>"$jobs/$label" ;;
+exited)
+	case ${EXIT_CODE:-}/${EXIT_STATUS:-} in
+	exited/*) echo "last exit code = $EXIT_STATUS" ;;
+	killed/TERM) echo "last terminating signal = Terminated: 15" ;;
+	killed/KILL) echo "last terminating signal = Killed: 9" ;;
+	esac >>"$jobs/$label"
 	;;
 kickstart) [ "$2" = -k ] && [ -e "$jobs/$label" ] && systemctl restart "$label.service" ;;
 enable) echo False >"$overrides/$label" ;;
