@@ -31,7 +31,7 @@ func (c *Content) decode(d *decoder, n *node, k key) {
 	default:
 		packager = ""
 	}
-	if !d.survey && !serves(packager, d.format) {
+	if !d.keysOnly && !serves(packager, d.format) {
 		return
 	}
 	var expand bool

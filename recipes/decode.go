@@ -13,12 +13,12 @@ import (
 
 // decoder makes one pass over a recipe's nodes.
 //
-// The first pass is a survey of everything written, for no target. It alone
+// The first pass checks the keys of everything written, for no target. It alone
 // reports unknown keys, and it reads no file and misses no variable. Then each
 // target and format has a pass over just what applies to it.
 type decoder struct {
 	*loader
-	survey bool
+	keysOnly bool
 	target artifact.Target
 	format artifact.Format
 	// recipe is what the pass fills, in the order of its fields.
@@ -134,7 +134,7 @@ func (d *decoder) structure(n *node, v reflect.Value, k key) {
 		return
 	}
 	keys := keysOf(v.Type())
-	if d.survey {
+	if d.keysOnly {
 		d.correct(n, v.Type())
 	}
 	if n.get("overrides") != nil {
@@ -145,7 +145,7 @@ func (d *decoder) structure(n *node, v reflect.Value, k key) {
 		switch {
 		case child == nil && k.required:
 			d.lacks(n, "add it: "+strings.ToLower(k.doc[:1])+strings.TrimSuffix(k.doc[1:], "."), k.name)
-		case child == nil || !d.survey && !serves(k.only, d.format):
+		case child == nil || !d.keysOnly && !serves(k.only, d.format):
 			d.preset(field, k)
 		default:
 			d.noteUnused(child, k.name, k.only)
@@ -159,7 +159,7 @@ func (d *decoder) finish(n *node, v reflect.Value) {
 	if position := v.FieldByName("Position"); position.IsValid() {
 		position.Set(reflect.ValueOf(n.position))
 	}
-	if rules, ok := v.Addr().Interface().(checked); ok && !d.survey {
+	if rules, ok := v.Addr().Interface().(checked); ok && !d.keysOnly {
 		rules.check(d)
 	}
 }
@@ -227,15 +227,15 @@ func (d *decoder) override(n *node, typ reflect.Type) *node {
 	}
 	switch own := overrides.get(string(d.format)); {
 	case !slices.Contains(keyNames(typ), "overrides"):
-	case d.survey:
-		d.surveyOverrides(overrides, typ)
+	case d.keysOnly:
+		d.checkOverrideKeys(overrides, typ)
 	case own != nil && own.kind == mapping:
 		return n.overlaid(own)
 	}
 	return n
 }
 
-func (d *decoder) surveyOverrides(overrides *node, typ reflect.Type) {
+func (d *decoder) checkOverrideKeys(overrides *node, typ reflect.Type) {
 	if d.partial {
 		d.fail(overrides, "move its keys up a level", "overrides cannot hold overrides")
 		return

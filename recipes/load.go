@@ -67,14 +67,14 @@ func Load(path string, options Options) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The survey sees the keys of the formats that are not built now as well.
-	keyFiles := l.keyFiles(l.surveyKeys(l.root, false))
+	// The first pass sees the keys of the formats that are not built now as well.
+	keyFiles := l.keyFiles(l.checkKeys(l.root, false))
 	document := &Document{Policy: l.policy(), KeyFiles: keyFiles}
 
 	var chosen targetKeys
 	d := l.decoder()
 	// With --target, the recipe's own choice may rest on variables that are not set.
-	d.survey = len(options.Targets) > 0
+	d.keysOnly = len(options.Targets) > 0
 	d.value(l.section(&chosen), reflect.ValueOf(&chosen).Elem(), key{})
 	declared := chosen.targets(d)
 	targets := declared
@@ -113,7 +113,7 @@ func LoadPolicy(path string, options Options) (verify.Policy, error) {
 			outline.entries[i].value = &node{tag: "!!null"}
 		}
 	}
-	l.surveyKeys(outline, true)
+	l.checkKeys(outline, true)
 	policy := l.policy()
 	return policy, l.mistakes.Err()
 }
@@ -146,9 +146,9 @@ func (l *loader) section(into any) *node {
 	return l.root.filter(func(name string) bool { return slices.Contains(names, name) })
 }
 
-func (l *loader) surveyKeys(root *node, partial bool) *Recipe {
+func (l *loader) checkKeys(root *node, partial bool) *Recipe {
 	d, everything := l.decoder(), &language{}
-	d.survey, d.partial = true, partial
+	d.keysOnly, d.partial = true, partial
 	d.value(root, reflect.ValueOf(everything).Elem(), key{})
 	return &everything.Recipe
 }

@@ -33,7 +33,7 @@ func (l *loader) noteForeign(format string) {
 }
 
 func (d *decoder) noteUnused(n *node, name, only string) {
-	if d.survey && only != "" {
+	if d.keysOnly && only != "" {
 		d.restricted = append(d.restricted, restriction{n.position, name, only})
 	}
 }

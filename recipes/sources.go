@@ -124,7 +124,7 @@ func (f *File) decode(d *decoder, n *node, k key) {
 	if ok && written == "" && n.text != "" && !strings.Contains(n.text, ":-") {
 		d.fail(n, "give it a value, or write ${NAME:-} if there may be no file", "%s is empty, which leaves %s without a file", n.text, k.name)
 	}
-	if !ok || written == "" || d.survey {
+	if !ok || written == "" || d.keysOnly {
 		return
 	}
 	if data, ok := d.readFile(n, written); ok {

@@ -100,11 +100,11 @@ func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, i
 		return Template{{Variable: name, Text: preset.String()}}, ok
 	}
 	if value, builtIn := d.builtIn(name); builtIn {
-		if set, given := d.options.Set[name]; given && !d.survey && set != value && string(archNamed(set)) != value {
+		if set, given := d.options.Set[name]; given && !d.keysOnly && set != value && string(archNamed(set)) != value {
 			d.fail(n, "choose with --target and --format instead", "--set cannot change the built-in variable %s", name)
 		}
 		d.used[name] = true
-		return Template{{Text: value}}, !d.survey
+		return Template{{Text: value}}, !d.keysOnly
 	}
 	value, set := d.options.Set[name]
 	d.used[name] = true
@@ -117,7 +117,7 @@ func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, i
 		return nil, false
 	case value == "" && hasFallback:
 		return d.expandText(n, fallback, in, depth+1)
-	case !set && !d.survey:
+	case !set && !d.keysOnly:
 		// One value may lack several variables, so this bypasses fail.
 		d.mistakes = append(d.mistakes, d.unset(n, name, in))
 	}
@@ -129,7 +129,7 @@ func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, i
 func (d *decoder) builtIn(name string) (string, bool) {
 	values := map[string]string{"OS": string(d.target.OS), "ARCH": string(d.target.Arch), "FORMAT": string(d.format)}
 	value, known := values[name]
-	return value, known && (d.survey || d.format != "")
+	return value, known && (d.keysOnly || d.format != "")
 }
 
 func (d *decoder) unset(n *node, name string, in scope) Mistake {
@@ -171,7 +171,7 @@ func bareInside(text string) (names []string) {
 	return names
 }
 
-// noteBare points out a $NAME that nfpm would have replaced. Prose is left in peace.
+// noteBare points out a $NAME that nfpm would have replaced. Descriptions are left alone.
 func (d *decoder) noteBare(n *node, k key) {
 	if k.multiline {
 		return

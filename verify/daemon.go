@@ -24,7 +24,7 @@ type daemon struct {
 }
 
 // findDaemons gives each package the services that it ships, links into place or writes.
-func findDaemons(view *inventory.View, all []*subject) {
+func findDaemons(view *inventory.View, all []*installed) {
 	starts := map[*unitfile.Service]*shelleval.Trace{}
 	for _, line := range slices.Backward(view.CommandLines()) {
 		if line.Step.Main() {
@@ -43,7 +43,7 @@ func findDaemons(view *inventory.View, all []*subject) {
 	}
 }
 
-func (s *subject) findWrittenDaemons() {
+func (s *installed) findWrittenDaemons() {
 	written := maps.Clone(s.Made().Written)
 	for _, link := range s.Made().Links {
 		if target := s.view.Find(link.Path); target != nil && unitfile.Installed(link.Path) && !unitfile.Installed(target.Path) {
@@ -64,7 +64,7 @@ func (s *subject) findWrittenDaemons() {
 }
 
 // allDaemons lists the services of the package and of those released with it.
-func (s *subject) allDaemons() []*daemon {
+func (s *installed) allDaemons() []*daemon {
 	var all []*daemon
 	for _, peer := range s.peers {
 		if peer.Version == s.Version {

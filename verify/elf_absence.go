@@ -30,8 +30,8 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 	}
 	common, isCommon := system.CommonLibrary(link.Name)
 	private := len(ownDirs) > 0
-	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return areNamesakes(link.Name, name) })
-	related := dependencies.hasSibling() || dependencies.hasNamesake(append(ownDirs, link.Name)...)
+	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return shareFirstWord(link.Name, name) })
+	related := dependencies.hasSibling() || dependencies.hasSimilarName(append(ownDirs, link.Name)...)
 	// A tree has nowhere to declare the public libraries that its plugins use.
 	undeclarable := !p.System.Installs() && link.run.Plugin && strings.Contains(link.Name, ".so.")
 	unseen := inDependency

@@ -34,7 +34,7 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			provider = "musl"
 		}
 		dependencies := suppliersOf(p, entry.Package)
-		if dependencies.hasNamesake(provider) || dependencies.declares(provider) || dependencies.hasSibling() && sharesPrefix(name, entry.Path) {
+		if dependencies.hasSimilarName(provider) || dependencies.declares(provider) || dependencies.hasSibling() && sharesPrefix(name, entry.Path) {
 			continue
 		}
 		// With no promise, a tree may well be meant for a musl system.

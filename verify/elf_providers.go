@@ -19,7 +19,7 @@ func (s supplier) mayBePrivateHost() bool {
 // common is often a library; what libraries, or several products, have in common is data.
 func (s supplier) isCommonData() bool {
 	ofLibrary := strings.HasPrefix(s.dependent, "lib") || strings.HasSuffix(s.dependent, "-libs")
-	return strings.HasSuffix(s.Name, "-common") && (ofLibrary || !s.sibling && !areNamesakes(s.Name, s.dependent))
+	return strings.HasSuffix(s.Name, "-common") && (ofLibrary || !s.sibling && !shareFirstWord(s.Name, s.dependent))
 }
 
 // claims reports whether a package's own metadata says that it holds a library.
@@ -100,14 +100,14 @@ func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 		}
 		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional && !system.CommonPackage(dependency.Name) &&
 			!slices.ContainsFunc(s.linked, func(name string) bool {
-				return isNamedFor(dependency.Name, name) || areNamesakes(dependency.Name, name)
+				return isNamedFor(dependency.Name, name) || shareFirstWord(dependency.Name, name)
 			})
 	})
 }
 
-// hasNamesake reports whether an unseen dependency's name starts as one of the words does.
-func (s *suppliers) hasNamesake(words ...string) bool {
+// hasSimilarName reports whether an unseen dependency's name starts as one of the words does.
+func (s *suppliers) hasSimilarName(words ...string) bool {
 	return s.any(func(dependency supplier) bool {
-		return dependency.mayBePrivateHost() && slices.ContainsFunc(words, func(word string) bool { return areNamesakes(dependency.Name, word) })
+		return dependency.mayBePrivateHost() && slices.ContainsFunc(words, func(word string) bool { return shareFirstWord(dependency.Name, word) })
 	})
 }

@@ -87,7 +87,7 @@ var symbolVersion = Rule{ID: "symbol-version", Severity: Error, OS: artifact.Lin
 }}
 
 // systemsWhere gives the titles of the promised systems that meet a test.
-func systemsWhere(p *pass, test func(system.Release) bool) (titles []string) {
+func systemsWhere(p *pass, test func(system.OSRelease) bool) (titles []string) {
 	for _, release := range p.promisedSystems() {
 		if test(release) {
 			titles = append(titles, release.Title)
@@ -96,13 +96,13 @@ func systemsWhere(p *pass, test func(system.Release) bool) (titles []string) {
 	return titles
 }
 
-func pagesTooSmall(image *objfile.Image, release system.Release) bool {
+func pagesTooSmall(image *objfile.Image, release system.OSRelease) bool {
 	return image.Arch == artifact.ARM64 && image.ELF.MaxPageSize < release.ARM64PageSize
 }
 
 var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
-		if systems := systemsWhere(p, func(release system.Release) bool { return pagesTooSmall(image, release) }); len(systems) > 0 {
+		if systems := systemsWhere(p, func(release system.OSRelease) bool { return pagesTooSmall(image, release) }); len(systems) > 0 {
 			p.reportFile(entry, Finding{
 				Message:  fmt.Sprintf("This cannot be mapped with the 64 KiB pages that %s uses on arm64, so it fails to load there.", listed(systems)),
 				Evidence: []string{fmt.Sprintf("%s is aligned for pages of %d bytes", entry.Shipped, image.ELF.MaxPageSize)},
@@ -115,7 +115,7 @@ var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check:
 var isaLevel = Rule{ID: "isa-level", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
 		level := image.ELF.ISALevel
-		if systems := systemsWhere(p, func(release system.Release) bool { return level > release.ISALevel }); len(systems) > 0 {
+		if systems := systemsWhere(p, func(release system.OSRelease) bool { return level > release.ISALevel }); len(systems) > 0 {
 			p.reportFile(entry, Finding{
 				Message:  fmt.Sprintf("This needs an x86-64-v%d processor, but %s also runs on older ones, where it is refused or crashes.", level, listed(systems)),
 				Evidence: []string{entry.Shipped + " says so in its GNU property note"},
@@ -129,7 +129,7 @@ var isaLevel = Rule{ID: "isa-level", Severity: Error, OS: artifact.Linux, check:
 var glibcRefusingExecStack = system.V(2, 41)
 
 var execStack = Rule{ID: "exec-stack", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
-	refusing := systemsWhere(p, func(release system.Release) bool { return release.Glibc >= glibcRefusingExecStack })
+	refusing := systemsWhere(p, func(release system.OSRelease) bool { return release.Glibc >= glibcRefusingExecStack })
 	for u := range p.uses() {
 		if !u.run.Plugin || !u.image.Code.ELF.ExecStack ||
 			u.run.Host != nil && slices.ContainsFunc(u.run.Host.Images, func(image *dynlink.Image) bool { return image.Code.ELF.ExecStack }) {
@@ -153,7 +153,7 @@ var execStack = Rule{ID: "exec-stack", Severity: Error, OS: artifact.Linux, chec
 var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.Linux, check: func(p *pass) {
 	systems := p.promisedSystems()
 	if len(systems) == 0 {
-		systems = system.Releases()
+		systems = system.OSReleases()
 	}
 	for u, link := range p.links() {
 		if link.To != nil {
@@ -163,7 +163,7 @@ var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.L
 			continue
 		}
 		for _, image := range u.run.Loaded() {
-			newer := slices.IndexFunc(systems, func(release system.Release) bool {
+			newer := slices.IndexFunc(systems, func(release system.OSRelease) bool {
 				return release.IsNewerThan(image.Code.ELF.SOName, image.Code.ELF.Versions)
 			})
 			if newer >= 0 && !isSystemLibraryDir(p, path.Dir(image.File.Path)) {
@@ -187,15 +187,15 @@ var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifac
 	for _, pkg := range p.Packages {
 		need := newest[pkg]
 		needed, declared := system.GlibcFor(need.Version), declaredGlibc(p, pkg)
-		admitted := slices.IndexFunc(system.Releases(), func(release system.Release) bool {
+		admitted := slices.IndexFunc(system.OSReleases(), func(release system.OSRelease) bool {
 			return release.System == p.System && release.Glibc >= declared && release.Glibc < needed
 		})
-		// symbol-version has the last word on a promised system.
-		if admitted < 0 || len(systemsWhere(p, func(release system.Release) bool { return release.Glibc < needed })) > 0 {
+		// On a promised system, symbol-version reports it.
+		if admitted < 0 || len(systemsWhere(p, func(release system.OSRelease) bool { return release.Glibc < needed })) > 0 {
 			continue
 		}
 		p.reportFile(need.entry, Finding{
-			Message:  fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, and then fails to start.", needed, system.Releases()[admitted].Title),
+			Message:  fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, and then fails to start.", needed, system.OSReleases()[admitted].Title),
 			Evidence: []string{need.entry.Shipped + " needs " + need.Version},
 			Fix:      fmt.Sprintf("Depend on `%s >= %s`.", p.System.Base.LibcPackage, needed),
 		})

@@ -89,7 +89,7 @@ func unexaminedArtifact(a *inventory.Artifact) Finding {
 
 var packageSignature = Rule{ID: "package-signature", Severity: Error, check: func(p *pass) {
 	// These have rpm 4.14 or older.
-	refusing := systemsWhere(p, func(release system.Release) bool {
+	refusing := systemsWhere(p, func(release system.OSRelease) bool {
 		return release.Family == "sles" || slices.Contains([]string{"el-7", "el-8", "amazonlinux-2"}, release.Name)
 	})
 	for _, a := range p.Artifacts {
@@ -145,7 +145,7 @@ var compressionUnsupported = Rule{ID: "compression-unsupported", Severity: Error
 			if fault := streamFault(p.System, stream); fault != "" {
 				p.report(a, Finding{Message: fault, Evidence: evidence, Fix: "Compress it as one gzip stream, which every system reads."})
 			}
-			refusing := systemsWhere(p, func(release system.Release) bool { return !release.Unpacks(stream.Codec) })
+			refusing := systemsWhere(p, func(release system.OSRelease) bool { return !release.Unpacks(stream.Codec) })
 			if len(refusing) > 0 {
 				p.report(a, Finding{
 					Message:  fmt.Sprintf("The package does not install on %s, where %s cannot be unpacked.", listed(refusing), stream.Codec),

@@ -83,7 +83,7 @@ func absentInterpreter(p *pass, script *inventory.Entry, program string) (findin
 		named = named && (name != "python" && name != "python2" || !strings.HasPrefix(dependency.Name, "python3"))
 		return named && fromSystem || path.IsAbs(dependency.Name) && (dependency.Name == program || fromSystem && path.Base(dependency.Name) == name)
 	})
-	if declared || suppliers.hasKin() {
+	if declared || suppliers.hasSiblingPackage() {
 		return finding, false
 	}
 	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and not part of the base system, so it does not start on a minimal machine.", program)

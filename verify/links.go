@@ -42,24 +42,24 @@ func leadsToShippedLink(p *pass, link *inventory.Entry) bool {
 }
 
 func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Finding, faulty bool) {
-	loose := !p.System.Installs()
+	unpackaged := !p.System.Installs()
 	// A tree's root is not the machine's, so only a relative link means a place within it.
-	inTree := loose && !path.IsAbs(link.LinkTarget) && fitsInTree(link)
+	inTree := unpackaged && !path.IsAbs(link.LinkTarget) && fitsInTree(link)
 	// A link into /tmp is usually to something made at run time.
 	built := isBuildPath(target) && (!withinAny(target, "/tmp", "/var/tmp") || shippedTail(p, link, target) != nil)
 	doubtful := isSample(link.Path)
 	switch {
 	case isMade(p, target), system.OSNamed(p.OS).IgnoresCase && foldedPaths(p)[inventory.Fold(target)] != nil:
 		return finding, false
-	case inTree, !loose && isOwnPath(p, link.Package, target) && !suppliersOf(p, link.Package).hasKin():
+	case inTree, !unpackaged && isOwnPath(p, link.Package, target) && !suppliersOf(p, link.Package).hasSiblingPackage():
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
 		finding.Fix = "Ship the target, or correct or drop the link."
 		// The admin may supply what is in /etc, and a tree's unknown dependencies what is in /usr.
-		doubtful = doubtful || p.Made(link.Package).Opaque || withinAny(target, "/etc") || loose && withinAny(target, "/usr", "/var")
+		doubtful = doubtful || p.Made(link.Package).Opaque || withinAny(target, "/etc") || unpackaged && withinAny(target, "/usr", "/var")
 	case built:
 		finding.Message = "The link points into the build machine's files, so it dangles on every other machine."
 		finding.Fix = "Make the link relative, or ship the file in its place."
-		doubtful = doubtful || loose
+		doubtful = doubtful || unpackaged
 	case targetMayExist(p, link, target):
 		return finding, false
 	default:
@@ -82,7 +82,7 @@ var systemTargets = []string{
 // targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
 func targetMayExist(p *pass, link *inventory.Entry, target string) bool {
 	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() || !p.System.Installs() && path.IsAbs(link.LinkTarget)
-	return withinAny(target, systemTargets...) || isSystemFile(p, target) || suppliersOf(p, link.Package).hasKin() ||
+	return withinAny(target, systemTargets...) || isSystemFile(p, target) || suppliersOf(p, link.Package).hasSiblingPackage() ||
 		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 
@@ -103,7 +103,7 @@ func isOwnPath(p *pass, pkg *inventory.Package, name string) bool {
 		}
 		ours := dir.Package == pkg || pkg.Files.Get(dir.Shipped) != nil
 		// Under /usr and /etc, many packages drop files into another's directory.
-		if ours && (!withinAny(dir.Path, "/usr", "/etc") || areNamesakes(path.Base(dir.Path), pkg.Name)) {
+		if ours && (!withinAny(dir.Path, "/usr", "/etc") || shareFirstWord(path.Base(dir.Path), pkg.Name)) {
 			return true
 		}
 	}

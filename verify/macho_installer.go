@@ -22,7 +22,7 @@ var hostArchitectures = Rule{ID: "host-architectures", Severity: Error, OS: arti
 	for _, a := range p.Artifacts {
 		hosts := declaredHosts(a)
 		hasNative := slices.ContainsFunc(code.Native, func(entry *inventory.Entry) bool { return entry.Package.Artifact == a })
-		lacksArch := slices.ContainsFunc(code.Misfits, func(m loadgraph.Misfit) bool {
+		lacksArch := slices.ContainsFunc(code.Foreign, func(m loadgraph.ForeignCode) bool {
 			return m.Package.Artifact == a && m.System == "" && m.Need == loadgraph.Needed
 		})
 		evidence := []string{"hostArchitectures lists " + listed(hosts)}

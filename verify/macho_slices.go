@@ -86,8 +86,8 @@ var machoRejected = Rule{ID: "macho-rejected", Severity: Error, OS: artifact.Dar
 	}
 }}
 
-func isOtherApplePlatform(p *pass, misfit loadgraph.Misfit) bool {
-	return p.OS == artifact.Darwin && misfit.System != "" && misfit.Object.Format == objfile.FormatMachO && misfit.Need != loadgraph.Spare
+func isOtherApplePlatform(p *pass, foreign loadgraph.ForeignCode) bool {
+	return p.OS == artifact.Darwin && foreign.System != "" && foreign.Object.Format == objfile.FormatMachO && foreign.Need != loadgraph.Spare
 }
 
 var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
@@ -99,19 +99,19 @@ var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Dar
 			}
 		}
 	}
-	for _, misfit := range nativeCode(p).Misfits {
-		if misfit.System == "" || !linked[misfit.Entry] && !isOtherApplePlatform(p, misfit) {
+	for _, foreign := range nativeCode(p).Foreign {
+		if foreign.System == "" || !linked[foreign.Entry] && !isOtherApplePlatform(p, foreign) {
 			continue
 		}
 		finding := Finding{
-			Message:  fmt.Sprintf("This is built for %s, and macOS will not load it although the processor is the same.", misfit.System),
-			Evidence: []string{misfit.Shipped + " names that platform in its load commands"},
+			Message:  fmt.Sprintf("This is built for %s, and macOS will not load it although the processor is the same.", foreign.System),
+			Evidence: []string{foreign.Shipped + " names that platform in its load commands"},
 			Fix:      "Ship the macOS build in its place.",
 		}
-		if !linked[misfit.Entry] && misfit.Need != loadgraph.Needed {
+		if !linked[foreign.Entry] && foreign.Need != loadgraph.Needed {
 			finding.Severity = Warning
 		}
-		p.reportCode(misfit.Entry, finding)
+		p.reportCode(foreign.Entry, finding)
 	}
 }}
 

@@ -16,40 +16,40 @@ import (
 var archMissing = Rule{ID: "arch-missing", Severity: Error, check: func(p *pass) {
 	reportUncovered(p)
 	reportNativeInNeutral(p)
-	sought := soughtMisfits(p)
+	sought := soughtForeignCode(p)
 	promised := p.Promised || slices.Contains(p.options.Arch, p.Arch)
 	strict := promised || allProgramsFit(p)
-	for _, misfit := range nativeCode(p).Misfits {
+	for _, foreign := range nativeCode(p).Foreign {
 		switch {
-		case misfit.Package.Arch == artifact.All, isOtherApplePlatform(p, misfit), isRequired(p, misfit.Entry):
+		case foreign.Package.Arch == artifact.All, isOtherApplePlatform(p, foreign), isRequired(p, foreign.Entry):
 			continue
-		case sought[misfit.Entry] && p.Loader() == system.Dyld:
+		case sought[foreign.Entry] && p.Loader() == system.Dyld:
 			continue // dylib-arch says who needs it.
-		case sought[misfit.Entry]:
-			misfit.Need = loadgraph.Needed
-		case !strict, !promised && misfit.Need == loadgraph.Spare, misfit.System != "" && !p.System.Installs():
+		case sought[foreign.Entry]:
+			foreign.Need = loadgraph.Needed
+		case !strict, !promised && foreign.Need == loadgraph.Spare, foreign.System != "" && !p.System.Installs():
 			continue
 		}
-		p.reportFile(misfit.Entry, misfitFinding(p, misfit))
+		p.reportFile(foreign.Entry, foreignCodeFinding(p, foreign))
 	}
 }}
 
-func misfitFinding(p *pass, misfit loadgraph.Misfit) Finding {
-	built := listed(misfit.Object.Archs())
+func foreignCodeFinding(p *pass, foreign loadgraph.ForeignCode) Finding {
+	built := listed(foreign.Object.Archs())
 	finding := Finding{
 		Arch:     p.Arch,
-		Evidence: []string{fmt.Sprintf("%s is %s code for %s", misfit.Shipped, misfit.Object.Format, built)},
+		Evidence: []string{fmt.Sprintf("%s is %s code for %s", foreign.Shipped, foreign.Object.Format, built)},
 		Fix:      fmt.Sprintf("Package the %s/%s build of these files, or stop claiming that target.", p.OS, p.Arch),
 	}
 	switch {
-	case misfit.Need == loadgraph.Spare:
+	case foreign.Need == loadgraph.Spare:
 		finding.Severity, finding.Fix = Note, ""
 		finding.Message = "This code is for other machines. It looks like test data, firmware or one of several builds, so it is not checked further."
-	case misfit.Need == loadgraph.Doubtful:
+	case foreign.Need == loadgraph.Doubtful:
 		finding.Severity = Warning
-		finding.Message = fmt.Sprintf("This code is for %s, and no build of it for %s ships. Whatever loads it will fail.", misfit.System, p.OS)
-	case misfit.System != "":
-		finding.Message = fmt.Sprintf("This code is for %s, so it cannot run on the %s machines that install it.", misfit.System, p.OS)
+		finding.Message = fmt.Sprintf("This code is for %s, and no build of it for %s ships. Whatever loads it will fail.", foreign.System, p.OS)
+	case foreign.System != "":
+		finding.Message = fmt.Sprintf("This code is for %s, so it cannot run on the %s machines that install it.", foreign.System, p.OS)
 	case p.OS == artifact.Darwin && p.Arch == artifact.ARM64:
 		finding.Message = "This has no arm64 code, yet it is meant for Apple silicon. There it runs only under Rosetta, " +
 			"which is not preinstalled, and cannot share a process with any arm64 library."
@@ -59,9 +59,9 @@ func misfitFinding(p *pass, misfit loadgraph.Misfit) Finding {
 	return finding
 }
 
-// soughtMisfits holds the files that a loader found and had to pass over,
+// soughtForeignCode holds the files that a loader found and had to pass over,
 // with nothing to take their place.
-func soughtMisfits(p *pass) map[*inventory.Entry]bool {
+func soughtForeignCode(p *pass) map[*inventory.Entry]bool {
 	sought := map[*inventory.Entry]bool{}
 	for u, link := range p.links() {
 		attempt := link.Attempt(dynlink.WrongArch)
@@ -77,7 +77,7 @@ func soughtMisfits(p *pass) map[*inventory.Entry]bool {
 func allProgramsFit(p *pass) bool {
 	code := nativeCode(p)
 	return slices.ContainsFunc(code.Runs, func(run *loadgraph.Run) bool { return !run.Plugin }) &&
-		!slices.ContainsFunc(code.Misfits, func(m loadgraph.Misfit) bool {
+		!slices.ContainsFunc(code.Foreign, func(m loadgraph.ForeignCode) bool {
 			return m.Need != loadgraph.Spare && m.System == "" && m.Object.Image(m.Object.Archs()[0]).Kind == objfile.Executable
 		})
 }
@@ -123,7 +123,7 @@ func reportUncovered(p *pass) {
 	}
 }
 
-func hasCode(p *pass) bool { return len(nativeCode(p).Native)+len(nativeCode(p).Misfits) > 0 }
+func hasCode(p *pass) bool { return len(nativeCode(p).Native)+len(nativeCode(p).Foreign) > 0 }
 
 // requiredLibraries lists the policy's run-time libraries that bind the view.
 func requiredLibraries(p *pass) []string {

@@ -43,8 +43,8 @@ func (f systemFits) add(p *pass) {
 }
 
 func (f systemFits) addLinux(p *pass) {
-	releases := slices.DeleteFunc(system.Releases(), func(release system.Release) bool { return release.System.OS.Name != artifact.Linux })
-	exclude := func(a *inventory.Artifact, fails func(system.Release) bool) {
+	releases := slices.DeleteFunc(system.OSReleases(), func(release system.OSRelease) bool { return release.System.OS.Name != artifact.Linux })
+	exclude := func(a *inventory.Artifact, fails func(system.OSRelease) bool) {
 		for _, release := range releases {
 			if !f[a].unfit[release.Name] && fails(release) {
 				f[a].unfit[release.Name] = true
@@ -54,15 +54,15 @@ func (f systemFits) addLinux(p *pass) {
 	for _, a := range p.Artifacts {
 		f[a].linux = true
 		for _, stream := range a.Streams {
-			exclude(a, func(release system.Release) bool { return p.System.Installs() && !release.Unpacks(stream.Codec) })
+			exclude(a, func(release system.OSRelease) bool { return p.System.Installs() && !release.Unpacks(stream.Codec) })
 		}
 	}
 	for _, pkg := range p.Packages {
 		declared := declaredGlibc(p, pkg)
-		exclude(pkg.Artifact, func(release system.Release) bool { return release.Glibc < declared })
+		exclude(pkg.Artifact, func(release system.OSRelease) bool { return release.Glibc < declared })
 	}
 	for entry, image := range p.loadedCode() {
-		exclude(entry.Package.Artifact, func(release system.Release) bool {
+		exclude(entry.Package.Artifact, func(release system.OSRelease) bool {
 			return pagesTooSmall(image, release) || image.ELF.ISALevel > release.ISALevel
 		})
 	}
@@ -74,7 +74,7 @@ func (f systemFits) addLinux(p *pass) {
 	for _, need := range systemNeeds(p) {
 		if key := (demand{need.entry.Package.Artifact, need.Library, need.Version}); !seen[key] {
 			seen[key] = true
-			exclude(key.of, func(release system.Release) bool {
+			exclude(key.of, func(release system.OSRelease) bool {
 				_, lacks := release.Lacks(need.Library, need.Version)
 				// Nothing is claimed of a release whose C++ runtime is not known.
 				return lacks || release.GCC == 0 && need.Library == "libstdc++.so.6"
@@ -102,7 +102,7 @@ func (f *fit) oldest(s *system.PackageSystem) (names []string) {
 		macOS = max(macOS, arm)
 	}
 	named := map[string]bool{}
-	for _, release := range system.Releases() {
+	for _, release := range system.OSReleases() {
 		fits := f.linux && !f.unfit[release.Name]
 		if release.MacOS != 0 {
 			fits = len(f.mac) > 0 && release.MacOS >= macOS.Release()

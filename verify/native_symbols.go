@@ -92,7 +92,7 @@ func hasUnknownLibrary(images []*dynlink.Image) bool {
 
 // unversionedAbsent checks a program's imports that name no library. The linker
 // found each of them, and would have versioned any that glibc defines. It
-// demands no such thing of a library, whose loose ends may be glibc's or unused.
+// demands no such thing of a library, whose undefined symbols may be glibc's or unused.
 func unversionedAbsent(u use) (names []string) {
 	usesGlibc := slices.ContainsFunc(u.image.Code.ELF.VersionNeeds, func(need objfile.VersionNeed) bool { return strings.HasPrefix(need.Version, "GLIBC_") })
 	if u.image != u.run.Main || !usesGlibc || hasUnknownLibrary(u.run.Images) {

@@ -26,13 +26,13 @@ func productPart(name string) string {
 }
 
 // isNamed reports whether a file's name looks like the package's.
-func (s *subject) isNamed(name string) bool {
-	return areNamesakes(name, s.Name) || len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
+func (s *installed) isNamed(name string) bool {
+	return shareFirstWord(name, s.Name) || len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
 }
 
-// owes reports whether a path is the product's own to provide, so that its
-// absence is a fault and not something that another package makes good.
-func (s *subject) owes(name string) bool {
+// mustShip reports whether a path is the product's own to provide, so that its
+// absence is a fault and not something that another package supplies.
+func (s *installed) mustShip(name string) bool {
 	part := productPart(name)
 	base := path.Base(part)
 	if s.suppliers.mayOwn(base) || s.suppliers.any(func(other supplier) bool { return other.Name == name }) {
@@ -41,28 +41,28 @@ func (s *subject) owes(name string) bool {
 	if entry := s.view.Find(part); entry != nil && entry.Package != nil && isVendorPath(part) {
 		return true
 	}
-	return areNamesakes(base, s.Name) && (isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
+	return shareFirstWord(base, s.Name) && (isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
 }
 
-// isAccessory reports whether the package is one that the product's main package depends on, and not the reverse.
-func (s *subject) isAccessory() bool {
+// isSupportPackage reports whether the package is one that the product's main package depends on, and not the reverse.
+func (s *installed) isSupportPackage() bool {
 	return slices.ContainsFunc([]string{"-common", "-data", "-base"}, func(suffix string) bool { return strings.HasSuffix(s.Name, suffix) })
 }
 
 // supplied reports whether a payload holds a path or an install script may make it.
-func (s *subject) supplied(name string) bool {
+func (s *installed) supplied(name string) bool {
 	resolved := s.view.Resolve(name)
 	// A bundle's scripts only ever copy what was staged.
 	if _, staged := s.view.Bundle(resolved.Path); staged {
 		name = resolved.Path
 	}
-	return resolved.File != nil || slices.ContainsFunc(s.peers, func(peer *subject) bool {
+	return resolved.File != nil || slices.ContainsFunc(s.peers, func(peer *installed) bool {
 		return peer.Made().Creates(name) || peer.Made().Creates(resolved.Path)
 	})
 }
 
 // lacks reports whether a path leads to nothing, although the product should provide it.
-func (s *subject) lacks(name string) bool {
+func (s *installed) lacks(name string) bool {
 	link := s.view.Get(path.Join(s.view.Resolve(path.Dir(name)).Path, path.Base(name)))
 	if link != nil && link.Kind == artifact.Symlink {
 		// A broken link in the payload has a rule of its own.
@@ -71,5 +71,5 @@ func (s *subject) lacks(name string) bool {
 		}
 		name = s.view.Resolve(name).Path
 	}
-	return !s.supplied(name) && s.owes(name)
+	return !s.supplied(name) && s.mustShip(name)
 }

@@ -17,7 +17,7 @@ type pass struct {
 	release []*inventory.View
 
 	rule     Rule
-	ledger   *ledger
+	collector   *collector
 	analyses map[any]any
 }
 
@@ -33,7 +33,7 @@ func (p *pass) report(in *inventory.Artifact, finding Finding) {
 	if in != nil {
 		finding.Artifact = in.Path
 	}
-	p.ledger.add(p.View, finding)
+	p.collector.add(p.View, finding)
 }
 
 // reportFile is report for a finding about one file that a package installs.
@@ -43,12 +43,12 @@ func (p *pass) reportFile(entry *inventory.Entry, finding Finding) {
 }
 
 // summary is the report's entry for an artifact of the view.
-func (p *pass) summary(of *inventory.Artifact) *Summary { return p.ledger.summaries[of] }
+func (p *pass) summary(of *inventory.Artifact) *Summary { return p.collector.summaries[of] }
 
 // promisedSystems lists the policy's `supports` that bind the view: those of its
 // format or, for a tree or binary, of its operating system.
-func (p *pass) promisedSystems() []system.Release {
-	var systems []system.Release
+func (p *pass) promisedSystems() []system.OSRelease {
+	var systems []system.OSRelease
 	for _, name := range p.options.Policy.Supports {
 		// Run has validated the policy.
 		release, _ := system.Lookup(name)

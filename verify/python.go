@@ -76,8 +76,8 @@ func tagsServing(p *pass, name string) (tags []string) {
 	return tags
 }
 
-// isMisfit reports whether code is for another machine, which is arch-missing's to judge.
-func isMisfit(p *pass, entry *inventory.Entry) bool {
+// isForeignCode reports whether code is for another machine, which is arch-missing's to judge.
+func isForeignCode(p *pass, entry *inventory.Entry) bool {
 	return entry.Object != nil && entry.Object.Image(p.Arch) == nil
 }
 
@@ -90,7 +90,7 @@ var pythonABI = Rule{ID: "python-abi", Severity: Error, check: func(p *pass) {
 		if !strings.HasSuffix(entry.Path, ".so") {
 			continue
 		}
-		if match := extensionTag.FindStringSubmatch(entry.Path); match != nil && !isSample(entry.Path) && !isMisfit(p, entry) {
+		if match := extensionTag.FindStringSubmatch(entry.Path); match != nil && !isSample(entry.Path) && !isForeignCode(p, entry) {
 			extensions, built[match[1]] = append(extensions, entry), append(built[match[1]], match[2])
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-func checkRestartMissing(s *subject) {
+func checkRestartMissing(s *installed) {
 	for _, d := range s.daemons {
 		if d.Resident && !d.PerUser && len(d.Defects) == 0 && s.keepsRunning(d) && !s.restarts(d) {
 			s.flag(Finding{
@@ -26,7 +26,7 @@ func checkRestartMissing(s *subject) {
 }
 
 // keepsRunning reports whether the service is meant to stay up, and runs the product's own code.
-func (s *subject) keepsRunning(d *daemon) bool {
+func (s *installed) keepsRunning(d *daemon) bool {
 	started := slices.ContainsFunc(s.commands(system.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
 	own := len(d.start.Commands) == 0 || slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
 		return command.IsProgram() && !s.view.System.Base.HasWhenBooted(command.Name())
@@ -34,12 +34,12 @@ func (s *subject) keepsRunning(d *daemon) bool {
 	return own && (started || d.Enableable && !strings.Contains(d.Name, "@"))
 }
 
-func (s *subject) restarts(d *daemon) bool {
+func (s *installed) restarts(d *daemon) bool {
 	for _, peer := range s.peers {
 		if peer.Version != s.Version {
 			continue
 		}
-		runs, upgrade := peer.Play(scriptlet.Scenario{Event: system.Upgrade}), peer.commands(system.Upgrade)
+		runs, upgrade := peer.Simulate(scriptlet.Scenario{Event: system.Upgrade}), peer.commands(system.Upgrade)
 		// A stop that no start follows is another rule's.
 		_, acts := d.first(upgrade, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Reload, scriptlet.Stop)
 		if acts || mayRestart(upgrade) || slices.ContainsFunc(runs, scriptlet.Run.Unseen) {
@@ -49,7 +49,7 @@ func (s *subject) restarts(d *daemon) bool {
 	return false
 }
 
-func checkRestartUnsafe(s *subject) {
+func checkRestartUnsafe(s *installed) {
 	upgrade := s.commands(system.Upgrade)
 	for _, d := range s.allDaemons() {
 		if !d.Resident || d.PerUser {
@@ -62,7 +62,7 @@ func checkRestartUnsafe(s *subject) {
 				faults = append(faults, s.comesTooEarly(d, upgrade, i)...)
 			}
 		}
-		if faults = append(faults, s.revives(d)...); len(faults) > 0 {
+		if faults = append(faults, s.unconditionalStarts(d)...); len(faults) > 0 {
 			s.flag(restartFinding(d, faults))
 		}
 	}
@@ -89,7 +89,7 @@ func restartFinding(d *daemon, faults []restartFault) Finding {
 	return finding
 }
 
-func (s *subject) killsCaller(d *daemon, at site, earlier []site) []restartFault {
+func (s *installed) killsCaller(d *daemon, at site, earlier []site) []restartFault {
 	if !s.mayRunUpgrade(d) || !interrupts(at, earlier) {
 		return nil
 	}
@@ -108,13 +108,13 @@ func interrupts(at site, earlier []site) bool {
 			return strings.HasPrefix(string(arg), "/proc/") && path.Base(string(arg)) == "cgroup"
 		})
 	})
-	postponed := at.Detached && slices.ContainsFunc(earlier, mayPostpone)
+	postponed := at.Detached && slices.ContainsFunc(earlier, mayDelay)
 	return !postponed && !queued && (at.Certain || !askedWho)
 }
 
-// mayPostpone reports whether a command sets a job for later, or is a step at
+// mayDelay reports whether a command sets a job for later, or is a step at
 // which a background job may wait. Being in the background alone delays nothing.
-func mayPostpone(at site) bool {
+func mayDelay(at site) bool {
 	switch at.Name() {
 	case "at", "batch":
 		return true
@@ -129,7 +129,7 @@ var agentWords = []string{"agent", "updater", "self-updat", "auto-updat", "remot
 
 // mayRunUpgrade reports whether a package manager may be among the service's own
 // processes. That takes root, and some sign that it is more than a plain daemon.
-func (s *subject) mayRunUpgrade(d *daemon) bool {
+func (s *installed) mayRunUpgrade(d *daemon) bool {
 	if !d.RunsAsRoot() || d.SparesChildren {
 		return false
 	}
@@ -143,7 +143,7 @@ func (s *subject) mayRunUpgrade(d *daemon) bool {
 }
 
 // comesTooEarly finds what the restart at upgrade[i] should have waited for.
-func (s *subject) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault {
+func (s *installed) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault {
 	at, later := upgrade[i], upgrade[i+1:]
 	_, again := d.first(later, scriptlet.Start, scriptlet.Restart, scriptlet.TryRestart)
 	if again || at.Detached || d.namedBy(at, scriptlet.Stop) {
@@ -177,8 +177,8 @@ func reloadsManager(at site) bool {
 	})
 }
 
-// revives finds a start that does not ask whether the administrator wants the service running.
-func (s *subject) revives(d *daemon) []restartFault {
+// unconditionalStarts finds a start that does not ask whether the administrator wants the service running.
+func (s *installed) unconditionalStarts(d *daemon) []restartFault {
 	starts := func(at site) bool {
 		return at.Certain && slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
 			return (action.Verb == scriptlet.Start || action.Verb == scriptlet.Restart) && !action.ByPolicy && action.Names(d.Service)
@@ -188,7 +188,7 @@ func (s *subject) revives(d *daemon) []restartFault {
 	if d.Manager == unitfile.Launchd || !slices.ContainsFunc(s.commands(system.Upgrade), starts) {
 		return nil
 	}
-	stopped := s.sitesOf(s.Play(scriptlet.Scenario{Event: system.Upgrade, Stopped: true}))
+	stopped := s.sitesOf(s.Simulate(scriptlet.Scenario{Event: system.Upgrade, Stopped: true}))
 	i := slices.IndexFunc(stopped, starts)
 	if i < 0 {
 		return nil

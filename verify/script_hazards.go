@@ -13,7 +13,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-func checkUnsafeDelete(s *subject, at site) {
+func checkUnsafeDelete(s *installed, at site) {
 	for _, change := range at.changes {
 		if change.Kind != scriptlet.Removes || !change.Recursive {
 			continue
@@ -54,7 +54,7 @@ func sharedTree(name shelleval.Word) (dir string, found bool) {
 	return path.Clean(string(name)), name != "" && name.Known() && scriptlet.Shared(string(name))
 }
 
-func checkInteractive(s *subject, at site) {
+func checkInteractive(s *installed, at site) {
 	if asksQuestion(at.Command) {
 		s.flag(Finding{
 			Severity: errorIf(at.Certain),
@@ -92,7 +92,7 @@ var fetchers = map[string][]shelleval.Word{
 	"git": {"clone", "fetch", "pull"}, "docker": {"pull"}, "podman": {"pull"},
 }
 
-func checkNetwork(s *subject, at site) {
+func checkNetwork(s *installed, at site) {
 	if !at.run.Outgoing() && at.run.Event != system.Abort && downloads(at.Command) {
 		s.flag(Finding{
 			Severity: Warning,
@@ -124,7 +124,7 @@ func isLocalURL(arg shelleval.Word) bool {
 	return err == nil && (address.Scheme == "file" || slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()))
 }
 
-func checkTemporaryNames(s *subject) {
+func checkTemporaryNames(s *installed) {
 	// mkdir without -p fails if anything is there, so what it makes is the script's own.
 	var private []string
 	for at := range s.everyCommand() {

@@ -40,7 +40,7 @@ func appends(command *shelleval.Command) bool {
 	return command.Name() == shelleval.Appends || command.Name() == "tee" && shelleval.Flags(command.Args).Has('a', "append")
 }
 
-func checkRepeatable(s *subject) {
+func checkRepeatable(s *installed) {
 	// Users outlive a removal, so even a first install can meet them.
 	for _, at := range append(s.commands(system.Install), s.commands(system.Upgrade)...) {
 		name := at.Name()
@@ -61,7 +61,7 @@ func checkRepeatable(s *subject) {
 			switch {
 			case at.Name() == "mkdir" && at.Fatal && !args.Has('p', "parents") && !isScratch(string(change.Path)):
 				s.flagRerun(at, "fails when the directory is already there", "Use `mkdir -p`.")
-			case at.Name() == "ln" && at.Fatal && !args.Has('f', "force") && !s.descends(at, change):
+			case at.Name() == "ln" && at.Fatal && !args.Has('f', "force") && !s.followsOldLink(at, change):
 				s.flagRerun(at, "fails when the link is already there", "Use `ln -sfn`, or ship the link in the payload.")
 			case appends(at.Command) && !isScratch(string(change.Path)) && !s.replaces(at, string(change.Path)):
 				s.flagRerun(at, "appends the same text to a file once more", "Append only if `grep` does not find the text, or ship a file of your own in a .d directory.")
@@ -85,7 +85,7 @@ func lastRemovals(commands []site) map[shelleval.Word]int {
 }
 
 // replaces reports whether unpacking has just put a fresh copy of the file in place.
-func (s *subject) replaces(at site, name string) bool {
+func (s *installed) replaces(at site, name string) bool {
 	entry := s.view.Find(name)
 	return entry != nil && !entry.Role.IsConfig() && entry.Role != artifact.Ghost && at.run.Phase == system.Unpacked
 }
@@ -97,7 +97,7 @@ func isScratch(name string) bool {
 		withinAny(name, "/dev", "/proc", "/sys", "/tmp", "/run", "/var/run", "/var/lock", "/var/tmp", "/var/log", "/Library/Logs")
 }
 
-func (s *subject) flagRerun(at site, consequence, fix string) {
+func (s *installed) flagRerun(at site, consequence, fix string) {
 	s.flag(Finding{
 		Severity: Warning,
 		Message:  fmt.Sprintf("%s cannot run twice: on an upgrade, a reinstall or a retry it %s.", at.File, consequence),
@@ -108,7 +108,7 @@ func (s *subject) flagRerun(at site, consequence, fix string) {
 
 const swapFix = "Make the new link under a temporary name and rename it over the old one: `ln -sfn TARGET LINK.new && mv -T LINK.new LINK` (`mv -h` on macOS)."
 
-func checkSwap(s *subject) {
+func checkSwap(s *installed) {
 	earlier := history{}
 	for _, at := range s.commands(system.Upgrade) {
 		for _, change := range at.changes {
@@ -123,7 +123,7 @@ func checkSwap(s *subject) {
 					Message:  "An upgrade removes this link and then makes it again. What starts in between finds nothing, and an interrupted upgrade leaves no link.",
 					Evidence: []string{removal.cite(), at.cite()},
 				})
-			case !removed && s.descends(at, change) && (at.Certain || shelleval.Flags(at.Args).Has('f', "force")):
+			case !removed && s.followsOldLink(at, change) && (at.Certain || shelleval.Flags(at.Args).Has('f', "force")):
 				s.flag(Finding{
 					Severity: errorIf(at.Certain), Paths: []string{link}, Fix: swapFix,
 					Message:  "On an upgrade this link already leads to a directory, so ln puts the new link inside that directory and leaves this one at the old version.",
@@ -135,8 +135,8 @@ func checkSwap(s *subject) {
 	}
 }
 
-// descends reports whether ln would follow the link that it made last time.
-func (s *subject) descends(at site, link scriptlet.Change) bool {
+// followsOldLink reports whether ln would follow the link that it made last time.
+func (s *installed) followsOldLink(at site, link scriptlet.Change) bool {
 	args := shelleval.Flags(at.Args[1:])
 	if link.Kind != scriptlet.Links || args.Has('n', "no-dereference") || args.Has('T', "no-target-directory") || args.Has('h') {
 		return false
@@ -155,14 +155,14 @@ func (s *subject) descends(at site, link scriptlet.Change) bool {
 }
 
 // leadsToProgram reports whether a link is how the product's programs are reached.
-func (s *subject) leadsToProgram(link string) bool {
+func (s *installed) leadsToProgram(link string) bool {
 	if entry := s.view.Find(link); path.Base(link) == "current" || entry != nil && entry.Kind == artifact.Directory && artifact.Within("/opt", link) {
 		return true
 	}
 	return slices.ContainsFunc(s.daemons, func(d *daemon) bool { return d.runsThrough(link) })
 }
 
-func checkSystemdGuard(s *subject) {
+func checkSystemdGuard(s *installed) {
 	inits := []scriptlet.Init{scriptlet.Idle, scriptlet.Absent}
 	if s.suppliers.mentions("systemd") || s.Files.Get("/usr/bin/systemctl") != nil || s.Files.Get("/bin/systemctl") != nil {
 		inits = inits[:1]
@@ -172,7 +172,7 @@ func checkSystemdGuard(s *subject) {
 			continue
 		}
 		for _, init := range inits {
-			for _, at := range fatalSystemctls(s.sitesOf(s.Play(scriptlet.Scenario{Event: event, Init: init}))) {
+			for _, at := range fatalSystemctls(s.sitesOf(s.Simulate(scriptlet.Scenario{Event: event, Init: init}))) {
 				if at.Status == shelleval.No {
 					s.flag(Finding{
 						Severity: Warning,

@@ -12,14 +12,14 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-func checkScriptSyntax(s *subject) {
+func checkScriptSyntax(s *installed) {
 	for _, script := range s.Scripts {
 		if !slices.Contains([]artifact.ScriptKind{artifact.DebTemplates, artifact.DebRules, artifact.PkgHelper}, script.Kind) {
 			s.checkScriptText(script, s.view.System.Scripts.Name(script))
 		}
 	}
 	for _, event := range system.Events() {
-		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
+		for _, run := range s.Simulate(scriptlet.Scenario{Event: event}) {
 			for _, refusal := range run.Refusals {
 				s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.Certain)
 			}
@@ -34,7 +34,7 @@ func checkScriptSyntax(s *subject) {
 	}
 }
 
-func (s *subject) checkScriptText(script artifact.Script, name string) {
+func (s *installed) checkScriptText(script artifact.Script, name string) {
 	shebang, interpreter := shelleval.Shebang(script.Body), shelleval.Interpreter(script)[0]
 	manager, launch := s.view.System.Manager, s.view.System.Scripts.Launch
 	var refused *shelleval.SyntaxError
@@ -62,7 +62,7 @@ func (s *subject) checkScriptText(script artifact.Script, name string) {
 	}
 }
 
-func (s *subject) flagSyntax(name string, err *shelleval.SyntaxError, at shelleval.Place, certain bool) {
+func (s *installed) flagSyntax(name string, err *shelleval.SyntaxError, at shelleval.Place, certain bool) {
 	finding := Finding{
 		Severity: errorIf(certain),
 		Message:  fmt.Sprintf("%s does not parse, so it fails on every machine that runs it.", name),
@@ -76,7 +76,7 @@ func (s *subject) flagSyntax(name string, err *shelleval.SyntaxError, at shellev
 	s.flag(finding)
 }
 
-func checkScriptArguments(s *subject) {
+func checkScriptArguments(s *installed) {
 	own := s.view.System.Scripts
 	if own.FirstArgument == system.PackagePath {
 		return
@@ -86,7 +86,7 @@ func checkScriptArguments(s *subject) {
 	foreign := map[shelleval.Place][]Finding{}
 	var programs []shelleval.Place
 	for _, event := range system.Events() {
-		for _, run := range s.Play(scriptlet.Scenario{Event: event}) {
+		for _, run := range s.Simulate(scriptlet.Scenario{Event: event}) {
 			for _, test := range run.Comparisons {
 				if string(run.Args[0]) != test.Value {
 					continue
@@ -116,7 +116,7 @@ func isRoutineArgument(word string) bool {
 	return slices.ContainsFunc(system.All, func(s *system.PackageSystem) bool { return s.Scripts.PassesRoutinely(word) })
 }
 
-func (s *subject) wrongArgument(test shelleval.Comparison, run *scriptlet.Run) Finding {
+func (s *installed) wrongArgument(test shelleval.Comparison, run *scriptlet.Run) Finding {
 	finding := Finding{Severity: errorIf(test.Certain), Evidence: []string{cite(test.Reach, run)}}
 	const consequence = "so the test gives the same answer on install, upgrade and removal."
 	if s.view.System.Scripts.FirstArgument == system.InstallCount {

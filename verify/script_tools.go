@@ -13,7 +13,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-func checkToolMissing(s *subject) {
+func checkToolMissing(s *installed) {
 	for _, script := range s.Scripts {
 		s.checkInterpreterDeclared(script)
 	}
@@ -21,7 +21,7 @@ func checkToolMissing(s *subject) {
 		// What a program did with a directory that it was given cannot be told.
 		var handed []shelleval.Word
 		for _, at := range s.commands(event) {
-			if s.flooded() {
+			if s.atErrorLimit() {
 				return
 			}
 			for _, name := range filesRun(at.Command) {
@@ -84,7 +84,7 @@ func scriptOperand(program string, args shelleval.Flags) shelleval.Word {
 }
 
 // handedTo lists the unshipped paths that an unknown program is given, and may create.
-func (s *subject) handedTo(at site) []shelleval.Word {
+func (s *installed) handedTo(at site) []shelleval.Word {
 	name := at.Name()
 	if !at.IsProgram() || at.Followed || s.view.System.Base.HasWhenBooted(name) && !interpreterName.MatchString(name) {
 		return nil
@@ -101,7 +101,7 @@ func (s *subject) handedTo(at site) []shelleval.Word {
 	return paths
 }
 
-func (s *subject) checkFileRun(at site, name string) {
+func (s *installed) checkFileRun(at site, name string) {
 	finding := Finding{Severity: errorIf(at.Certain), Paths: []string{name}, Evidence: []string{at.cite()}}
 	entry, event, phase := s.view.Find(name), at.run.Event, at.run.Phase
 	own := entry != nil && entry.Package == s.Package && !at.Handled && !s.essential()
@@ -136,7 +136,7 @@ func (s *subject) checkFileRun(at site, name string) {
 }
 
 // checkCopied reports a copy of a file of the product's that is not there.
-func (s *subject) checkCopied(at site) {
+func (s *installed) checkCopied(at site) {
 	if name := at.Name(); name != "cp" && name != "install" || !isRelied(at.Command) || at.run.Phase != system.Unpacked {
 		return
 	}
@@ -155,17 +155,17 @@ func (s *subject) checkCopied(at site) {
 }
 
 // essential packages are unpacked by the system's bootstrap before any script runs.
-func (s *subject) essential() bool {
+func (s *installed) essential() bool {
 	return s.Priority == "required" || slices.Contains(s.Deb.Fields, artifact.ControlField{Name: "Essential", Value: "yes"})
 }
 
-func (s *subject) checkDeclared(at site) {
+func (s *installed) checkDeclared(at site) {
 	name := at.Name()
 	providers := s.view.System.Base.Providers(name)
 	if len(providers) == 0 || !at.Certain || at.Handled || at.Checked(name) || at.Checked(string(at.Path)) {
 		return
 	}
-	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.owes(string(at.Path))) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
+	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.mustShip(string(at.Path))) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
 		return
 	}
 	finding := Finding{
@@ -182,7 +182,7 @@ func (s *subject) checkDeclared(at site) {
 }
 
 // checkInterpreterDeclared covers the scripts in other languages, whose commands are not seen.
-func (s *subject) checkInterpreterDeclared(script artifact.Script) {
+func (s *installed) checkInterpreterDeclared(script artifact.Script) {
 	name := path.Base(shelleval.Interpreter(script)[0])
 	providers := s.view.System.Base.Providers(name)
 	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shelleval.Interpreter(script)[0]) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
@@ -196,7 +196,7 @@ func (s *subject) checkInterpreterDeclared(script artifact.Script) {
 }
 
 // checkLaunch reports the missing files that shipped scripts are sure to run.
-func (s *subject) checkLaunch(trace *shelleval.Trace) {
+func (s *installed) checkLaunch(trace *shelleval.Trace) {
 	for _, command := range trace.Commands {
 		if script := s.view.Get(command.File); script == nil || script.Package.Version != s.Version {
 			continue
@@ -215,7 +215,7 @@ func (s *subject) checkLaunch(trace *shelleval.Trace) {
 // lackedBy lists the missing files that a launcher's command is sure to need. A
 // variable that looks unset may come from the caller, and settings that are
 // sourced may be written after the install.
-func (s *subject) lackedBy(command *shelleval.Command) []string {
+func (s *installed) lackedBy(command *shelleval.Command) []string {
 	if !isRelied(command) || len(command.Unset) > 0 {
 		return nil
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-// harm is something that a command does on an upgrade and only a removal should.
-type harm struct {
+// removal is something that a command does on an upgrade and only a removal should.
+type removal struct {
 	site
 	// does completes "On an upgrade, the script ...".
 	does  string
@@ -24,13 +24,13 @@ type harm struct {
 	mild bool
 }
 
-func checkUpgradeRemoves(s *subject) {
-	if len(s.harms(s.commands(system.Upgrade))) == 0 {
+func checkUpgradeRemoves(s *installed) {
+	if len(s.removals(s.commands(system.Upgrade))) == 0 {
 		return
 	}
 	// Upgrading from this same version keeps one-time migrations out of sight.
-	upgrade := s.sitesOf(s.Play(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
-	for _, h := range s.harms(upgrade) {
+	upgrade := s.sitesOf(s.Simulate(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
+	for _, h := range s.removals(upgrade) {
 		message := fmt.Sprintf("On an upgrade, %s %s.", h.File, h.does)
 		fix := `Do it only on removal: when "$1" is remove or purge in a deb, and 0 in an rpm.`
 		switch {
@@ -43,34 +43,34 @@ func checkUpgradeRemoves(s *subject) {
 	}
 }
 
-// harms goes through the commands of an upgrade that ends with this package installed.
-func (s *subject) harms(upgrade []site) []harm {
-	var found []harm
+// removals goes through the commands of an upgrade that ends with this package installed.
+func (s *installed) removals(upgrade []site) []removal {
+	var found []removal
 	for i, at := range upgrade {
 		if at.Unlikely {
 			continue
 		}
 		later := upgrade[i+1:]
-		found = append(found, s.serviceHarms(at, upgrade, later)...)
+		found = append(found, s.serviceRemovals(at, upgrade, later)...)
 		for _, account := range scriptlet.Accounts(at.Command) {
 			if name := account.User + account.Group; account.Deletes && name.Known() && (at.run.Outgoing() || s.Made().Names(string(name))) {
-				found = append(found, harm{site: at, does: fmt.Sprintf("deletes the account %s, which leaves its files and its service without an owner", name)})
+				found = append(found, removal{site: at, does: fmt.Sprintf("deletes the account %s, which leaves its files and its service without an owner", name)})
 			}
 		}
 		for _, change := range at.changes {
 			if change.Kind == scriptlet.Removes && at.Name() != "mv" {
-				found = append(found, s.removalHarms(at, change, later)...)
+				found = append(found, s.fileRemovals(at, change, later)...)
 			}
 		}
 	}
 	return found
 }
 
-func (s *subject) serviceHarms(at site, upgrade, later []site) []harm {
+func (s *installed) serviceRemovals(at site, upgrade, later []site) []removal {
 	if len(at.actions) == 0 {
 		return nil
 	}
-	var found []harm
+	var found []removal
 	for _, d := range s.allDaemons() {
 		switch {
 		case d.namedBy(at, scriptlet.Disable):
@@ -83,26 +83,26 @@ func (s *subject) serviceHarms(at site, upgrade, later []site) []harm {
 			if enabled {
 				does = fmt.Sprintf("disables %s, and a later script enables it whatever the administrator chose", d.Name)
 			}
-			found = append(found, harm{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.System.OS.Init == system.Launchd})
-		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.wakes(d):
+			found = append(found, removal{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.System.OS.Init == system.Launchd})
+		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.restartedByTrigger(d):
 			// Disabling usually comes with stopping, and is the same mistake.
 			disabled := slices.ContainsFunc(upgrade, func(other site) bool { return other.run == at.run && d.namedBy(other, scriptlet.Disable) })
 			if _, started := d.first(later, scriptlet.Start, scriptlet.Restart); !started && !disabled && !mayRestart(later) {
-				found = append(found, harm{site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped}})
+				found = append(found, removal{site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped}})
 			}
 		}
 	}
 	return found
 }
 
-// wakes reports whether the service belongs to another package, whose dpkg trigger may start it again.
-func (s *subject) wakes(d *daemon) bool {
+// restartedByTrigger reports whether the service belongs to another package, whose dpkg trigger may start it again.
+func (s *installed) restartedByTrigger(d *daemon) bool {
 	return d.entry != nil && d.entry.Package != s.Package && slices.ContainsFunc(d.entry.Package.Deb.Triggers, func(trigger artifact.Trigger) bool {
 		return strings.HasPrefix(trigger.Directive, "interest")
 	})
 }
 
-func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) []harm {
+func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site) []removal {
 	target := change.Path
 	if dir, all := target.AllOf(); all {
 		target = dir
@@ -114,7 +114,7 @@ func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) [
 	entry := s.view.Get(path.Join(s.view.Resolve(path.Dir(name)).Path, path.Base(name)))
 	isTree := change.Recursive || target != change.Path
 	shipped := entry != nil && !entry.Scripted && entry.Role != artifact.Ghost && (isTree || entry.Kind != artifact.Directory)
-	h := harm{site: at, paths: []string{name}}
+	h := removal{site: at, paths: []string{name}}
 	switch {
 	case s.Made().Leaves("-L", name) && at.run.Outgoing():
 		h.does = "removes this link, which the install scripts make"
@@ -135,10 +135,10 @@ func (s *subject) removalHarms(at site, change scriptlet.Change, later []site) [
 	default:
 		return nil
 	}
-	return []harm{h}
+	return []removal{h}
 }
 
-func (s *subject) remade(name string, later []site) bool {
+func (s *installed) remade(name string, later []site) bool {
 	for _, at := range later {
 		for _, change := range at.changes {
 			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts && scriptlet.Covers(change.Path, name) && change.Path.Could(name) {

@@ -15,25 +15,25 @@ import (
 
 var (
 	scriptRules = []Rule{
-		{ID: "script-syntax", Severity: Error, check: eachSubject(checkScriptSyntax)},
-		{ID: "script-wrong-argument", Severity: Error, check: eachSubject(checkScriptArguments)},
-		{ID: "script-upgrade-removes", Severity: Error, check: eachSubject(checkUpgradeRemoves)},
+		{ID: "script-syntax", Severity: Error, check: eachPackage(checkScriptSyntax)},
+		{ID: "script-wrong-argument", Severity: Error, check: eachPackage(checkScriptArguments)},
+		{ID: "script-upgrade-removes", Severity: Error, check: eachPackage(checkUpgradeRemoves)},
 		{ID: "script-unsafe-delete", Severity: Error, check: eachCommand(checkUnsafeDelete)},
 		{ID: "script-interactive", Severity: Error, check: eachCommand(checkInteractive)},
-		{ID: "script-tool-missing", Severity: Error, check: eachSubject(checkToolMissing)},
-		{ID: "script-systemd-unguarded", Severity: Warning, OS: artifact.Linux, check: eachSubject(checkSystemdGuard)},
-		{ID: "script-not-repeatable", Severity: Warning, check: eachSubject(checkRepeatable)},
+		{ID: "script-tool-missing", Severity: Error, check: eachPackage(checkToolMissing)},
+		{ID: "script-systemd-unguarded", Severity: Warning, OS: artifact.Linux, check: eachPackage(checkSystemdGuard)},
+		{ID: "script-not-repeatable", Severity: Warning, check: eachPackage(checkRepeatable)},
 		{ID: "script-network", Severity: Warning, check: eachCommand(checkNetwork)},
-		{ID: "script-tmp", Severity: Warning, check: eachSubject(checkTemporaryNames)},
-		{ID: "swap-not-atomic", Severity: Error, check: eachSubject(checkSwap)},
+		{ID: "script-tmp", Severity: Warning, check: eachPackage(checkTemporaryNames)},
+		{ID: "swap-not-atomic", Severity: Error, check: eachPackage(checkSwap)},
 	}
 	serviceRules = []Rule{
-		{ID: "service-broken", Severity: Error, check: eachSubject(checkServices)},
-		{ID: "restart-missing", Severity: Warning, check: eachSubject(checkRestartMissing)},
-		{ID: "restart-unsafe", Severity: Warning, check: eachSubject(checkRestartUnsafe)},
+		{ID: "service-broken", Severity: Error, check: eachPackage(checkServices)},
+		{ID: "restart-missing", Severity: Warning, check: eachPackage(checkRestartMissing)},
+		{ID: "restart-unsafe", Severity: Warning, check: eachPackage(checkRestartUnsafe)},
 	}
 	upgradeRules = []Rule{
-		{ID: "upgrade-in-place", Severity: Warning, check: eachSubject(checkInPlace)},
+		{ID: "upgrade-in-place", Severity: Warning, check: eachPackage(checkInPlace)},
 		{ID: "upgrade-version", Severity: Error, check: eachUpgrade(checkVersionOrder)},
 		{ID: "upgrade-type-change", Severity: Error, check: eachUpgrade(checkTypeChanges)},
 		{ID: "upgrade-old-script", Severity: Error, check: eachUpgrade(checkOldScripts)},
@@ -41,15 +41,15 @@ var (
 	}
 )
 
-// subject is an installed package whose scripts and services are being judged.
-type subject struct {
+// installed is an installed package whose scripts and services are being judged.
+type installed struct {
 	*inventory.Package
-	*scriptlet.Player
+	*scriptlet.Simulator
 	view *inventory.View
 	// peers are all the packages of the view, this one included.
-	peers []*subject
+	peers []*installed
 	// previous is the version that it replaces, or nil.
-	previous  *subject
+	previous  *installed
 	release   []*inventory.View
 	files     shelleval.Files
 	daemons   []*daemon
@@ -58,22 +58,22 @@ type subject struct {
 	pending   []Finding
 }
 
-var subjects = shared(func(p *pass) []*subject {
-	current, earlier := subjectsOf(p.View), subjectsOf(p.previous)
+var installedPackages = shared(func(p *pass) []*installed {
+	current, earlier := installedIn(p.View), installedIn(p.previous)
 	for _, s := range current {
 		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package).required()
 	}
 	return current
 })
 
-func subjectsOf(view *inventory.View) []*subject {
+func installedIn(view *inventory.View) []*installed {
 	if view == nil || !view.System.Installs() {
 		return nil
 	}
-	all := make([]*subject, len(view.Packages))
+	all := make([]*installed, len(view.Packages))
 	for i, pkg := range view.Packages {
-		all[i] = &subject{
-			Package: pkg, Player: view.Player(pkg), view: view, peers: all, files: view.FilesFor(pkg),
+		all[i] = &installed{
+			Package: pkg, Simulator: view.Simulator(pkg), view: view, peers: all, files: view.FilesFor(pkg),
 			sites: map[system.Event][]site{},
 		}
 	}
@@ -81,10 +81,10 @@ func subjectsOf(view *inventory.View) []*subject {
 	return all
 }
 
-// eachSubject makes a rule's check out of one that looks at a single package.
-func eachSubject(check func(*subject)) func(*pass) {
+// eachPackage makes a rule's check out of one that looks at a single package.
+func eachPackage(check func(*installed)) func(*pass) {
 	return func(p *pass) {
-		for _, s := range subjects(p) {
+		for _, s := range installedPackages(p) {
 			check(s)
 			for _, finding := range s.pending {
 				p.report(s.Artifact, finding)
@@ -95,8 +95,8 @@ func eachSubject(check func(*subject)) func(*pass) {
 }
 
 // eachCommand makes a rule's check out of one that looks at a single command, in any event.
-func eachCommand(check func(*subject, site)) func(*pass) {
-	return eachSubject(func(s *subject) {
+func eachCommand(check func(*installed, site)) func(*pass) {
+	return eachPackage(func(s *installed) {
 		for at := range s.everyCommand() {
 			check(s, at)
 		}
@@ -105,12 +105,12 @@ func eachCommand(check func(*subject, site)) func(*pass) {
 
 // flag notes a finding. One cause is often reached in several events and more
 // or less surely, so it is reported once, as the worst of them.
-func (s *subject) flag(finding Finding) {
+func (s *installed) flag(finding Finding) {
 	i := slices.IndexFunc(s.pending, func(other Finding) bool {
 		return other.Message == finding.Message && slices.Equal(other.Paths, finding.Paths)
 	})
 	switch {
-	case i < 0 && (len(s.pending) < maxScriptFindings || finding.Severity == Error && !s.flooded()):
+	case i < 0 && (len(s.pending) < maxScriptFindings || finding.Severity == Error && !s.atErrorLimit()):
 		s.pending = append(s.pending, finding)
 	case i < 0:
 	case finding.Severity == Error && s.pending[i].Severity != Error:
@@ -129,8 +129,8 @@ func (s *subject) flag(finding Finding) {
 // maxScriptFindings bounds what one rule says of one package.
 const maxScriptFindings = 200
 
-// flooded leaves room beyond that for errors, so that no number of warnings hides them.
-func (s *subject) flooded() bool { return len(s.pending) >= 2*maxScriptFindings }
+// atErrorLimit leaves room beyond that for errors, so that no number of warnings hides them.
+func (s *installed) atErrorLimit() bool { return len(s.pending) >= 2*maxScriptFindings }
 
 // site is a command as one event reaches it.
 type site struct {
@@ -140,7 +140,7 @@ type site struct {
 	actions []scriptlet.Action
 }
 
-func (s *subject) sitesOf(runs []scriptlet.Run) []site {
+func (s *installed) sitesOf(runs []scriptlet.Run) []site {
 	var sites []site
 	for i := range runs {
 		seen := map[*shelleval.Command]bool{}
@@ -156,16 +156,16 @@ func (s *subject) sitesOf(runs []scriptlet.Run) []site {
 }
 
 // commands lists what an event reaches on an ordinary machine.
-func (s *subject) commands(event system.Event) []site {
+func (s *installed) commands(event system.Event) []site {
 	sites, listed := s.sites[event]
 	if !listed {
-		sites = slices.Clip(s.sitesOf(s.Play(scriptlet.Scenario{Event: event})))
+		sites = slices.Clip(s.sitesOf(s.Simulate(scriptlet.Scenario{Event: event})))
 		s.sites[event] = sites
 	}
 	return sites
 }
 
-func (s *subject) everyCommand() iter.Seq[site] {
+func (s *installed) everyCommand() iter.Seq[site] {
 	return func(yield func(site) bool) {
 		for _, event := range system.Events() {
 			for _, at := range s.commands(event) {

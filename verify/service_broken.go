@@ -11,7 +11,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-func checkServices(s *subject) {
+func checkServices(s *installed) {
 	for _, d := range s.daemons {
 		if len(d.Defects) > 0 {
 			s.flag(Finding{
@@ -37,7 +37,7 @@ func checkServices(s *subject) {
 	}
 }
 
-func (s *subject) checkPlistOwner(d *daemon) {
+func (s *installed) checkPlistOwner(d *daemon) {
 	if file := d.entry.File; file.UID != 0 || file.Owner != "" && file.Owner != "root" || file.Mode&0o022 != 0 {
 		s.flag(Finding{
 			Severity: Error, Paths: []string{d.shipped},
@@ -49,7 +49,7 @@ func (s *subject) checkPlistOwner(d *daemon) {
 }
 
 // missingFile finds the program, or the interpreter's script, that a service's command will not find.
-func (s *subject) missingFile(d *daemon, command unitfile.Command) (name string, found bool) {
+func (s *installed) missingFile(d *daemon, command unitfile.Command) (name string, found bool) {
 	candidates := []string{command.Program}
 	if !path.IsAbs(command.Program) {
 		candidates = nil
@@ -62,7 +62,7 @@ func (s *subject) missingFile(d *daemon, command unitfile.Command) (name string,
 	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
 		// Only the service itself is sure to need a program that no dependency can bring.
 		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.suppliers.mayBringPrograms()) &&
-			!s.suppliers.mentions(base) && !s.suppliers.hasKin()
+			!s.suppliers.mentions(base) && !s.suppliers.hasSiblingPackage()
 		if s.lacks(program) || unprovided && !s.supplied(program) && s.files.Entry(program) == nil {
 			return program, true
 		}
@@ -77,9 +77,9 @@ func (s *subject) missingFile(d *daemon, command unitfile.Command) (name string,
 	return script, path.IsAbs(script) && !strings.ContainsAny(script, "%$") && s.lacks(script)
 }
 
-func (s *subject) checkServiceProgram(d *daemon, command unitfile.Command) {
+func (s *installed) checkServiceProgram(d *daemon, command unitfile.Command) {
 	missing, found := s.missingFile(d, command)
-	if !found || slices.Contains(d.Conditions, missing) || s.isAccessory() && !isVendorPath(missing) {
+	if !found || slices.Contains(d.Conditions, missing) || s.isSupportPackage() && !isVendorPath(missing) {
 		return
 	}
 	where := command.Path
@@ -94,12 +94,12 @@ func (s *subject) checkServiceProgram(d *daemon, command unitfile.Command) {
 	})
 }
 
-func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
+func (s *installed) checkServiceAccount(d *daemon, kind, name string) {
 	if strings.Trim(name, "0123456789") == "" || strings.Contains(name, "%") || s.hasAccount(kind, name) {
 		return
 	}
 	// A dependency that is not being checked may create it.
-	if s.suppliers.mayOwn(name) || s.suppliers.mayBringPrograms() && !areNamesakes(name, s.Name) {
+	if s.suppliers.mayOwn(name) || s.suppliers.mayBringPrograms() && !shareFirstWord(name, s.Name) {
 		return
 	}
 	s.flag(Finding{
@@ -109,14 +109,14 @@ func (s *subject) checkServiceAccount(d *daemon, kind, name string) {
 	})
 }
 
-func (s *subject) hasAccount(kind, name string) bool {
-	return s.view.System.Base.HasAccount(name) || slices.ContainsFunc(s.peers, func(peer *subject) bool {
+func (s *installed) hasAccount(kind, name string) bool {
+	return s.view.System.Base.HasAccount(name) || slices.ContainsFunc(s.peers, func(peer *installed) bool {
 		return kind == "user" && peer.Made().HasUser(name) || kind == "group" && peer.Made().HasGroup(name)
 	})
 }
 
 // runsOwnProgram reports whether an install runs a program of the payload, which may do anything.
-func (s *subject) runsOwnProgram() bool {
+func (s *installed) runsOwnProgram() bool {
 	return slices.ContainsFunc(s.commands(system.Install), func(at site) bool {
 		entry := s.view.Find(string(at.Path))
 		return !at.Followed && at.IsProgram() && entry != nil && entry.Package == s.Package

@@ -89,7 +89,7 @@ func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 			}
 			for _, choice := range relation.AnyOf {
 				if len(providerIndex(p)[unqualified(choice.Name)]) == 0 {
-					sibling := queue[0].Version == pkg.Version && isTiedTo(choice, pkg.Version)
+					sibling := queue[0].Version == pkg.Version && isPinnedTo(choice, pkg.Version)
 					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, queue[0].Name})
 				}
 			}
@@ -112,7 +112,7 @@ func unqualified(name string) string {
 	return name
 }
 
-func isTiedTo(requirement artifact.Requirement, version artifact.Version) bool {
+func isPinnedTo(requirement artifact.Requirement, version artifact.Version) bool {
 	rest, found := strings.CutPrefix(withoutEpoch(requirement.Version), version.Upstream)
 	return requirement.Operator == "=" || found && version.Upstream != "" && (rest == "" || strings.ContainsAny(rest[:1], "-~+"))
 }
@@ -126,14 +126,14 @@ func (s *suppliers) required() *suppliers {
 	return &suppliers{of: s.of, given: s.given, linked: s.linked, unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional })}
 }
 
-// hasKin reports whether an unseen dependency looks like another part of the same product.
-func (s *suppliers) hasKin() bool {
-	return s.any(func(dependency supplier) bool { return dependency.sibling || areNamesakes(dependency.Name, s.of.Name) })
+// hasSiblingPackage reports whether an unseen dependency looks like another part of the same product.
+func (s *suppliers) hasSiblingPackage() bool {
+	return s.any(func(dependency supplier) bool { return dependency.sibling || shareFirstWord(dependency.Name, s.of.Name) })
 }
 
 // mayOwn reports whether an unseen dependency could be the one to make a file or account of that name.
 func (s *suppliers) mayOwn(name string) bool {
-	return s.hasKin() || s.any(func(dependency supplier) bool { return areNamesakes(dependency.Name, name) })
+	return s.hasSiblingPackage() || s.any(func(dependency supplier) bool { return shareFirstWord(dependency.Name, name) })
 }
 
 // mayBringFiles reports whether an unseen dependency could bring more than shared libraries.
@@ -144,8 +144,8 @@ func (s *suppliers) mayBringFiles() bool {
 	})
 }
 
-// plumbing lists dependencies that bring no program or user that a product would call its own.
-var plumbing = []string{
+// basicDependencies lists dependencies that bring no program or user that a product would call its own.
+var basicDependencies = []string{
 	"adduser", "bash", "ca-certificates", "coreutils", "debconf", "debconf-2.0", "glibc", "init-system-helpers", "lsb-base",
 	"openssl", "passwd", "procps", "shadow-utils", "systemd", "sysvinit-utils", "util-linux", "zlib1g",
 }
@@ -154,7 +154,7 @@ var plumbing = []string{
 func (s *suppliers) mayBringPrograms() bool {
 	return s.any(func(need supplier) bool {
 		isLibrary := strings.HasPrefix(need.Name, "lib") && !strings.Contains(need.Name, "-") || strings.Contains(need.Name, "(")
-		return !isLibrary && !path.IsAbs(need.Name) && !slices.Contains(plumbing, need.Name)
+		return !isLibrary && !path.IsAbs(need.Name) && !slices.Contains(basicDependencies, need.Name)
 	})
 }
 
@@ -173,8 +173,8 @@ func (s *suppliers) mentions(words ...string) bool {
 
 var leadingWord = regexp.MustCompile(`^(?:lib)?([a-z]*)`)
 
-// areNamesakes reports whether the first word of one name begins the other's.
-func areNamesakes(a, b string) bool {
+// shareFirstWord reports whether the first word of one name begins the other's.
+func shareFirstWord(a, b string) bool {
 	const shortest = 3
 	a, b = leadingWord.FindStringSubmatch(strings.ToLower(a))[1], leadingWord.FindStringSubmatch(strings.ToLower(b))[1]
 	return min(len(a), len(b)) >= shortest && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))

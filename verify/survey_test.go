@@ -123,17 +123,17 @@ func (s *survey) check(release inventory.Release) *Report {
 // judge returns a package's own findings. An error in any package of the release must be a known fault.
 func (s *survey) judge(mode, name string, own inventory.Input, release inventory.Release) (findings []Finding) {
 	for _, finding := range s.check(release).Findings {
-		subject, _, _ := strings.Cut(filepath.Base(finding.Artifact), "_")
+		installed, _, _ := strings.Cut(filepath.Base(finding.Artifact), "_")
 		if finding.Artifact == own.Path {
 			findings = append(findings, finding)
 		}
 		if finding.Artifact == own.Path || finding.Severity == Error {
-			fmt.Fprintf(&s.log, "%s\t%s\t%s\t%s (%s)\t%s\t%q\n", finding.Severity, finding.Rule, subject, mode, name, finding.Message, finding.Evidence)
+			fmt.Fprintf(&s.log, "%s\t%s\t%s\t%s (%s)\t%s\t%q\n", finding.Severity, finding.Rule, installed, mode, name, finding.Message, finding.Evidence)
 		}
 		if finding.Severity != Error {
 			continue
 		}
-		fault := strings.Join(append([]string{subject, finding.Rule}, finding.Paths[:min(len(finding.Paths), 1)]...), " ")
+		fault := strings.Join(append([]string{installed, finding.Rule}, finding.Paths[:min(len(finding.Paths), 1)]...), " ")
 		if _, known := s.faults[fault]; !known {
 			s.t.Errorf("an error that faults.txt does not list: %s", fault)
 		}

@@ -65,7 +65,7 @@ func judgeSystemDir(p *pass, pkg *inventory.Package, file *artifact.File) Findin
 // rpmDisagrees reports whether a directory differs from the system's own on some system that may be meant.
 func rpmDisagrees(p *pass, dir *artifact.File, usual artifact.Mode) bool {
 	promised := p.promisedSystems()
-	onlySUSE := len(promised) > 0 && !slices.ContainsFunc(promised, func(release system.Release) bool { return release.Family != "sles" })
+	onlySUSE := len(promised) > 0 && !slices.ContainsFunc(promised, func(release system.OSRelease) bool { return release.Family != "sles" })
 	if slices.Contains(readOnlyDirs, dir.Path) && !onlySUSE {
 		usual = 0o555
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 // eachUpgrade makes a rule's check out of one that compares a package with the version it replaces.
-func eachUpgrade(check func(s, old *subject)) func(*pass) {
-	return eachSubject(func(s *subject) {
+func eachUpgrade(check func(s, old *installed)) func(*pass) {
+	return eachPackage(func(s *installed) {
 		if s.previous != nil {
 			check(s, s.previous)
 		}
@@ -22,12 +22,12 @@ func eachUpgrade(check func(s, old *subject)) func(*pass) {
 }
 
 // predecessor finds the package that this one upgrades.
-func (s *subject) predecessor(earlier []*subject) *subject {
-	identity := func(of *subject) string { return cmp.Or(of.Component.Identifier, of.Name) }
-	for _, same := range []func(*subject) bool{
-		func(old *subject) bool { return identity(old) == identity(s) },
+func (s *installed) predecessor(earlier []*installed) *installed {
+	identity := func(of *installed) string { return cmp.Or(of.Component.Identifier, of.Name) }
+	for _, same := range []func(*installed) bool{
+		func(old *installed) bool { return identity(old) == identity(s) },
 		// A component's name is its directory in the product, which may outlive a change of identifier.
-		func(old *subject) bool {
+		func(old *installed) bool {
 			return s.view.System.HasComponents && (old.Name == s.Name || len(earlier) == 1 && len(s.peers) == 1)
 		},
 	} {
@@ -39,9 +39,9 @@ func (s *subject) predecessor(earlier []*subject) *subject {
 }
 
 // upgradeFrom lists the commands of the real upgrade: the old version's removal scripts among this one's install scripts.
-func (s *subject) upgradeFrom(old *subject) []site {
-	leaving := slices.Clone(old.Play(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
-	arriving := slices.Clone(s.Play(scriptlet.Scenario{Event: system.Upgrade, Other: old.Version.String()}))
+func (s *installed) upgradeFrom(old *installed) []site {
+	leaving := slices.Clone(old.Simulate(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
+	arriving := slices.Clone(s.Simulate(scriptlet.Scenario{Event: system.Upgrade, Other: old.Version.String()}))
 	runs := append(
 		slices.DeleteFunc(leaving, func(run scriptlet.Run) bool { return !run.Outgoing() }),
 		slices.DeleteFunc(arriving, scriptlet.Run.Outgoing)...)
@@ -49,7 +49,7 @@ func (s *subject) upgradeFrom(old *subject) []site {
 	return s.sitesOf(runs)
 }
 
-func checkVersionOrder(s, old *subject) {
+func checkVersionOrder(s, old *installed) {
 	order := s.view.System.Versions.Compare(s.Version, old.Version)
 	if order > 0 {
 		return
@@ -66,8 +66,8 @@ func checkVersionOrder(s, old *subject) {
 	s.flag(finding)
 }
 
-// successions pairs each file of a package with the one that the previous release had at its path.
-func (s *subject) successions(visit func(now, before *inventory.Entry)) {
+// eachReplacedFile pairs each file of a package with the one that the previous release had at its path.
+func (s *installed) eachReplacedFile(visit func(now, before *inventory.Entry)) {
 	for _, now := range s.view.Entries {
 		if now.Package != s.Package {
 			continue
@@ -78,9 +78,9 @@ func (s *subject) successions(visit func(now, before *inventory.Entry)) {
 	}
 }
 
-func checkTypeChanges(s, old *subject) {
+func checkTypeChanges(s, old *installed) {
 	upgrade := s.upgradeFrom(old)
-	s.successions(func(now, before *inventory.Entry) {
+	s.eachReplacedFile(func(now, before *inventory.Entry) {
 		toLink := before.Kind == artifact.Directory && now.Kind == artifact.Symlink
 		toDir := before.Kind == artifact.Symlink && now.Kind == artifact.Directory && !old.leadsToFile(before)
 		if !toLink && !toDir || s.makesWay(now.Shipped, upgrade) {
@@ -96,13 +96,13 @@ func checkTypeChanges(s, old *subject) {
 	})
 }
 
-func (s *subject) leadsToFile(link *inventory.Entry) bool {
+func (s *installed) leadsToFile(link *inventory.Entry) bool {
 	target := s.view.Find(link.Path)
 	return target != nil && target.Kind != artifact.Directory
 }
 
 // makesWay reports whether the scripts deal with what the old version has at a path.
-func (s *subject) makesWay(name string, upgrade []site) bool {
+func (s *installed) makesWay(name string, upgrade []site) bool {
 	if script, found := s.Script(artifact.RPMPreTrans); found && shelleval.Interpreter(script)[0] == "<lua>" {
 		return true
 	}
@@ -118,7 +118,7 @@ func (s *subject) makesWay(name string, upgrade []site) bool {
 	})
 }
 
-func checkOldScripts(s, old *subject) {
+func checkOldScripts(s, old *installed) {
 	upgrade := s.upgradeFrom(old)
 	flag := func(at site, does string, paths []string, fix string) {
 		s.flag(Finding{
@@ -128,7 +128,7 @@ func checkOldScripts(s, old *subject) {
 		})
 	}
 	harmful := map[*shelleval.Command]bool{}
-	for _, h := range s.harms(upgrade) {
+	for _, h := range s.removals(upgrade) {
 		if h.run.Outgoing() && !h.repaired {
 			harmful[h.Command] = true
 			flag(h.site, h.does, h.paths, "That script is already on your users' machines. Make up for it in a script that runs later: postinst, or %posttrans.")
@@ -149,11 +149,11 @@ func checkOldScripts(s, old *subject) {
 }
 
 // releasedFor reports whether another artifact of the release serves an architecture.
-func (s *subject) releasedFor(arch artifact.Arch) bool {
+func (s *installed) releasedFor(arch artifact.Arch) bool {
 	return slices.ContainsFunc(s.release, func(view *inventory.View) bool { return view.Format == s.view.Format && view.Arch == arch })
 }
 
-func checkSupportDrop(s, old *subject) {
+func checkSupportDrop(s, old *installed) {
 	flag := func(message, fix string, paths ...string) {
 		s.flag(Finding{Severity: Warning, Message: message, Fix: fix, Paths: paths})
 	}
@@ -177,7 +177,7 @@ func checkSupportDrop(s, old *subject) {
 		flag(fmt.Sprintf("The code now needs glibc %s, so it no longer runs on %s, as %s did.", glibc, listed(lost), old.Version),
 			"Build it on the oldest system that you support, or waive this finding and tell those users.")
 	}
-	s.successions(func(now, before *inventory.Entry) {
+	s.eachReplacedFile(func(now, before *inventory.Entry) {
 		if before.Role.IsConfig() && !now.Role.IsConfig() && now.Kind == artifact.Regular && now.Role != artifact.Ghost {
 			flag(fmt.Sprintf("This was a configuration file in %s and is now an ordinary one, so the upgrade overwrites the administrator's edits.", old.Version),
 				"Mark it as a configuration file again.", now.Shipped)
@@ -186,7 +186,7 @@ func checkSupportDrop(s, old *subject) {
 }
 
 // glibcNeeded is the oldest glibc that has every symbol version which the package's code asks for.
-func (s *subject) glibcNeeded() (floor system.Version) {
+func (s *installed) glibcNeeded() (floor system.Version) {
 	for _, entry := range s.view.Entries {
 		if entry.Package != s.Package || entry.Object == nil {
 			continue
@@ -204,7 +204,7 @@ func (s *subject) glibcNeeded() (floor system.Version) {
 
 // leftBehind names the systems whose glibc was new enough and no longer is.
 func leftBehind(s *system.PackageSystem, was, now system.Version) (titles []string) {
-	for _, release := range system.Releases() {
+	for _, release := range system.OSReleases() {
 		if release.System == s && was <= release.Glibc && release.Glibc < now {
 			titles = append(titles, release.Title)
 		}

@@ -21,7 +21,7 @@ type bundledRuntime struct {
 }
 
 // runtimeOf finds the interpreter, among the product's own files, that a service runs.
-func (s *subject) runtimeOf(d *daemon) (bundledRuntime, bool) {
+func (s *installed) runtimeOf(d *daemon) (bundledRuntime, bool) {
 	for _, command := range d.start.Commands {
 		entry := s.view.Find(string(command.Path))
 		if command.Followed || !command.IsProgram() || entry == nil {
@@ -48,7 +48,7 @@ func (s *subject) runtimeOf(d *daemon) (bundledRuntime, bool) {
 }
 
 // libraryOf finds the likes of PREFIX/lib/python3.11 or PREFIX/lib/ruby/3.3.0 for PREFIX/bin/NAME.
-func (s *subject) libraryOf(interpreter *inventory.Entry) string {
+func (s *installed) libraryOf(interpreter *inventory.Entry) string {
 	name := path.Base(interpreter.Path)
 	lib := path.Dir(path.Dir(interpreter.Path)) + "/lib/"
 	family := lib + strings.TrimRight(name, "0123456789.t")
@@ -63,7 +63,7 @@ func (s *subject) libraryOf(interpreter *inventory.Entry) string {
 	return found
 }
 
-func checkInPlace(s *subject) {
+func checkInPlace(s *installed) {
 	reported := map[string]bool{}
 	if old := s.previous; old != nil {
 		upgrade := s.upgradeFrom(old)
@@ -100,7 +100,7 @@ func (r bundledRuntime) home() string {
 }
 
 // exposedRuntime is runtimeOf for a service that still runs from the package's own files while they are replaced.
-func (s *subject) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, bool) {
+func (s *installed) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, bool) {
 	runtime, found := s.runtimeOf(d)
 	if !found || !d.Resident {
 		return runtime, false
@@ -116,7 +116,7 @@ func (s *subject) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, boo
 
 // keepsRuntime reports whether the old interpreter's modules outlast the upgrade:
 // the new version ships them too, or copies them aside before they go.
-func (s *subject) keepsRuntime(old bundledRuntime, upgrade []site) bool {
+func (s *installed) keepsRuntime(old bundledRuntime, upgrade []site) bool {
 	return s.view.Find(old.home()) != nil || slices.ContainsFunc(upgrade, func(at site) bool {
 		return at.run.Phase == system.BeforeUnpack && slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
 			// Names that are read from a list are relative to where the script stands.

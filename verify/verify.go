@@ -60,14 +60,14 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 		return nil, err
 	}
 	report := &Report{Artifacts: make([]Summary, len(release)), Findings: []Finding{}, Strict: options.Strict}
-	ledger := newLedger(options.Policy.Waive)
+	collector := newCollector(options.Policy.Waive)
 	for i, input := range release {
 		report.Artifacts[i] = summarise(input)
 		if input.Err != nil {
-			ledger.merge(unreadArtifact(input.Path, input.Err), "", nil)
+			collector.merge(unreadArtifact(input.Path, input.Err), "", nil)
 			continue
 		}
-		ledger.summaries[input.Artifact] = &report.Artifacts[i]
+		collector.summaries[input.Artifact] = &report.Artifacts[i]
 	}
 
 	views := inventory.Views(release.Artifacts(), options.Arch)
@@ -77,7 +77,7 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 	for _, view := range views {
 		p := &pass{
 			View: view, options: options, previous: predecessor(view, earlier), release: views,
-			ledger: ledger, analyses: map[any]any{},
+			collector: collector, analyses: map[any]any{},
 		}
 		if err := p.runRules(ctx, ran); err != nil {
 			return nil, err
@@ -88,7 +88,7 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 		if err := view.Err(); err != nil {
 			for _, a := range view.Artifacts {
 				p.summary(a).Unread = true
-				ledger.merge(unreadArtifact(a.Path, err), "", nil)
+				collector.merge(unreadArtifact(a.Path, err), "", nil)
 			}
 			continue
 		}
@@ -96,14 +96,14 @@ func check(ctx context.Context, release, previous inventory.Release, options Opt
 	}
 	for _, a := range release.Artifacts() {
 		if !examined[a] {
-			ledger.summaries[a].Unread = true
-			ledger.merge(unexaminedArtifact(a), "", nil)
+			collector.summaries[a].Unread = true
+			collector.merge(unexaminedArtifact(a), "", nil)
 		}
 	}
 	if report.ExitStatus() != 2 {
-		ledger.reportUnused(ran)
+		collector.reportUnused(ran)
 	}
-	ledger.close(report)
+	collector.close(report)
 	report.OK = report.ExitStatus() == 0
 	return report, nil
 }

@@ -51,7 +51,7 @@ those packages. It starts no process and asks nothing of this machine.`,
 	flags.BoolVar(&v.options.Strict, "strict", false, "let warnings fail the run too")
 	registerReportFormat(command, &v.output)
 	var systems []string
-	for _, release := range system.Releases() {
+	for _, release := range system.OSReleases() {
 		systems = append(systems, release.Name)
 	}
 	complete(command, "supports", systems...)

@@ -88,8 +88,8 @@ type measurement struct {
 // results holds the measurements by workload, and then by job.
 type results map[string]map[string]measurement
 
-// patience is how long a job may have taken in all and still be run again.
-const patience = 30 * time.Second
+// rerunBudget is how long a job may have taken in all and still be run again.
+const rerunBudget = 30 * time.Second
 
 // measure takes turns among the jobs, so that a busy spell falls on all alike.
 func measure(ctx context.Context, dir string, jobs []job, runs int) (map[string]measurement, error) {
@@ -97,7 +97,7 @@ func measure(ctx context.Context, dir string, jobs []job, runs int) (map[string]
 	for round := range runs {
 		fmt.Fprintf(os.Stderr, "%s: round %d of %d\n", filepath.Base(dir), round+1, runs)
 		for _, j := range jobs {
-			if spent[j.name] > patience {
+			if spent[j.name] > rerunBudget {
 				continue
 			}
 			one, err := j.run(ctx, dir)

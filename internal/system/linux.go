@@ -100,7 +100,7 @@ func GlibcFor(version string) Version {
 
 // Lacks reports whether the release's copy of a library is known not to define
 // a symbol version, and if so what the release has instead.
-func (r Release) Lacks(soname, version string) (has string, lacks bool) {
+func (r OSRelease) Lacks(soname, version string) (has string, lacks bool) {
 	series, number, _ := strings.Cut(version, "_")
 	needed, _ := ParseVersion(number)
 	switch {
@@ -120,7 +120,7 @@ func (r Release) Lacks(soname, version string) (has string, lacks bool) {
 
 // IsNewerThan reports whether the release's libstdc++ or libgcc defines symbol
 // versions that another copy, which defines the given ones, lacks.
-func (r Release) IsNewerThan(soname string, versions []string) bool {
+func (r OSRelease) IsNewerThan(soname string, versions []string) bool {
 	switch {
 	case r.GCC == 0:
 		return false

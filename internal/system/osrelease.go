@@ -8,9 +8,9 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
-// Release is one name that `supports` accepts. Where the name covers several
+// OSRelease is one name that `supports` accepts. Where the name covers several
 // minor releases, the figures are the oldest one's.
-type Release struct {
+type OSRelease struct {
 	// Name is Family, a hyphen and the release's number.
 	Name   string
 	Family string
@@ -34,15 +34,15 @@ type Release struct {
 }
 
 // Unpacks reports whether the release's installer reads a compression format.
-func (r Release) Unpacks(codec artifact.Codec) bool {
+func (r OSRelease) Unpacks(codec artifact.Codec) bool {
 	return !slices.Contains(r.System.Unpacking.RefusedCodecs, codec) && (codec != artifact.Zstd || r.Zstd)
 }
 
-// Releases lists every known release, each family from its oldest.
-func Releases() []Release { return slices.Clone(releases) }
+// OSReleases lists every known release, each family from its oldest.
+func OSReleases() []OSRelease { return slices.Clone(releases) }
 
 // Lookup finds a release by its name. The error lists the names that come near.
-func Lookup(name string) (Release, error) {
+func Lookup(name string) (OSRelease, error) {
 	spelled := strings.ToLower(name)
 	number := strings.TrimLeft(spelled, "abcdefghijklmnopqrstuvwxyz-_ ")
 	family := strings.TrimRight(strings.TrimSuffix(spelled, number), "-_ ")
@@ -65,12 +65,12 @@ func Lookup(name string) (Release, error) {
 	if sameFamily == nil {
 		sameFamily = slices.Compact(families)
 	}
-	return Release{}, fmt.Errorf("%q is not a known system; use one of %s", name, strings.Join(sameFamily, ", "))
+	return OSRelease{}, fmt.Errorf("%q is not a known system; use one of %s", name, strings.Join(sameFamily, ", "))
 }
 
 // isMacOSRelease accepts any point release of a known macOS, such as 12.3.
 func isMacOSRelease(version Version) bool {
-	return slices.ContainsFunc(releases, func(r Release) bool { return r.MacOS != 0 && r.MacOS == version.Release() })
+	return slices.ContainsFunc(releases, func(r OSRelease) bool { return r.MacOS != 0 && r.MacOS == version.Release() })
 }
 
 var familyAliases = map[string]string{

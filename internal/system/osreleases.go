@@ -5,7 +5,7 @@ import "strings"
 // The glibc and libstdc++ figures follow the pep600_compliance project's
 // measurements of each system's container image, with openSUSE Leap standing
 // in for SLES. Where updates raise a figure, the one at release is given.
-var releases = []Release{
+var releases = []OSRelease{
 	linux("debian-10", "Debian 10", Dpkg, "2.28", 8),
 	linux("debian-11", "Debian 11", Dpkg, "2.31", 10),
 	linux("debian-12", "Debian 12", Dpkg, "2.36", 12).withZstd(),
@@ -42,8 +42,8 @@ var libstdcxx = map[uint32]struct{ glibcxx, cxxabi Version }{
 	4: {19, 7}, 7: {24, 11}, 8: {25, 11}, 10: {28, 12}, 11: {29, 13}, 12: {30, 13}, 13: {32, 14}, 14: {33, 15}, 16: {35, 17},
 }
 
-func linux(name, title string, system *PackageSystem, glibc string, gcc uint32) Release {
-	release := Release{Name: name, Title: title, System: system, ISALevel: 1, ARM64PageSize: 4 << 10}
+func linux(name, title string, system *PackageSystem, glibc string, gcc uint32) OSRelease {
+	release := OSRelease{Name: name, Title: title, System: system, ISALevel: 1, ARM64PageSize: 4 << 10}
 	release.Family, _, _ = strings.Cut(name, "-")
 	release.Glibc, _ = ParseVersion(glibc)
 	if newest, known := libstdcxx[gcc]; known {
@@ -53,22 +53,22 @@ func linux(name, title string, system *PackageSystem, glibc string, gcc uint32) 
 	return release
 }
 
-func (r Release) withZstd() Release {
+func (r OSRelease) withZstd() OSRelease {
 	r.Zstd = true
 	return r
 }
 
-func (r Release) withLargePages() Release {
+func (r OSRelease) withLargePages() OSRelease {
 	r.ARM64PageSize = 64 << 10
 	return r
 }
 
-func (r Release) withISALevel(level int) Release {
+func (r OSRelease) withISALevel(level int) OSRelease {
 	r.ISALevel = level
 	return r
 }
 
-func macOS(number string) Release {
+func macOS(number string) OSRelease {
 	version, _ := ParseVersion(number)
-	return Release{Name: "macos-" + number, Family: "macos", Title: "macOS " + number, System: Installer, MacOS: version}
+	return OSRelease{Name: "macos-" + number, Family: "macos", Title: "macOS " + number, System: Installer, MacOS: version}
 }

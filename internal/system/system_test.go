@@ -10,7 +10,7 @@ import (
 // A description with a gap would make the rules skip what it leaves out.
 func TestEveryDescriptionIsComplete(t *testing.T) {
 	for _, s := range All {
-		served := slices.ContainsFunc(Releases(), func(r Release) bool { return r.System == s })
+		served := slices.ContainsFunc(OSReleases(), func(r OSRelease) bool { return r.System == s })
 		for what, given := range map[string]bool{
 			"a manager":          s.Manager != "",
 			"an OS":              s.OS.Kernel != "" && s.OS.Loader != "" && s.OS.Init != "" && len(s.OS.Archs) > 0,

@@ -15,7 +15,7 @@ import (
 func (p *Process) dyldLoad(image *Image, entered map[*Image]bool) {
 	entered[image] = true
 	for _, dylib := range image.Code.MachO.Dylibs {
-		if !p.afford(dylib.Name) {
+		if !p.spend(dylib.Name) {
 			return
 		}
 		link := &Link{Name: dylib.Name, From: image, Weak: dylib.Weak}
@@ -81,7 +81,7 @@ func (p *Process) dyldCandidates(name string, requester *Image) []Attempt {
 		candidates = nil
 		for _, image := range p.chain(requester) {
 			for _, entry := range image.Code.MachO.RPaths {
-				if !p.afford(entry, name) {
+				if !p.spend(entry, name) {
 					return nil
 				}
 				candidates = append(candidates, Attempt{Path: strings.TrimSuffix(entry, "/") + "/" + rest, Entry: entry, Owner: image})

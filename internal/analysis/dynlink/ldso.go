@@ -16,7 +16,7 @@ func (p *Process) ldsoLoad() {
 	for i := 0; i < len(p.Images); i++ {
 		image := p.Images[i]
 		for _, name := range image.Code.ELF.Needed {
-			if !p.afford(name) {
+			if !p.spend(name) {
 				return
 			}
 			link := &Link{Name: name, From: image}
@@ -38,7 +38,7 @@ func (p *Process) ldsoLink(link *Link) {
 		return
 	}
 	for _, candidate := range p.ldsoCandidates(link) {
-		if !candidate.system && !p.afford(name) {
+		if !candidate.system && !p.spend(name) {
 			return
 		}
 		attempt := p.ldsoTry(candidate, link)
@@ -107,7 +107,7 @@ func SearchPath(code *objfile.Image) []string {
 // chain lists an image, those that loaded it, and last the program.
 func (p *Process) chain(image *Image) []*Image {
 	var chain []*Image
-	for ; image != nil && image != p.Main && p.afford(); image = image.Parent {
+	for ; image != nil && image != p.Main && p.spend(); image = image.Parent {
 		chain = append(chain, image)
 	}
 	if p.Main != nil {
@@ -118,7 +118,7 @@ func (p *Process) chain(image *Image) []*Image {
 
 func (p *Process) entries(owner *Image, dirs []string) (attempts []Attempt) {
 	for _, dir := range dirs {
-		if !p.afford(dir) {
+		if !p.spend(dir) {
 			break
 		}
 		attempts = append(attempts, Attempt{Entry: dir, Owner: owner})

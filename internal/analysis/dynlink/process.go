@@ -38,8 +38,8 @@ const MaxSteps = 2_000_000
 // Exhausted reports that MaxSteps was reached, which leaves processes incomplete.
 func (p *Payload) Exhausted() bool { return p.steps > MaxSteps }
 
-// afford charges one step, and more for long text.
-func (p *Process) afford(texts ...string) bool {
+// spend charges one step, and more for long text.
+func (p *Process) spend(texts ...string) bool {
 	p.payload.steps++
 	for _, text := range texts {
 		p.payload.steps += len(text) / 128
@@ -215,13 +215,13 @@ func (p *Process) probe(attempt Attempt, anchored bool) Attempt {
 // that does not exist, as it does in the kernel. Only the system's own
 // directories are taken to exist without being in the payload.
 func (p *Payload) resolve(get func(string) *artifact.File, name string) *artifact.File {
-	phantom := false
+	passesMissingDir := false
 	resolved := artifact.Resolve(func(step string) *artifact.File {
 		file := get(step)
-		phantom = phantom || file == nil && (!p.System.Installs() || !isSystemDir(step))
+		passesMissingDir = passesMissingDir || file == nil && (!p.System.Installs() || !isSystemDir(step))
 		return file
 	}, name)
-	if phantom {
+	if passesMissingDir {
 		return nil
 	}
 	return resolved.File

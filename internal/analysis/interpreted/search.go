@@ -11,7 +11,7 @@ import (
 // Search is a module that can load a library, names one, and knows where
 // Homebrew or MacPorts keep theirs.
 type Search struct {
-	// Member is the module's place within an archive, and empty for a loose file.
+	// Member is the module's place within an archive, and empty for a file outside one.
 	Member string
 	// API is what it loads libraries with, such as "ctypes".
 	API string
@@ -35,23 +35,23 @@ var (
 // maxStrings bounds the markers and libraries kept for one module.
 const maxStrings = 32
 
-// suspect is a quick test that passes every module in which there is something to find.
-func suspect(data []byte) bool {
+// mayMatch is a quick test that passes every module in which there is something to find.
+func mayMatch(data []byte) bool {
 	return bytes.Contains(data, []byte("find_library")) || bytes.Contains(data, []byte(".dylib")) &&
 		slices.ContainsFunc(hostMarkers, func(marker string) bool { return bytes.Contains(data, []byte(marker)) })
 }
 
-// clues is what one module's names and strings have shown.
-type clues struct {
+// evidence is what one module's names and strings have shown.
+type evidence struct {
 	Search
 	findsLibrary, namesOpenSSL, knowsMacOS bool
 }
 
 func (s *scan) search(at place, kind kind, data []byte) {
-	if !suspect(data) || exempt.MatchString(at.name) {
+	if !mayMatch(data) || exempt.MatchString(at.name) {
 		return
 	}
-	found := clues{Search: Search{Member: at.String()}}
+	found := evidence{Search: Search{Member: at.String()}}
 	if kind == source {
 		lex(data, found.seeName, found.seeString)
 	} else if err := walkBytecode(data, func(text []byte) {
@@ -71,7 +71,7 @@ func (s *scan) search(at place, kind kind, data []byte) {
 	}
 }
 
-func (s *clues) seeName(name []byte) {
+func (s *evidence) seeName(name []byte) {
 	s.findsLibrary = s.findsLibrary || string(name) == "find_library"
 	first, _, _ := bytes.Cut(name, []byte("."))
 	if i := slices.Index(loadAPIs, string(first)); i >= 0 && s.API == "" {
@@ -79,7 +79,7 @@ func (s *clues) seeName(name []byte) {
 	}
 }
 
-func (s *clues) seeString(literal []byte) {
+func (s *evidence) seeString(literal []byte) {
 	const longestPath = 1024
 	if len(literal) > longestPath {
 		return

@@ -11,7 +11,7 @@ import (
 const zipMagic = "PK\x03\x04"
 
 func (s *scan) readZip(at place, content *io.SectionReader) error {
-	listing := &rationed{content, maxModule}
+	listing := &limitedReaderAt{content, maxModule}
 	archive, err := zip.NewReader(listing, content.Size())
 	switch {
 	case listing.left < 0:
@@ -52,13 +52,13 @@ func (s *scan) readZipMember(at place, member *zip.File) error {
 
 var errLongListing = errors.New("the archive's list of members is longer than the limit of 16 MiB")
 
-// rationed bounds what the zip reader takes in, since it keeps the whole listing in memory.
-type rationed struct {
+// limitedReaderAt bounds what the zip reader takes in, since it keeps the whole listing in memory.
+type limitedReaderAt struct {
 	from io.ReaderAt
 	left int64
 }
 
-func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
+func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 	if r.left -= int64(len(p)); r.left < 0 {
 		return 0, errLongListing
 	}

@@ -79,7 +79,7 @@ func (c *collector) visit(pkg *artifact.Package, file *artifact.File, stream io.
 		}
 		return c.record(file, content)
 	}
-	if held.brief() {
+	if held.parseInline() {
 		return work()
 	}
 	c.workers.Go(work)

@@ -31,8 +31,8 @@ type heldFile struct {
 	release  func()
 }
 
-// brief reports whether the file is to be parsed before the visit returns.
-func (h *heldFile) brief() bool { return h.borrowed || h.data != nil && len(h.data) <= smallFile }
+// parseInline reports whether the file is to be parsed before the visit returns.
+func (h *heldFile) parseInline() bool { return h.borrowed || h.data != nil && len(h.data) <= smallFile }
 
 // hold takes the rest of a file whose head has been read.
 func hold(head []byte, rest io.Reader, size int64, scratchDir string) (*heldFile, error) {

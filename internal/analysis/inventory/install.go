@@ -38,7 +38,7 @@ func (v *View) install() (shadowed []*Package) {
 			shadowed = append(shadowed, pkg)
 		}
 	}
-	v.players = map[*Package]*scriptlet.Player{}
+	v.simulators = map[*Package]*scriptlet.Simulator{}
 	for _, pkg := range v.Packages {
 		v.runScripts(pkg)
 	}
@@ -148,7 +148,7 @@ func (v *View) runScripts(pkg *Package) {
 	for _, bundle := range pkg.Bundles {
 		v.link(pkg, bundle.Current(), bundle.Dist())
 	}
-	v.players[pkg] = scriptlet.NewPlayer(v.System, pkg.Package, v.FilesFor(pkg))
+	v.simulators[pkg] = scriptlet.NewSimulator(v.System, pkg.Package, v.FilesFor(pkg))
 	for _, link := range v.Made(pkg).Links {
 		v.link(pkg, link.Path, link.Target)
 	}

@@ -70,17 +70,17 @@ type View struct {
 	links, scriptText, scriptCommands, scriptSteps *budget
 	commandLines                                   func() []CommandLine
 	byPath                                         map[string]*Entry
-	players                                        map[*Package]*scriptlet.Player
+	simulators                                        map[*Package]*scriptlet.Simulator
 }
 
 // Loader is the dynamic loader of the view's machine, if it has an OS.
 func (v *View) Loader() system.Loader { return system.OSNamed(v.OS).Loader }
 
-// Player evaluates the maintainer scripts of one of the view's packages. It is for one goroutine.
-func (v *View) Player(pkg *Package) *scriptlet.Player { return v.players[pkg] }
+// Simulator evaluates the maintainer scripts of one of the view's packages. It is for one goroutine.
+func (v *View) Simulator(pkg *Package) *scriptlet.Simulator { return v.simulators[pkg] }
 
 // Made tells what the install scripts of one of the view's packages add to its payload.
-func (v *View) Made(pkg *Package) *scriptlet.Made { return v.players[pkg].Made() }
+func (v *View) Made(pkg *Package) *scriptlet.Made { return v.simulators[pkg].Made() }
 
 // FilesFor is Files for a package's own scripts. They are followed only into the
 // scripts of the same release: a dependency's are judged with that dependency.

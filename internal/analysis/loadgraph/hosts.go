@@ -29,7 +29,7 @@ func (a *Analysis) openPlugin(entry *inventory.Entry, programs []*Run) *Run {
 		return &Run{Process: opened, Root: entry, Plugin: true, PathInDoubt: host.PathInDoubt}
 	}
 	hosts := nearest(entry, programs)
-	if host := definer(hosts, unbound); host != nil {
+	if host := hostDefining(hosts, unbound); host != nil {
 		if run := under(host); len(run.Images) > 0 {
 			run.HostKnown = true
 			return run
@@ -75,9 +75,9 @@ func Defines(images []*dynlink.Image, symbol string) bool {
 	return slices.ContainsFunc(images, func(image *dynlink.Image) bool { return image.Code.Exports.Has(symbol) })
 }
 
-// definer picks the first of the hosts that define the most of the symbols.
+// hostDefining picks the first of the hosts that define the most of the symbols.
 // Half will do: the rest may come from a library of the system.
-func definer(hosts []*Run, symbols []string) (best *Run) {
+func hostDefining(hosts []*Run, symbols []string) (best *Run) {
 	most := (len(symbols) - 1) / 2
 	for _, host := range hosts {
 		defined := 0

@@ -18,8 +18,8 @@ type Analysis struct {
 	// Runs holds the programs, then the libraries that no program loads at its
 	// start. A library that something loads is not a run of its own.
 	Runs []*Run
-	// Misfits cannot run on the view's machine.
-	Misfits []Misfit
+	// Foreign cannot run on the view's machine.
+	Foreign []ForeignCode
 	// Native can, and is not test data.
 	Native []*inventory.Entry
 	// TooComplex means that the loaders reached loader.MaxSteps. Runs is then empty.

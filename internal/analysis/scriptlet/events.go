@@ -28,7 +28,7 @@ func (s Step) Outgoing() bool { return s.Kind == artifact.PreRemove || s.Kind ==
 const ScriptsDir = "/private/tmp/PKInstallSandbox/Scripts"
 
 // steps lists the calls that the package system makes in a scenario.
-func (p *Player) steps(scenario Scenario) []Step {
+func (p *Simulator) steps(scenario Scenario) []Step {
 	var steps []Step
 	fill := p.placeholders(scenario, "")
 	for order, call := range p.system.Scripts.Calls[scenario.Event] {
@@ -41,7 +41,7 @@ func (p *Player) steps(scenario Scenario) []Step {
 	return steps
 }
 
-func (p *Player) environment(scenario Scenario, script string) map[string]shelleval.Word {
+func (p *Simulator) environment(scenario Scenario, script string) map[string]shelleval.Word {
 	env, fill := map[string]shelleval.Word{}, p.placeholders(scenario, script)
 	for name, value := range p.system.Scripts.Env {
 		env[name] = shelleval.Word(fill.Replace(value))
@@ -54,7 +54,7 @@ func (p *Player) environment(scenario Scenario, script string) map[string]shelle
 }
 
 // placeholders fills in what a package system's description leaves open.
-func (p *Player) placeholders(scenario Scenario, script string) *strings.Replacer {
+func (p *Simulator) placeholders(scenario Scenario, script string) *strings.Replacer {
 	known := func(text string) string { return string(shelleval.Words([]string{text})[0]) }
 	return strings.NewReplacer(
 		system.OwnVersion, known(p.pkg.Version.String()),

@@ -75,7 +75,7 @@ func compareSteps(t *testing.T, root string, pkg *fixtures.Builder, event system
 	fixtures.Output(t, command[0], command[1:]...)
 	calls := strings.Split(strings.TrimSuffix(fixtures.Output(t, "cat", root+"/log"), "\n"), "\n")
 	built := pkg.Artifact()
-	steps := NewPlayer(system.Of(built.Format), built.Packages[0], shelleval.Files{}).steps(Scenario{Event: event})
+	steps := NewSimulator(system.Of(built.Format), built.Packages[0], shelleval.Files{}).steps(Scenario{Event: event})
 	agrees := func(step Step, call string) bool {
 		words := strings.Split(call, " ")
 		// In an upgrade two versions' files come and go, so the phase is not one package's.

@@ -15,7 +15,7 @@ const maxTouched = 512
 
 // host answers a script's questions about the machine of a scenario.
 type host struct {
-	*Player
+	*Simulator
 	Scenario
 	step Step
 	// touched lists the paths that the scripts may have changed so far.

@@ -37,12 +37,12 @@ type Account struct {
 }
 
 // Made evaluates the install scripts, and reads the sysusers.d and tmpfiles.d files.
-func (p *Player) Made() *Made {
+func (p *Simulator) Made() *Made {
 	if p.made != nil {
 		return p.made
 	}
 	made := &Made{Written: map[string][]byte{}}
-	for _, run := range p.Play(Scenario{Event: system.Install}) {
+	for _, run := range p.Simulate(Scenario{Event: system.Install}) {
 		made.Ldconfig, made.Opaque = made.Ldconfig || run.isLdconfig(), made.Opaque || run.Unseen()
 		seen := map[*shelleval.Command]bool{}
 		for _, command := range run.Commands {
@@ -123,7 +123,7 @@ func (m *Made) link(name shelleval.Word, target string) {
 }
 
 // addDeclared reads the files through which a package asks systemd for users and paths.
-func (p *Player) addDeclared(made *Made) {
+func (p *Simulator) addDeclared(made *Made) {
 	made.Links = slices.DeleteFunc(made.Links, func(link Link) bool { return !shelleval.Word(link.Path).Known() })
 	var dirs []string
 	for _, root := range []string{"/usr/lib", "/lib", "/etc"} {

@@ -15,7 +15,7 @@ func effectsOf(pkg *fixtures.Builder, texts map[string]string) *Made {
 		pkg.File(name, text)
 	}
 	built := pkg.Artifact()
-	return NewPlayer(system.Of(built.Format), built.Packages[0], shelleval.Files{
+	return NewSimulator(system.Of(built.Format), built.Packages[0], shelleval.Files{
 		Get:  built.Packages[0].Files.Get,
 		Text: func(name string) ([]byte, bool) { return []byte(texts[name]), texts[name] != "" },
 	}).Made()

@@ -1,4 +1,4 @@
-// Package scriptlet plays a package's maintainer scripts through the events of
+// Package scriptlet simulates a package's maintainer scripts at the events of
 // its life, as dpkg, rpm and Installer call them, and says what the commands
 // that they reach mean for files, users and services.
 package scriptlet
@@ -41,32 +41,32 @@ type Run struct {
 	*shelleval.Trace
 }
 
-// Player evaluates one package's scripts, each scenario once. It is for one goroutine.
-type Player struct {
+// Simulator evaluates one package's scripts, each scenario once. It is for one goroutine.
+type Simulator struct {
 	system *system.PackageSystem
 	pkg    *artifact.Package
 	files  shelleval.Files
 
 	cache  shelleval.Cache
-	played map[Scenario][]Run
+	simulated map[Scenario][]Run
 	made   *Made
 	// children holds the directories that have been listed.
 	children map[string][]string
 }
 
-// NewPlayer takes the files as they are once the package is installed.
-func NewPlayer(s *system.PackageSystem, pkg *artifact.Package, files shelleval.Files) *Player {
-	return &Player{system: s, pkg: pkg, files: files, played: map[Scenario][]Run{}, children: map[string][]string{}}
+// NewSimulator takes the files as they are once the package is installed.
+func NewSimulator(s *system.PackageSystem, pkg *artifact.Package, files shelleval.Files) *Simulator {
+	return &Simulator{system: s, pkg: pkg, files: files, simulated: map[Scenario][]Run{}, children: map[string][]string{}}
 }
 
-// Play gives the runs of a scenario in order. In an upgrade the package plays
+// Simulate gives the runs of a scenario in order. In an upgrade the package is on
 // both sides: the version that leaves and the one that arrives.
-func (p *Player) Play(scenario Scenario) []Run {
-	runs, done := p.played[scenario]
+func (p *Simulator) Simulate(scenario Scenario) []Run {
+	runs, done := p.simulated[scenario]
 	if done {
 		return runs
 	}
-	machine := &host{Player: p, Scenario: scenario}
+	machine := &host{Simulator: p, Scenario: scenario}
 	for _, step := range p.steps(scenario) {
 		script, found := p.script(step.Kind)
 		if !found {
@@ -83,7 +83,7 @@ func (p *Player) Play(scenario Scenario) []Run {
 		limitActions(run.Trace)
 		runs = append(runs, run)
 	}
-	p.played[scenario] = runs
+	p.simulated[scenario] = runs
 	return runs
 }
 
@@ -102,7 +102,7 @@ func limitActions(trace *shelleval.Trace) {
 
 // script finds a maintainer script. Installer removes nothing, so pkgtool ships
 // a pkg's removal scripts in the payload, where "ctl uninstall" runs them.
-func (p *Player) script(kind artifact.ScriptKind) (artifact.Script, bool) {
+func (p *Simulator) script(kind artifact.ScriptKind) (artifact.Script, bool) {
 	if !p.system.Scripts.NoRemoval || kind != artifact.PreRemove && kind != artifact.PostRemove {
 		return p.pkg.Script(kind)
 	}
@@ -115,7 +115,7 @@ func (p *Player) script(kind artifact.ScriptKind) (artifact.Script, bool) {
 	return artifact.Script{}, false
 }
 
-func (p *Player) scriptDir() shelleval.Word {
+func (p *Simulator) scriptDir() shelleval.Word {
 	if p.system.Scripts.HasHelpers {
 		return ScriptsDir
 	}

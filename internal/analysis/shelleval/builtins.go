@@ -107,7 +107,7 @@ func (m *machine) endTurn(st *state, builtin string, args []Word) {
 		return
 	}
 	if st.likely() {
-		m.castDoubt(loop)
+		m.markConditional(loop)
 	}
 	loop.resumed = join(loop.resumed, st.withStatus("0"))
 }

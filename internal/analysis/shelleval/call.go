@@ -60,7 +60,7 @@ func (m *machine) bashism(st *state, reason string) {
 func (m *machine) dispatch(st *state, args []Word) outcome {
 	if m.source.dialect == POSIX && slices.Contains(bashBuiltins, args[0]) {
 		m.bashism(st, "it has no "+string(args[0])+" command")
-		return decide(st.obscured(), Unknown)
+		return decide(st.afterUnseenCode(), Unknown)
 	}
 	if result, found := m.builtin(st, string(args[0]), args[1:]); found {
 		return result

@@ -150,10 +150,10 @@ func lastTurn(st, entry *state) outcome {
 }
 
 func (m *machine) turn(loop *scope, st *state, body []*syntax.Stmt) *state {
-	doubt, left := loop.doubt, loop.left
+	openCondition, left := loop.openCondition, loop.left
 	end := join(m.list(st, body).any(), loop.resumed)
 	if loop.resumed = nil; loop.left == left {
-		loop.doubt = doubt
+		loop.openCondition = openCondition
 	}
 	return end
 }

@@ -150,7 +150,7 @@ func (m *machine) here() Place {
 
 func (m *machine) reach(st *state) Reach {
 	reach := Reach{Place: m.here(), Program: m.process.begins, Unlikely: st.unlikely || m.unlikely}
-	reach.Condition = m.doubt()
+	reach.Condition = m.openCondition()
 	reach.Certain = !reach.Unlikely && reach.Condition == Place{}
 	if m.statement != nil {
 		text := m.source.text

@@ -23,7 +23,7 @@ type invocation struct {
 func (m *machine) child(s *scope, parent, st *state, body func(*state) outcome) outcome {
 	result := m.within(s, func() outcome {
 		result := body(m.unset(st, exitTrap))
-		result, s.doubt = result.or(s.left), Place{}
+		result, s.openCondition = result.or(s.left), Place{}
 		m.runExitTrap(result.ok, nil)
 		m.runExitTrap(result.failed, result.ok)
 		return result
@@ -122,7 +122,7 @@ func (m *machine) loadWord(begins Place, text Word, dialect Dialect) *source {
 
 func (m *machine) evaluate(st *state, text Word) outcome {
 	if !text.Known() {
-		st = st.obscured()
+		st = st.afterUnseenCode()
 	}
 	return m.runSource(st, m.loadWord(m.here(), text, m.source.dialect))
 }
@@ -137,7 +137,7 @@ func (m *machine) include(st *state, args []Word) outcome {
 	command.Path = name
 	begins, text, found := m.script(st, name)
 	if !found {
-		st = st.obscured()
+		st = st.afterUnseenCode()
 		return m.finish(st, command, Likely)
 	}
 	command.Followed = true

@@ -19,8 +19,8 @@ const (
 // scope is a construct that control can enter by chance or leave early.
 type scope struct {
 	kind scopeKind
-	// doubt is set while only some of the runs that entered are still inside.
-	doubt Place
+	// openCondition is set while only some of the runs that entered are still inside.
+	openCondition Place
 	// left collects what has broken out, returned or exited; resumed, what has continued.
 	left    outcome
 	resumed *state
@@ -31,11 +31,11 @@ type scope struct {
 	sure bool
 }
 
-// doubt is the nearest test that lets some runs pass this point by, if there is one.
-func (m *machine) doubt() Place {
+// openCondition is the nearest test that lets some runs pass this point by, if there is one.
+func (m *machine) openCondition() Place {
 	for _, s := range slices.Backward(m.scopes) {
-		if s.doubt != (Place{}) || s.sure {
-			return s.doubt
+		if s.openCondition != (Place{}) || s.sure {
+			return s.openCondition
 		}
 	}
 	return Place{}
@@ -59,7 +59,7 @@ func (m *machine) branch(st, other *state, condition Place, body func(*state) ou
 	case !other.likely():
 		return body(st)
 	}
-	return m.within(&scope{doubt: condition}, func() outcome { return body(st) })
+	return m.within(&scope{openCondition: condition}, func() outcome { return body(st) })
 }
 
 // enclosing finds the innermost scope of a kind, or else the shell's own.
@@ -75,16 +75,16 @@ func (m *machine) enclosing(kind scopeKind) *scope {
 // leave takes some runs out of a scope, so that only the others do the rest of it.
 func (m *machine) leave(s *scope, result outcome) {
 	if result.ok.likely() || result.failed.likely() && s.kind != programScope {
-		m.castDoubt(s)
+		m.markConditional(s)
 	}
 	s.left = s.left.or(result)
 }
 
-func (m *machine) castDoubt(s *scope) {
-	s.doubt = m.here()
+func (m *machine) markConditional(s *scope) {
+	s.openCondition = m.here()
 	for _, inner := range slices.Backward(m.scopes) {
 		if inner.kind == branchScope {
-			s.doubt = inner.doubt
+			s.openCondition = inner.openCondition
 			return
 		}
 	}

@@ -78,8 +78,8 @@ func (s *state) withChecked(name Word) *state {
 	return next
 }
 
-// obscured accounts for code that has run unseen.
-func (s *state) obscured() *state {
+// afterUnseenCode accounts for code that has run unseen.
+func (s *state) afterUnseenCode() *state {
 	next := s.copy()
 	next.opaque = true
 	return next

@@ -45,7 +45,7 @@ func (m *machine) touch(name string) int {
 }
 
 func (m *machine) call(st *state, f function, args []Word) outcome {
-	if m.trace.Steps < exactSteps || st.likely() && m.doubt() == (Place{}) {
+	if m.trace.Steps < exactSteps || st.likely() && m.openCondition() == (Place{}) {
 		return m.enter(st, f, args, &scope{})
 	}
 	key := callKey{

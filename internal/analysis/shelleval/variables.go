@@ -36,7 +36,7 @@ func (m *machine) lookup(st *state, name string) variable {
 	switch {
 	case v.set:
 		return v
-	case slices.Contains(ambient, name):
+	case slices.Contains(inheritedVariables, name):
 		return known(Something)
 	case st.opaque && name != exitTrap:
 		return variable{value: Anything, set: true, doubtful: true}
@@ -53,8 +53,8 @@ func positionOf(name string) int {
 	return position
 }
 
-// ambient lists the variables that a shell or a login supplies.
-var ambient = []string{
+// inheritedVariables lists the variables that a shell or a login supplies.
+var inheritedVariables = []string{
 	"!", "-", "_", "PPID", "UID", "EUID", "USER", "LOGNAME", "HOME", "SHELL", "HOSTNAME", "OLDPWD",
 	"OSTYPE", "MACHTYPE", "HOSTTYPE", "LINENO", "SECONDS", "OPTIND", "PIPESTATUS", "BASH_REMATCH", "FUNCNAME",
 }
@@ -129,7 +129,7 @@ func (x *expander) assign(assignment *syntax.Assign, exported bool) {
 	}
 }
 
-// declClause is bash's reading of export, local and their kin.
+// declClause is bash's reading of export, local and the like.
 func (m *machine) declClause(st *state, clause *syntax.DeclClause) outcome {
 	x := m.expander(st)
 	var args []Word
@@ -155,7 +155,7 @@ func (m *machine) declare(st *state, builtin string, args []Word) *state {
 	for _, arg := range flags.Operands() {
 		name, value, assigns := strings.Cut(string(arg), "=")
 		if !syntax.ValidName(name) {
-			st = st.obscured()
+			st = st.afterUnseenCode()
 			continue
 		}
 		if assigns {

@@ -24,7 +24,7 @@ func isDropIn(name string) bool {
 }
 
 // dropInsOf picks a unit's drop-ins in the order that systemd applies them: by
-// file name, with one in /etc hiding its namesake in /usr.
+// file name, with one in /etc hiding one of the same name in /usr.
 func dropInsOf(unit string, dropIns []string) []string {
 	rank := func(dropIn string) int { return unitDirRank(path.Dir(path.Dir(dropIn))) }
 	chosen := map[string]string{}

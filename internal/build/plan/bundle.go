@@ -19,7 +19,7 @@ import (
 
 func (l *layer) addBundle(bundle layout.Bundle) error {
 	described := l.recipe.Bundle
-	s := &sweep{position: described.Src.Position, mtime: l.recipe.MTime}
+	s := &sourceCopy{position: described.Src.Position, mtime: l.recipe.MTime}
 	items, ok, err := l.list(s.position, listingKey{
 		Location: described.Src.For(l.arch), exclude: strings.Join(described.Exclude, "\n"), unpack: true, strip: described.Strip,
 	})
@@ -42,7 +42,7 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 		if from.name == layout.MetaDir {
 			l.fail(s.position, fmt.Sprintf("%q has a name that pkgtool keeps for its own files", from.path()), "exclude it")
 		}
-		if from.name == "" || l.isLitter(from.name) {
+		if from.name == "" || l.isFinderMetadata(from.name) {
 			continue
 		}
 		if file := l.file(s, from, dist+"/"+from.name); file != nil {

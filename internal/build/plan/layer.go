@@ -22,8 +22,8 @@ type layer struct {
 	written map[*artifact.File]time.Time
 }
 
-// sweep is one source's items on their way into a tree.
-type sweep struct {
+// sourceCopy is the state of copying one of the recipe's sources into a tree.
+type sourceCopy struct {
 	position recipes.Position
 	// mtime, unless zero, is the recipe's choice.
 	mtime time.Time
@@ -38,7 +38,7 @@ type linkKey struct {
 }
 
 // file makes an item into a file that root owns, or returns nil if it cannot ship.
-func (l *layer) file(s *sweep, from *item, name string) *artifact.File {
+func (l *layer) file(s *sourceCopy, from *item, name string) *artifact.File {
 	switch {
 	case from.kind == artifact.Special:
 		l.fail(s.position, fmt.Sprintf("%q is a FIFO, socket or device, which cannot be packaged", from.path()), "remove or exclude it")
@@ -70,7 +70,7 @@ func (l *layer) file(s *sweep, from *item, name string) *artifact.File {
 	return file
 }
 
-func (l *layer) linkSet(s *sweep, from *item) int {
+func (l *layer) linkSet(s *sourceCopy, from *item) int {
 	if !from.linked {
 		return 0
 	}
@@ -88,9 +88,9 @@ func (l *layer) linkSet(s *sweep, from *item) int {
 	return s.links[key]
 }
 
-// isLitter reports whether a pkg must leave out a file that Finder or tar made.
+// isFinderMetadata reports whether a pkg must leave out a file that Finder or tar made.
 // Installer would take "._x" for the extended attributes of x.
-func (l *layer) isLitter(name string) bool {
+func (l *layer) isFinderMetadata(name string) bool {
 	if !l.recipe.System().Unpacking.AppleDouble {
 		return false
 	}

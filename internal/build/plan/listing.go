@@ -165,7 +165,7 @@ func (w *walker) visit(name string, lead int, info fs.FileInfo) error {
 	return nil
 }
 
-// readDir returns a directory and its files, and sees to its subdirectories.
+// readDir returns a directory and its files, and lists its subdirectories too.
 func (w *walker) readDir(self item, isOutput bool) ([]item, error) {
 	if err := w.ctx.Err(); err != nil {
 		return nil, err

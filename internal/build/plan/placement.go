@@ -23,7 +23,7 @@ func (l *layer) onTarget(name string) string {
 }
 
 func (l *layer) place(c *recipes.Content) (placement, error) {
-	s := &sweep{position: cmp.Or(c.Src.Position, c.Position), mtime: cmp.Or(c.FileInfo.MTime, l.recipe.MTime)}
+	s := &sourceCopy{position: cmp.Or(c.Src.Position, c.Position), mtime: cmp.Or(c.FileInfo.MTime, l.recipe.MTime)}
 	dst, location := path.Clean(c.Dst), c.Src.For(l.arch)
 	var file *artifact.File
 	switch {
@@ -79,7 +79,7 @@ func (l *layer) directoryMode(c *recipes.Content, src string) artifact.Mode {
 }
 
 // placeMany places a directory, or the matches of a pattern.
-func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement {
+func (l *layer) placeMany(c *recipes.Content, s *sourceCopy, items []item) placement {
 	dst, pattern := path.Clean(c.Dst), c.Src.For(l.arch).Pattern
 	placed := placement{entry: c, rank: len(dst), files: make([]*artifact.File, 0, len(items))}
 	if c.Type.Role != artifact.Plain {
@@ -95,7 +95,7 @@ func (l *layer) placeMany(c *recipes.Content, s *sweep, items []item) placement 
 		if gather {
 			name = name[from.lead:]
 		}
-		if l.isLitter(name) || name == "" && pattern != "" {
+		if l.isFinderMetadata(name) || name == "" && pattern != "" {
 			continue
 		}
 		// A pattern's matches may lie in directories that it does not match.

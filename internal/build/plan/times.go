@@ -9,8 +9,8 @@ import (
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
-// timeless dates a package that has no file to take a time from: 1980-01-01.
-const timeless = 315532800
+// fallbackTime dates a package that has no file to take a time from: 1980-01-01.
+const fallbackTime = 315532800
 
 // recorded gives the time to store: the recipe's choice or else the file's own,
 // in the whole seconds and the 32 bits that every format has room for.
@@ -38,7 +38,7 @@ func (p *planner) buildTime(r *recipes.Recipe, trees []*artifact.Tree) time.Time
 		}
 	}
 	if newest.IsZero() {
-		return time.Unix(timeless, 0)
+		return time.Unix(fallbackTime, 0)
 	}
 	return newest
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-// linkPlan is the new load commands of one slice. With no deeds, nothing changes.
+// linkPlan is the new load commands of one slice. With no actions, nothing changes.
 type linkPlan struct {
 	*linker
 	file  string
 	image *objfile.Image
 	links objfile.Links
-	deeds []string
+	actions []string
 }
 
 func (p *linkPlan) make() error {
@@ -47,7 +47,7 @@ func (p *linkPlan) renameSelf() {
 		short = relative(p.dist, p.file)
 	}
 	p.links.InstallName = searchPath + short
-	p.deeds = append(p.deeds, "took the build path out of the install name of")
+	p.actions = append(p.actions, "took the build path out of the install name of")
 }
 
 func (p *linkPlan) renameDependencies() error {
@@ -63,7 +63,7 @@ func (p *linkPlan) renameDependencies() error {
 		// A wrapper may share the name of the host library that it loads.
 		if shipped != "" && p.files.Resolve(shipped).Path != p.file {
 			p.links.Dylibs[dylib.Name] = p.fromLoader(shipped)
-			p.deeds = append(p.deeds, "pointed load commands at the bundle's own libraries in")
+			p.actions = append(p.actions, "pointed load commands at the bundle's own libraries in")
 		}
 	}
 	return nil
@@ -79,13 +79,13 @@ func (p *linkPlan) cleanSearchPath() (lost bool) {
 		same := anchor + "/" + path.Clean("./"+rest)
 		switch {
 		case kept == "":
-			lost, p.deeds = true, append(p.deeds, "removed rpaths that lead out of the bundle from")
+			lost, p.actions = true, append(p.actions, "removed rpaths that lead out of the bundle from")
 			continue
 		case seen[same]:
-			p.deeds = append(p.deeds, "removed repeated rpaths from")
+			p.actions = append(p.actions, "removed repeated rpaths from")
 			continue
 		case kept != dir:
-			p.deeds = append(p.deeds, "made rpaths into the build tree relative in")
+			p.actions = append(p.actions, "made rpaths into the build tree relative in")
 		}
 		seen[same], p.links.RPaths = true, append(p.links.RPaths, kept)
 	}
@@ -123,7 +123,7 @@ func (p *linkPlan) restoreSearchPath() error {
 		}
 		if dir, found := strings.CutSuffix(shipped, "/"+name); found {
 			p.links.RPaths = append(p.links.RPaths, p.fromLoader(dir))
-			p.deeds = append(p.deeds, "added an rpath to the bundle's own libraries to")
+			p.actions = append(p.actions, "added an rpath to the bundle's own libraries to")
 		}
 	}
 	return nil

@@ -51,10 +51,10 @@ func (r *relocator) newLinker(code []machO) *linker {
 	return l
 }
 
-// repair is a file's new content and the deeds that led to it.
+// repair is a file's new content and the actions that led to it.
 type repair struct {
 	file  *artifact.File
-	deeds []string
+	actions []string
 }
 
 func (r *relocator) relocateCode(ctx context.Context) error {
@@ -70,8 +70,8 @@ func (r *relocator) relocateCode(ctx context.Context) error {
 		if done.file == nil {
 			continue
 		}
-		for _, deed := range done.deeds {
-			r.log.add(deed, done.file.Path)
+		for _, action := range done.actions {
+			r.log.add(action, done.file.Path)
 		}
 		r.replace(done.file)
 	}
@@ -79,7 +79,7 @@ func (r *relocator) relocateCode(ctx context.Context) error {
 }
 
 func (l *linker) repair(file machO) (repair, error) {
-	var deeds []string
+	var actions []string
 	var developers bool
 	edits := map[*objfile.Image]*sliceEdit{}
 	for _, image := range file.code.Images {
@@ -93,19 +93,19 @@ func (l *linker) repair(file machO) (repair, error) {
 		old := image.MachO.Signature
 		developers = developers || byTeam(old)
 		switch {
-		case plan.deeds != nil:
-			edits[image], deeds = &sliceEdit{links: &plan.links}, append(deeds, plan.deeds...)
+		case plan.actions != nil:
+			edits[image], actions = &sliceEdit{links: &plan.links}, append(actions, plan.actions...)
 		case old != nil && !byTeam(old) && old.Fault != "":
-			edits[image], deeds = &sliceEdit{}, append(deeds, "renewed the ad-hoc signature, which no longer matched, of")
+			edits[image], actions = &sliceEdit{}, append(actions, "renewed the ad-hoc signature, which no longer matched, of")
 		case old == nil && image.Arch == artifact.ARM64:
-			edits[image], deeds = &sliceEdit{}, append(deeds, "added the ad-hoc signature that Apple silicon requires to")
+			edits[image], actions = &sliceEdit{}, append(actions, "added the ad-hoc signature that Apple silicon requires to")
 		}
 	}
 	if len(edits) == 0 {
 		return repair{}, nil
 	}
 	if developers {
-		deeds = append(deeds, downgraded)
+		actions = append(actions, downgraded)
 	}
 	// The slices of one file must be signed alike, or codesign rejects the whole.
 	edited, err := l.workspace.rewriteCode(file, func(image *objfile.Image) *sliceEdit {
@@ -113,7 +113,7 @@ func (l *linker) repair(file machO) (repair, error) {
 		edit.signing.Identifier = path.Base(file.Path)
 		return edit
 	})
-	return repair{edited.File, deeds}, err
+	return repair{edited.File, actions}, err
 }
 
 // library finds the shipped library that a name from the build machine stands

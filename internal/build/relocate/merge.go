@@ -31,7 +31,7 @@ func (w *Workspace) Merge(ctx context.Context, amd64, arm64 *artifact.Tree, bund
 	if err != nil {
 		return nil, nil, err
 	}
-	var log journal
+	var log changeLog
 	if err := w.reseal(ctx, merged, unsealed, &log); err != nil {
 		return nil, nil, err
 	}

@@ -9,37 +9,37 @@ import (
 // maxNamed is how many paths a note or an error spells out.
 const maxNamed = 5
 
-// journal gathers what a step did, as one note for each kind of deed.
-type journal struct {
-	deeds []string
+// changeLog gathers what a step did, as one note for each kind of action.
+type changeLog struct {
+	actions []string
 	paths map[string][]string
 }
 
 // add takes a phrase that "N files" can follow.
-func (j *journal) add(deed, path string) {
+func (j *changeLog) add(action, path string) {
 	if j.paths == nil {
 		j.paths = map[string][]string{}
 	}
-	paths, known := j.paths[deed]
+	paths, known := j.paths[action]
 	if !known {
-		j.deeds = append(j.deeds, deed)
+		j.actions = append(j.actions, action)
 	}
 	if len(paths) == 0 || paths[len(paths)-1] != path {
-		j.paths[deed] = append(paths, path)
+		j.paths[action] = append(paths, path)
 	}
 }
 
 // notes spells the paths relative to root, where they lie beneath it.
-func (j *journal) notes(root string) []string {
+func (j *changeLog) notes(root string) []string {
 	var notes []string
-	for _, deed := range j.deeds {
-		paths := slices.Clone(j.paths[deed])
+	for _, action := range j.actions {
+		paths := slices.Clone(j.paths[action])
 		for i, path := range paths {
 			if root != "" {
 				paths[i] = strings.TrimPrefix(path, root+"/")
 			}
 		}
-		notes = append(notes, deed+" "+listed(paths))
+		notes = append(notes, action+" "+listed(paths))
 	}
 	return notes
 }

@@ -49,7 +49,7 @@ type relocator struct {
 	// members are the bundle's entries before any repair, sorted.
 	members []*artifact.File
 	changed []string
-	log     journal
+	log     changeLog
 }
 
 func (r *relocator) replace(file *artifact.File) {

@@ -53,7 +53,7 @@ func (w *Workspace) Sign(ctx context.Context, files *artifact.Tree, signing Sign
 const downgraded = "replaced the signature with an ad-hoc one on"
 
 // reseal signs ad hoc each sealed bundle that holds one of the changed paths.
-func (w *Workspace) reseal(ctx context.Context, files *artifact.Tree, changed []string, log *journal) error {
+func (w *Workspace) reseal(ctx context.Context, files *artifact.Tree, changed []string, log *changeLog) error {
 	sorted := files.Sorted()
 	var done []codeBundle
 	for _, bundle := range slices.Backward(findBundles(sorted)) {

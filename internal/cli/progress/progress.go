@@ -41,12 +41,12 @@ type Task struct {
 	bar *mpb.Bar
 }
 
-// worthABar is the size below which a task ends before its bar could be read.
-const worthABar = 8 << 20
+// minBarSize is the size below which a task ends before its bar could be read.
+const minBarSize = 8 << 20
 
 // Begin announces a task of so many bytes.
 func (d *Display) Begin(title string, bytes int64) Task {
-	if !d.terminal || bytes < worthABar {
+	if !d.terminal || bytes < minBarSize {
 		d.Say(title)
 		return Task{}
 	}

@@ -8,8 +8,8 @@ import (
 func show(terminal bool) string {
 	var out strings.Builder
 	display := New(&out, terminal)
-	finished, failed := display.Begin("finished", worthABar), display.Begin("failed", worthABar)
-	finished.Advance(worthABar)
+	finished, failed := display.Begin("finished", minBarSize), display.Begin("failed", minBarSize)
+	finished.Advance(minBarSize)
 	finished.End()
 	failed.End()
 	display.Finish()

@@ -82,7 +82,7 @@ func writeJSON[T any](out *bytes.Buffer, document T) error {
 	}
 	// The encoder lets through C1 controls and runners' commands. They occur only
 	// inside strings, where an escape means the same.
-	for _, r := range disarmCommands(`\u005b`).Replace(plain.String()) {
+	for _, r := range escapeCommands(`\u005b`).Replace(plain.String()) {
 		if r < unicode.MaxASCII || unicode.IsGraphic(r) {
 			out.WriteRune(r)
 			continue
@@ -94,13 +94,13 @@ func writeJSON[T any](out *bytes.Buffer, document T) error {
 	return nil
 }
 
-// disarmCommands spells otherwise the bracket of what a GitHub or Azure runner
+// escapeCommands spells otherwise the bracket of what a GitHub or Azure runner
 // takes for a command anywhere in a line.
-func disarmCommands(bracket string) *strings.Replacer {
+func escapeCommands(bracket string) *strings.Replacer {
 	return strings.NewReplacer("##[", "##"+bracket, "##vso[", "##vso"+bracket)
 }
 
-var disarmInText = disarmCommands(`\x5b`)
+var escapeInText = escapeCommands(`\x5b`)
 
 // Safe makes text from a package fit to print on one line. It spells out what a
 // terminal or a CI runner would act on, and changes nothing else.
@@ -116,7 +116,7 @@ func Safe(text string) string {
 		}
 		text = text[size:]
 	}
-	safe := disarmInText.Replace(out.String())
+	safe := escapeInText.Replace(out.String())
 	// A runner ignores leading space before a "::" command.
 	if strings.HasPrefix(strings.TrimSpace(safe), "::") {
 		safe = strings.Replace(safe, ":", `\x3a`, 1)

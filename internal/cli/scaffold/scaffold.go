@@ -37,7 +37,7 @@ type Command struct{ Name, Program string }
 
 // New drafts a recipe for a tree, to be saved at recipePath.
 func New(ctx context.Context, tree, recipePath string) (*Draft, error) {
-	found, err := surveyTree(ctx, tree)
+	found, err := scanTree(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func yamlText(text string) string {
 	return strconv.Quote(strings.ReplaceAll(text, "${", "$${"))
 }
 
-func packageName(tree string, found *survey) string {
+func packageName(tree string, found *treeInfo) string {
 	candidates := []string{archiveSuffix.ReplaceAllString(filepath.Base(tree), "")}
 	if found.interpreter == "" && len(found.programs) == 1 {
 		candidates = []string{strings.TrimSuffix(path.Base(found.programs[0]), ".sh"), candidates[0]}
@@ -115,7 +115,7 @@ func belongsToSystem(name string) bool {
 // mostCommands keeps a recipe short. A tree with more programs is mostly other people's.
 const mostCommands = 8
 
-func commands(name string, found *survey) []Command {
+func commands(name string, found *treeInfo) []Command {
 	var chosen []Command
 	add := func(command, program string) {
 		if fitCommandName.MatchString(command) && !slices.ContainsFunc(chosen, func(c Command) bool { return c.Name == command }) {

@@ -29,7 +29,7 @@ type controlFile struct {
 }
 
 // controlArchive is nfpm's, with the payload's size, digests and conffiles put in.
-func (b *barePackage) controlArchive(data *dataArchive) ([]byte, error) {
+func (b *metadataPackage) controlArchive(data *dataArchive) ([]byte, error) {
 	var files []controlFile
 	for _, file := range b.control {
 		switch file.name {

@@ -24,7 +24,7 @@ var scriptKinds = map[string]artifact.ScriptKind{
 }
 
 type reader struct {
-	in      *unpack.Intake
+	in      *unpack.Reader
 	result  *artifact.Artifact
 	pkg     *artifact.Package
 	control []controlFile
@@ -140,7 +140,7 @@ func (r *reader) wordPairs(name string) iter.Seq2[string, string] {
 }
 
 func (r *reader) readData(data member) error {
-	entries := tarball.Entries{Intake: r.in, Package: r.pkg, Roles: map[string]artifact.Role{}}
+	entries := tarball.Entries{Reader: r.in, Package: r.pkg, Roles: map[string]artifact.Role{}}
 	conffiles, _ := r.controlFile("conffiles")
 	for line := range strings.Lines(string(conffiles.body)) {
 		// A line that starts otherwise has the flag remove-on-upgrade, and names no shipped file.

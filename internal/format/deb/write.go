@@ -32,7 +32,7 @@ func Write(ctx context.Context, out *os.File, planned *artifact.Artifact, option
 	if err != nil {
 		return err
 	}
-	bare, err := newBarePackage(ctx, pkg, options.ScratchDir)
+	bare, err := newMetadataPackage(ctx, pkg, options.ScratchDir)
 	if err != nil {
 		return err
 	}
@@ -85,14 +85,14 @@ func writeArchive(ctx context.Context, out *os.File, members []member, data *pay
 	return nil
 }
 
-// barePackage is what nfpm wrote, taken apart again.
-type barePackage struct {
+// metadataPackage is what nfpm wrote, taken apart again.
+type metadataPackage struct {
 	control []controlFile
 	// files are the changelog and its directories.
 	files []*artifact.File
 }
 
-func newBarePackage(ctx context.Context, pkg *artifact.Package, scratchDir string) (*barePackage, error) {
+func newMetadataPackage(ctx context.Context, pkg *artifact.Package, scratchDir string) (*metadataPackage, error) {
 	raw, err := nfpmmeta.Deb(pkg, scratchDir)
 	if err != nil {
 		return nil, err
@@ -106,5 +106,5 @@ func newBarePackage(ctx context.Context, pkg *artifact.Package, scratchDir strin
 	if _, err := r.read(bytes.NewReader(raw), int64(len(raw))); err != nil {
 		return nil, err
 	}
-	return &barePackage{control: r.control, files: r.pkg.Files.Sorted()}, nil
+	return &metadataPackage{control: r.control, files: r.pkg.Files.Sorted()}, nil
 }

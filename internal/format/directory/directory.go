@@ -14,7 +14,7 @@ import (
 )
 
 type reader struct {
-	in     *unpack.Intake
+	in     *unpack.Reader
 	pkg    *artifact.Package
 	result *artifact.Artifact
 	// linkSets numbers the inodes that have several names.

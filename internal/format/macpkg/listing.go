@@ -61,7 +61,7 @@ func describe(file *artifact.File, built time.Time) (bom.Entry, error) {
 	if err := checkFile(file); err != nil {
 		return bom.Entry{}, err
 	}
-	file = withStockMode(file)
+	file = withSystemMode(file)
 	uid, gid, err := ownerIDs(file)
 	if err != nil {
 		return bom.Entry{}, err

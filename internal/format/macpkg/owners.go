@@ -39,8 +39,8 @@ func accountID(kind, name string, given int, stock map[string]int) (uint32, erro
 	return uint32(id), nil
 }
 
-// stockDirectories are the system's directories that are not 0755 root:wheel.
-var stockDirectories = map[string]struct {
+// systemDirectories are the system's directories that are not 0755 root:wheel.
+var systemDirectories = map[string]struct {
 	mode  artifact.Mode
 	group string
 }{
@@ -56,13 +56,13 @@ var stockDirectories = map[string]struct {
 	"/private/var/tmp":             {0o1777, "wheel"},
 }
 
-// withStockMode keeps a package from changing a system directory, whichever
+// withSystemMode keeps a package from changing a system directory, whichever
 // tool unpacks it. A mode that the recipe chose on purpose stays, for verify to judge.
-func withStockMode(file *artifact.File) *artifact.File {
+func withSystemMode(file *artifact.File) *artifact.File {
 	if file.Kind != artifact.Directory || file.Mode != 0o755 {
 		return file
 	}
-	stock, found := stockDirectories[file.Path]
+	stock, found := systemDirectories[file.Path]
 	if !found {
 		return file
 	}

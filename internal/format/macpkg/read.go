@@ -62,7 +62,7 @@ func Read(ctx context.Context, from io.ReaderAt, size int64, options artifact.Re
 type reader struct {
 	ctx    context.Context
 	result *artifact.Artifact
-	in     *unpack.Intake
+	in     *unpack.Reader
 	unread map[string]*xar.Member
 	// holdable is how many more bytes of metadata and scripts may be read whole.
 	holdable int64

@@ -64,8 +64,8 @@ func (s *Spool) CopyTo(ctx context.Context, out *os.File) error {
 // Close discards the payload.
 func (s *Spool) Close() error { return s.file.Close() }
 
-// Pour is io.Copy for long streams: it stops when ctx ends.
-func Pour(ctx context.Context, to io.Writer, from io.Reader) error {
+// Copy is io.Copy for long streams: it stops when ctx ends.
+func Copy(ctx context.Context, to io.Writer, from io.Reader) error {
 	buffer := make([]byte, 128<<10)
 	for ctx.Err() == nil {
 		if n, err := io.CopyBuffer(to, io.LimitReader(from, betweenChecks), buffer); n < betweenChecks || err != nil {

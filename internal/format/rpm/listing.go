@@ -15,7 +15,7 @@ import (
 
 // listing is the header's account of the files, which the payload is held to.
 type listing struct {
-	in      *unpack.Intake
+	in      *unpack.Reader
 	pkg     *artifact.Package
 	entries []listed
 	byPath  map[string]int
@@ -31,7 +31,7 @@ type listed struct {
 	added, unpacked bool
 }
 
-func newListing(c *fileColumns, in *unpack.Intake, pkg *artifact.Package) (_ *listing, err error) {
+func newListing(c *fileColumns, in *unpack.Reader, pkg *artifact.Package) (_ *listing, err error) {
 	l := &listing{in, pkg, make([]listed, len(c.bases)), make(map[string]int, len(c.bases)), c.algorithm.New()}
 	for i := range l.entries {
 		l.entries[i] = listed{file: c.file(i), digest: c.digests[i], holder: i}

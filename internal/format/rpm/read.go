@@ -28,7 +28,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 	if pkg.Compression.Codec, err = payloadCodec(h, file); err != nil {
 		return nil, err
 	}
-	seals, err := readSeals(h, file, size)
+	checks, err := readChecks(h, file, size)
 	if err != nil {
 		return nil, err
 	}
@@ -51,15 +51,15 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var digests errgroup.Group
-	digests.Go(func() error { return seals.digest(ctx) })
+	digests.Go(func() error { return checks.digest(ctx) })
 	if err = in.Unpack("payload", packed, pkg.Compression.Codec, files.readArchive); err != nil {
 		cancel()
 	}
 	if err := cmp.Or(err, digests.Wait()); err != nil {
 		return nil, err
 	}
-	seals.reportDigests(in)
-	if result.Signature, err = seals.checkSignatures(options.Keyring); err != nil {
+	checks.reportDigests(in)
+	if result.Signature, err = checks.checkSignatures(options.Keyring); err != nil {
 		return nil, err
 	}
 	return result, nil

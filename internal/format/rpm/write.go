@@ -95,7 +95,7 @@ func assemble(ctx context.Context, out *os.File, lead, header []byte, spool *pay
 	// during the copy, and put in afterwards.
 	var work errgroup.Group
 	digest := md5.New()
-	work.Go(func() error { return payload.Pour(ctx, digest, body()) })
+	work.Go(func() error { return payload.Copy(ctx, digest, body()) })
 	work.Go(func() error {
 		_, errStart := out.Write(start(make([]byte, md5.Size)))
 		_, errHeader := out.Write(header)

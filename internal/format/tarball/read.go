@@ -20,7 +20,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 	result := &artifact.Artifact{Format: artifact.Tar, Packages: []*artifact.Package{pkg}}
 	in := unpack.New(ctx, result, size, options.Visit)
 	err := in.Unpack("archive", io.NewSectionReader(file, 0, size), "", func(plain io.Reader) error {
-		return Entries{Intake: in, Package: pkg}.Read(plain)
+		return Entries{Reader: in, Package: pkg}.Read(plain)
 	})
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 
 // Entries reads an archive's entries into a package.
 type Entries struct {
-	Intake  *unpack.Intake
+	Reader  *unpack.Reader
 	Package *artifact.Package
 	// Roles gives the role of each path that has one.
 	Roles map[string]artifact.Role
@@ -64,7 +64,7 @@ func (e Entries) Read(plain io.Reader) error {
 
 func (e Entries) add(header *tar.Header, content io.Reader) error {
 	file := fileOf(header)
-	if added, err := e.Intake.Add(e.Package, header.Name, file); !added {
+	if added, err := e.Reader.Add(e.Package, header.Name, file); !added {
 		return err
 	}
 	file.Role = e.Roles[file.Path]
@@ -72,10 +72,10 @@ func (e Entries) add(header *tar.Header, content io.Reader) error {
 		return nil
 	}
 	if e.MD5 == nil {
-		return e.Intake.Content(e.Package, file, content, nil)
+		return e.Reader.Content(e.Package, file, content, nil)
 	}
 	digest := md5.New()
-	err := e.Intake.Content(e.Package, file, content, digest)
+	err := e.Reader.Content(e.Package, file, content, digest)
 	e.MD5[file] = [md5.Size]byte(digest.Sum(nil))
 	return err
 }
@@ -83,9 +83,9 @@ func (e Entries) add(header *tar.Header, content io.Reader) error {
 func (e Entries) addLink(header *tar.Header, number int) error {
 	original := e.Package.Files.Get(unpack.Clean(header.Linkname))
 	if original == nil || original.Kind == artifact.Directory {
-		added, err := e.Intake.Add(e.Package, header.Name, fileOf(header))
+		added, err := e.Reader.Add(e.Package, header.Name, fileOf(header))
 		if added {
-			e.Intake.Unsafe(header.Name, fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
+			e.Reader.Unsafe(header.Name, fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
 		}
 		return err
 	}
@@ -95,7 +95,7 @@ func (e Entries) addLink(header *tar.Header, number int) error {
 	// A link takes no room, so it gets its size only once the limits have been applied.
 	link := *original
 	link.Size = 0
-	if added, err := e.Intake.Add(e.Package, header.Name, &link); !added {
+	if added, err := e.Reader.Add(e.Package, header.Name, &link); !added {
 		return err
 	}
 	link.Size, link.Role = original.Size, e.Roles[link.Path]

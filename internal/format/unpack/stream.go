@@ -11,7 +11,7 @@ import (
 // Unpack decompresses one member of the artifact, on another core, for read to
 // parse. It then reads on to the end, so that the stream's checksum counts, and
 // records the Stream. An empty codec is told by the member's first bytes.
-func (in *Intake) Unpack(member string, packed io.Reader, codec artifact.Codec, read func(plain io.Reader) error) error {
+func (in *Reader) Unpack(member string, packed io.Reader, codec artifact.Codec, read func(plain io.Reader) error) error {
 	decompressed := compress.NewReader(in.ctx, packed, codec)
 	defer decompressed.Close()
 	plain := &metered{decompressed, in}
@@ -37,7 +37,7 @@ func skipTrailer(plain io.Reader) error {
 // metered holds a stream to the artifact's limit on expansion.
 type metered struct {
 	plain io.Reader
-	in    *Intake
+	in    *Reader
 }
 
 func (m *metered) Read(p []byte) (int, error) {

@@ -14,8 +14,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
-// Intake gathers one artifact. It is not safe for concurrent use.
-type Intake struct {
+// Reader gathers one artifact. It is not safe for concurrent use.
+type Reader struct {
 	ctx      context.Context
 	artifact *artifact.Artifact
 	visit    artifact.Visitor
@@ -35,8 +35,8 @@ type linkSet struct {
 
 // New gathers into an artifact whose file is size bytes long. A directory,
 // which expands nothing, has a negative size. visit may be nil.
-func New(ctx context.Context, into *artifact.Artifact, size int64, visit artifact.Visitor) *Intake {
-	in := &Intake{ctx: ctx, artifact: into, visit: visit, linkSets: map[linkSet]bool{}}
+func New(ctx context.Context, into *artifact.Artifact, size int64, visit artifact.Visitor) *Reader {
+	in := &Reader{ctx: ctx, artifact: into, visit: visit, linkSets: map[linkSet]bool{}}
 	in.expandable = ExpansionAllowance + MaxExpansion*size
 	if size < 0 {
 		in.expandable = 1 << 62
@@ -58,7 +58,7 @@ func Climbs(name string) bool {
 // Add sets file.Path from the archive's name for it, and puts the file in the
 // package's tree. It reports false for the root, and for an unsafe entry, which
 // becomes a Defect. An error means that a limit was passed.
-func (in *Intake) Add(pkg *artifact.Package, name string, file *artifact.File) (bool, error) {
+func (in *Reader) Add(pkg *artifact.Package, name string, file *artifact.File) (bool, error) {
 	if err := in.count(name, file); err != nil {
 		return false, err
 	}
@@ -89,7 +89,7 @@ func (in *Intake) Add(pkg *artifact.Package, name string, file *artifact.File) (
 	return true, nil
 }
 
-func (in *Intake) count(name string, file *artifact.File) error {
+func (in *Reader) count(name string, file *artifact.File) error {
 	in.entries++
 	in.names += len(name) + len(file.LinkTarget) + len(file.Owner) + len(file.Group) + len(file.Capabilities)
 	switch {
@@ -107,7 +107,7 @@ func (in *Intake) count(name string, file *artifact.File) error {
 	return in.ctx.Err()
 }
 
-func (in *Intake) claim(pkg *artifact.Package, file *artifact.File) error {
+func (in *Reader) claim(pkg *artifact.Package, file *artifact.File) error {
 	if set := (linkSet{pkg, file.LinkSet}); in.linkSets[set] || file.Role == artifact.Ghost {
 		return nil
 	} else if file.LinkSet != 0 {
@@ -122,19 +122,19 @@ func (in *Intake) claim(pkg *artifact.Package, file *artifact.File) error {
 
 // Expect refuses, before it is read, data that would pass the limit on expansion.
 // Add does so for the files that it is given.
-func (in *Intake) Expect(size int64) error {
+func (in *Reader) Expect(size int64) error {
 	if size > in.expandable-in.expanded {
 		return in.errExpansion()
 	}
 	return nil
 }
 
-func (in *Intake) errExpansion() error {
+func (in *Reader) errExpansion() error {
 	return fmt.Errorf("it expands to more than the limit of %d GiB plus %d times its size", ExpansionAllowance>>30, MaxExpansion)
 }
 
 // Visit shows a regular file's content to the Visitor, if there is one.
-func (in *Intake) Visit(pkg *artifact.Package, file *artifact.File, content io.Reader) error {
+func (in *Reader) Visit(pkg *artifact.Package, file *artifact.File, content io.Reader) error {
 	if in.visit == nil {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (in *Intake) Visit(pkg *artifact.Package, file *artifact.File, content io.R
 
 // Content reads a regular file's content to its end, through the Visitor and
 // into digest, which may be nil.
-func (in *Intake) Content(pkg *artifact.Package, file *artifact.File, content io.Reader, digest io.Writer) error {
+func (in *Reader) Content(pkg *artifact.Package, file *artifact.File, content io.Reader, digest io.Writer) error {
 	if digest != nil {
 		content = io.TeeReader(content, digest)
 	}
@@ -157,7 +157,7 @@ func (in *Intake) Content(pkg *artifact.Package, file *artifact.File, content io
 	return nil
 }
 
-func (in *Intake) discard(content io.Reader) error {
+func (in *Reader) discard(content io.Reader) error {
 	if in.buffer == nil {
 		in.buffer = make([]byte, 64<<10)
 	}
@@ -171,16 +171,16 @@ func (in *Intake) discard(content io.Reader) error {
 }
 
 // Corrupt records content that disagrees with a digest, size or listing.
-func (in *Intake) Corrupt(name, detail string) {
+func (in *Reader) Corrupt(name, detail string) {
 	in.record(artifact.Defect{Kind: artifact.Corrupt, Path: name, Detail: detail})
 }
 
 // Unsafe records an entry that an installer must not be given.
-func (in *Intake) Unsafe(name, detail string) {
+func (in *Reader) Unsafe(name, detail string) {
 	in.record(artifact.Defect{Kind: artifact.UnsafePath, Path: name, Detail: detail})
 }
 
-func (in *Intake) record(defect artifact.Defect) {
+func (in *Reader) record(defect artifact.Defect) {
 	if len(in.artifact.Defects) < maxDefects {
 		in.artifact.Defects = append(in.artifact.Defects, defect)
 	}

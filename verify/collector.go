@@ -23,16 +23,16 @@ type cause struct {
 	reason string
 }
 
-// ledger gathers findings, applies waivers and merges what has one cause.
-type ledger struct {
+// collector gathers findings, applies waivers and merges what has one cause.
+type collector struct {
 	waivers   []Waiver
 	used      []bool
 	findings  map[cause]*Finding
 	summaries map[*inventory.Artifact]*Summary
 }
 
-func newLedger(waivers []Waiver) *ledger {
-	return &ledger{
+func newCollector(waivers []Waiver) *collector {
+	return &collector{
 		waivers:   waivers,
 		used:      make([]bool, len(waivers)),
 		findings:  map[cause]*Finding{},
@@ -40,7 +40,7 @@ func newLedger(waivers []Waiver) *ledger {
 	}
 }
 
-func (l *ledger) add(view *inventory.View, finding Finding) {
+func (l *collector) add(view *inventory.View, finding Finding) {
 	if len(finding.Paths) == 0 {
 		l.merge(finding, l.waive(view, finding.Rule, ""), nil)
 	}
@@ -50,7 +50,7 @@ func (l *ledger) add(view *inventory.View, finding Finding) {
 }
 
 // waive returns the reason for accepting a rule's finding at a path, or "".
-func (l *ledger) waive(view *inventory.View, rule, name string) (reason string) {
+func (l *collector) waive(view *inventory.View, rule, name string) (reason string) {
 	for i, waiver := range l.waivers {
 		if waiver.Rule == rule && (waiver.Path == "" || name != "" && waiver.covers(view, name)) {
 			l.used[i] = true
@@ -60,7 +60,7 @@ func (l *ledger) waive(view *inventory.View, rule, name string) (reason string) 
 	return reason
 }
 
-func (l *ledger) merge(finding Finding, reason string, paths []string) {
+func (l *collector) merge(finding Finding, reason string, paths []string) {
 	key := cause{finding.Rule, finding.Artifact, finding.Message, finding.Fix, finding.Severity, finding.Arch, reason}
 	merged := l.findings[key]
 	if merged == nil {
@@ -77,7 +77,7 @@ func (l *ledger) merge(finding Finding, reason string, paths []string) {
 }
 
 // reportUnused names the waivers that matched nothing although their rule ran.
-func (l *ledger) reportUnused(ran map[string]bool) {
+func (l *collector) reportUnused(ran map[string]bool) {
 	for i, waiver := range l.waivers {
 		if l.used[i] || !ran[waiver.Rule] {
 			continue
@@ -97,7 +97,7 @@ func (l *ledger) reportUnused(ran map[string]bool) {
 }
 
 // close fills the report's findings, by artifact and then worst first.
-func (l *ledger) close(report *Report) {
+func (l *collector) close(report *Report) {
 	order := map[string]int{"": len(report.Artifacts)}
 	for i, summary := range report.Artifacts {
 		order[summary.Path] = i

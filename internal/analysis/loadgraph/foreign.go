@@ -14,8 +14,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
-// Misfit is a file whose code is for another machine.
-type Misfit struct {
+// ForeignCode is a file whose code is for another machine.
+type ForeignCode struct {
 	*inventory.Entry
 	// System names the OS or platform that it is for, if that is what is wrong.
 	// If it is empty, the architecture is.
@@ -35,7 +35,7 @@ const (
 	Needed
 )
 
-// classify divides the view's code into Native and Misfits.
+// classify divides the view's code into Native and Foreign.
 func (a *Analysis) classify() {
 	builds := map[string]bool{}
 	for _, entry := range a.code {
@@ -48,9 +48,9 @@ func (a *Analysis) classify() {
 		spare := !a.starts.certain[entry] && (a.isData(entry) || isFirmware(entry) || (!fits || system != "") && builds[buildKey(entry.Path)])
 		switch {
 		case spare && !fits:
-			a.Misfits = append(a.Misfits, Misfit{entry, system, Spare})
+			a.Foreign = append(a.Foreign, ForeignCode{entry, system, Spare})
 		case !fits:
-			a.Misfits = append(a.Misfits, Misfit{entry, system, a.need(entry, system, len(builds) > 0)})
+			a.Foreign = append(a.Foreign, ForeignCode{entry, system, a.need(entry, system, len(builds) > 0)})
 		case !spare:
 			a.Native = append(a.Native, entry)
 		}

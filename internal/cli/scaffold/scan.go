@@ -15,8 +15,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/binary/objfile"
 )
 
-// survey is what a tree shows of itself. Its paths are relative to the tree.
-type survey struct {
+// treeInfo is what a tree shows of itself. Its paths are relative to the tree.
+type treeInfo struct {
 	// programs lie at the top or in a directory for programs.
 	programs []string
 	// interpreter is one of the programs, or empty.
@@ -36,17 +36,17 @@ var (
 	clutterNames    = []string{".git", ".hg", ".svn", ".env", "conda-meta"}
 )
 
-func surveyTree(ctx context.Context, dir string) (*survey, error) {
+func scanTree(ctx context.Context, dir string) (*treeInfo, error) {
 	release := inventory.ReadAll(ctx, []inventory.Source{{Path: dir}}, inventory.Options{})
-	var found *survey
+	var found *treeInfo
 	err := release.Err()
 	if err == nil {
-		found, err = surveyPayload(release[0].Artifact)
+		found, err = scanPayload(release[0].Artifact)
 	}
 	return found, errors.Join(err, release.Close())
 }
 
-func surveyPayload(tree *inventory.Artifact) (*survey, error) {
+func scanPayload(tree *inventory.Artifact) (*treeInfo, error) {
 	if tree.Format != artifact.Dir && tree.Format != artifact.Tar {
 		return nil, fmt.Errorf("%s is a %s: name the directory or tar archive that holds the program", tree.Path, tree.Format)
 	}
@@ -54,7 +54,7 @@ func surveyPayload(tree *inventory.Artifact) (*survey, error) {
 	if files.Len() == 0 {
 		return nil, fmt.Errorf("%s is empty: name the directory that holds the program", tree.Path)
 	}
-	s, top := &survey{}, ""
+	s, top := &treeInfo{}, ""
 	if tree.Format == artifact.Tar && files.Wrappers() > 0 {
 		top = wrapperOf(files)
 		s.strip = strings.Count(top, "/")
@@ -109,7 +109,7 @@ func isProgram(file *artifact.File, content *inventory.Content) bool {
 }
 
 // noteInterpreter prefers "python3" to "python3.11", since it outlasts an upgrade.
-func (s *survey) noteInterpreter(program string) {
+func (s *treeInfo) noteInterpreter(program string) {
 	if !interpreterName.MatchString(path.Base(program)) {
 		return
 	}
