@@ -105,7 +105,8 @@ func (c *Content) checkFileInfo(d *decoder) {
 			*name = "root"
 		}
 		if *name != "" && !ownerName.MatchString(*name) {
-			d.reject(name, withBraces(*name, "write a name: packages do not store numeric IDs"), "%q is not the name of a user or group", *name)
+			d.reject(name, withBraces(*name, "write a name: packages do not store numeric IDs"),
+				"%q is not the name of a user or group", *name)
 		}
 	}
 	switch {

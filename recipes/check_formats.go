@@ -12,7 +12,8 @@ import (
 // modelledFields are the control fields that a recipe sets by a key of their own.
 var modelledFields = map[string]string{
 	"package": "name", "version": "version", "architecture": "deb.arch", "architecture-variant": "deb.arch_variant",
-	"maintainer": "maintainer", "description": "description", "section": "section", "priority": "priority", "homepage": "homepage",
+	"maintainer": "maintainer", "description": "description", "section": "section", "priority": "priority",
+	"homepage": "homepage",
 }
 
 var (
@@ -49,7 +50,9 @@ func (deb *Deb) check(d *decoder) {
 		seen[name] = true
 	}
 	t := &deb.Triggers
-	for _, names := range [][]string{t.Interest, t.InterestAwait, t.InterestNoAwait, t.Activate, t.ActivateAwait, t.ActivateNoAwait} {
+	for _, names := range [][]string{
+		t.Interest, t.InterestAwait, t.InterestNoAwait, t.Activate, t.ActivateAwait, t.ActivateNoAwait,
+	} {
 		for i, name := range names {
 			if !triggerName.MatchString(name) {
 				d.reject(&names[i], "write a name or an absolute path, in ASCII with no spaces", "%q is not a trigger", name)
@@ -72,7 +75,8 @@ func (rpm *RPM) check(d *decoder) {
 
 func (m *MacOS) check(d *decoder) {
 	if !identifier.MatchString(m.Identifier) {
-		d.reject(&m.Identifier, "write a reverse domain name, as in com.example.acme", "identifier cannot be %q", m.Identifier)
+		d.reject(&m.Identifier, "write a reverse domain name, as in com.example.acme",
+			"identifier cannot be %q", m.Identifier)
 	}
 }
 
@@ -88,5 +92,7 @@ func (p *Package) adoptRelationFields(d *decoder) {
 			fields[name].decode(d, &node{kind: list, items: []*node{d.nodes[&p.Deb.Fields[i].Value]}}, key{name: name})
 		}
 	}
-	p.Deb.Fields = slices.DeleteFunc(p.Deb.Fields, func(field Field) bool { return fields[strings.ToLower(field.Name)] != nil })
+	p.Deb.Fields = slices.DeleteFunc(p.Deb.Fields, func(field Field) bool {
+		return fields[strings.ToLower(field.Name)] != nil
+	})
 }

@@ -24,7 +24,8 @@ func (r *Recipe) check(d *decoder) {
 	r.Package.check(d)
 	r.resolveVersion(d)
 	if r.System().HasComponents && !d.given(&r.MacOS.Identifier) {
-		d.lacks(cmp.Or(d.nodes[&r.MacOS], d.nodes[r]), "darwin targets need one, as in macos: {identifier: com.example."+cmp.Or(r.Name, "acme")+"}", "macos.identifier")
+		d.lacks(cmp.Or(d.nodes[&r.MacOS], d.nodes[r]),
+			"darwin targets need one, as in macos: {identifier: com.example."+cmp.Or(r.Name, "acme")+"}", "macos.identifier")
 	}
 	r.MacOS.Title = cmp.Or(r.MacOS.Title, r.Name)
 	r.checkUnique(d)
@@ -42,7 +43,8 @@ func (p *Package) check(d *decoder) {
 	valid := plainName().MatchString(p.Name) && len(p.Name) <= maxNameLength
 	if names := system.Of(d.format).Names; !valid || names != nil && !names.MatchString(p.Name) {
 		fix := "use lower-case letters, digits and + . -"
-		if near := strings.Trim(notInName.ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" && len(near) <= maxNameLength {
+		if near := strings.Trim(notInName.ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" &&
+			len(near) <= maxNameLength {
 			fix += ", as in " + near
 		}
 		d.reject(&p.Name, withBraces(p.Name, fix), "%.80q is not a valid package name", p.Name)
@@ -79,7 +81,8 @@ func (r *Recipe) checkUnique(d *decoder) {
 	seen := map[[2]string]*node{}
 	claim := func(what string, name *string) {
 		if first := seen[[2]string{what, *name}]; first != nil {
-			d.reject(name, fmt.Sprintf("rename this one or the one on line %d", first.position.Line), "two %s are named %q", what, *name)
+			d.reject(name, fmt.Sprintf("rename this one or the one on line %d", first.position.Line),
+				"two %s are named %q", what, *name)
 		} else if d.usable(name) {
 			seen[[2]string{what, *name}] = d.nodes[name]
 		}

@@ -74,9 +74,12 @@ var (
 	unitSections  = []string{"Unit", "Service", "Install"}
 	directiveName = regexp.MustCompile(`^[A-Z][A-Za-z0-9-]*$`)
 	// These tell the section of a directive that is written without one.
-	unitDirective = regexp.MustCompile(`^(Description|Documentation|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|Before|After|` +
-		`On(Failure|Success).*|Propagates.*|.*PropagatedFrom|JoinsNamespaceOf|(Requires|Wants)MountsFor|IgnoreOnIsolate|StopWhenUnneeded|` +
-		`RefuseManual.*|AllowIsolate|DefaultDependencies|CollectMode|(Failure|Success)Action.*|Job.*|StartLimit.*|RebootArgument|Condition.*|Assert.*)$`)
+	unitDirective = regexp.MustCompile(
+		`^(Description|Documentation|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|Before|After|` +
+			`On(Failure|Success).*|Propagates.*|.*PropagatedFrom|JoinsNamespaceOf|(Requires|Wants)MountsFor|` +
+			`IgnoreOnIsolate|StopWhenUnneeded|` +
+			`RefuseManual.*|AllowIsolate|DefaultDependencies|CollectMode|(Failure|Success)Action.*|Job.*|` +
+			`StartLimit.*|RebootArgument|Condition.*|Assert.*)$`)
 	installDirective = regexp.MustCompile(`^(Alias|WantedBy|RequiredBy|UpheldBy|Also|DefaultInstance)$`)
 )
 
@@ -116,7 +119,8 @@ func (s *Systemd) decode(d *decoder, n *node, k key) {
 
 func (s *Systemd) add(d *decoder, section string, e entry) {
 	if !directiveName.MatchString(e.key.text) {
-		d.fail(e.key, "write file, a section such as Service, or a directive such as LimitNOFILE", "unknown key %q", e.key.text)
+		d.fail(e.key, "write file, a section such as Service, or a directive such as LimitNOFILE",
+			"unknown key %q", e.key.text)
 		return
 	}
 	values := []*node{e.value}

@@ -19,8 +19,8 @@ import (
 type decoder struct {
 	*loader
 	keysOnly bool
-	target artifact.Target
-	format artifact.Format
+	target   artifact.Target
+	format   artifact.Format
 	// recipe is what the pass fills, in the order of its fields.
 	recipe *Recipe
 	// partial is set inside overrides, where no key is required.
@@ -262,7 +262,8 @@ func (d *decoder) checkOverrideKeys(overrides *node, typ reflect.Type) {
 // rejectMisplaced refuses what could never apply, such as overrides.deb.rpm.
 func (d *decoder) rejectMisplaced(override *node, typ reflect.Type, format artifact.Format) {
 	for _, k := range keysOf(typ) {
-		if child := override.get(k.name); child != nil && !serves(k.only, format) && len(child.items)+len(child.entries)+len(child.text) > 0 {
+		if child := override.get(k.name); child != nil && !serves(k.only, format) &&
+			len(child.items)+len(child.entries)+len(child.text) > 0 {
 			d.fail(child, "move it out of overrides."+string(format), "%s is only for %s packages", k.name, k.only)
 		}
 	}

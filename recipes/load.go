@@ -93,7 +93,8 @@ func Load(path string, options Options) (*Document, error) {
 		return nil, err
 	}
 	if len(document.Recipes) == 0 {
-		return nil, fmt.Errorf("%s: the targets %v give no %v package: linux gives deb and rpm, and darwin gives pkg", path, targets, options.Formats)
+		return nil, fmt.Errorf("%s: the targets %v give no %v package: linux gives deb and rpm, and darwin gives pkg",
+			path, targets, options.Formats)
 	}
 	document.Notes = l.allNotes(slices.Concat(declared, targets))
 	return document, nil

@@ -51,22 +51,27 @@ func TestResolvedValues(t *testing.T) {
 	equal(t, deb.Version.String(), "3006.10-1")
 	equal(t, deb.Description, "Fleet agent\nCosts $5 in $HOME.")
 	equal(t, fmt.Sprintln(deb.Bundle.Prefix, deb.Bundle.Keep, deb.Users), "/opt/acme 2 [{acme /var/lib/acme}]\n")
-	equal(t, fmt.Sprintf("%q", deb.Commands[0].Command), `["bin/acme" "1.10" "${BUNDLE}/a.py" "${HOME}" "$HOME" "null" ""]`)
+	equal(t, fmt.Sprintf("%q", deb.Commands[0].Command),
+		`["bin/acme" "1.10" "${BUNDLE}/a.py" "${HOME}" "$HOME" "null" ""]`)
 	equal(t, fmt.Sprint([]Segment(deb.Bundle.Env[0].Value)), "[{BUNDLE } { /bin:} {PATH /usr/bin}]")
 	_, literal := deb.Commands[0].Command[3].Literal()
 	equal(t, literal, true)
 
 	service := deb.Services[0]
-	equal(t, fmt.Sprintln(service.User, service.Start, service.Restart, service.Rollback, service.Health.Timeout), "root true auto true 30s\n")
-	equal(t, fmt.Sprint(service.Systemd.Directives), "[{Unit After a.target} {Unit After b.target} {Service ExecReload /bin/kill $MAINPID} {Install Alias b.service}]")
-	equal(t, fmt.Sprint(pkg.Services[0].Launchd.Keys), "[{Nice integer  5 false []} {Umask integer  18 false []} {LowPriorityIO bool  0 true []} "+
-		"{UserName string 7 0 false []} {KeepAlive dict  0 false [{Crashed bool  0 false []}]}]")
+	equal(t, fmt.Sprintln(service.User, service.Start, service.Restart, service.Rollback, service.Health.Timeout),
+		"root true auto true 30s\n")
+	equal(t, fmt.Sprint(service.Systemd.Directives),
+		"[{Unit After a.target} {Unit After b.target} {Service ExecReload /bin/kill $MAINPID} {Install Alias b.service}]")
+	equal(t, fmt.Sprint(pkg.Services[0].Launchd.Keys),
+		"[{Nice integer  5 false []} {Umask integer  18 false []} {LowPriorityIO bool  0 true []} "+
+			"{UserName string 7 0 false []} {KeepAlive dict  0 false [{Crashed bool  0 false []}]}]")
 
 	equal(t, deb.Contents[0].Dst, "/etc/acme/")
 	equal(t, deb.Contents[0].FileInfo, FileInfo{Mode: Mode{0o640, true}})
 	equal(t, string(deb.Hooks.AfterUpgrade.Data), "#!/bin/sh\ntrue\n")
 	extra := deb.Packages[0]
-	equal(t, fmt.Sprintln(extra.Description == deb.Description, *extra.Deb.Compression.Level, len(extra.Depends), len(extra.Services)), "true 19 0 0\n")
+	equal(t, fmt.Sprintln(extra.Description == deb.Description, *extra.Deb.Compression.Level, len(extra.Depends),
+		len(extra.Services)), "true 19 0 0\n")
 }
 
 func TestOtherSavingsGiveTheSameRecipe(t *testing.T) {
@@ -98,7 +103,8 @@ func TestModes(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"420": "write 0644", "493": "write 0755", "384": "write 0600", "416": "write 0640", "2541": "write 4755",
-		"0": "octal digits", "0x1a4": "octal digits", "644.0": "octal digits", "rwx": "octal digits", "17777": "octal digits", "0649": "octal digits",
+		"0": "octal digits", "0x1a4": "octal digits", "644.0": "octal digits", "rwx": "octal digits",
+		"17777": "octal digits", "0649": "octal digits",
 	} {
 		refused(t, recipe(text), Options{}, want)
 	}
@@ -109,7 +115,8 @@ func TestVariables(t *testing.T) {
 	options.Set = map[string]string{"A": "set"}
 	for text, want := range map[string]string{
 		"${A} ${B}": "set env", "$B": "env", "$B $5 $": "$B $5 $", "$${B}": "${B}", "a${EMPTY}": "a", "${EMPTY:-d}": "d",
-		"${C:-${B}}": "env", "${B:-${C}}": "env", "${OS}/${ARCH}/${FORMAT}": "linux/amd64/deb", "${LINE}": "x", "${TRICK}": "${A}",
+		"${C:-${B}}": "env", "${B:-${C}}": "env", "${OS}/${ARCH}/${FORMAT}": "linux/amd64/deb", "${LINE}": "x",
+		"${TRICK}": "${A}",
 	} {
 		equal(t, load(t, head+"vendor: '"+text+"'\n", options).Recipes[0].Vendor, want)
 	}
@@ -119,7 +126,8 @@ arch: ${ARCH}
 mtime: ${WHEN}
 `, "N=agent", "M=600", "ARCH=aarch64", "WHEN=2024-01-05")
 	c := r.Contents[0]
-	equal(t, fmt.Sprintln(c.Src.Path, c.Dst, c.FileInfo.Owner, c.FileInfo.Mode.Bits, r.Target), "agent.conf /etc/agent agent 0600 linux/arm64\n")
+	equal(t, fmt.Sprintln(c.Src.Path, c.Dst, c.FileInfo.Owner, c.FileInfo.Mode.Bits, r.Target),
+		"agent.conf /etc/agent agent 0600 linux/arm64\n")
 	equal(t, r.MTime.UTC(), time.Date(2024, 1, 5, 0, 0, 0, 0, time.UTC))
 }
 
@@ -135,7 +143,8 @@ func TestVersionKeys(t *testing.T) {
 
 func TestRelations(t *testing.T) {
 	for text, want := range map[string]string{
-		"foo >= 1.0": "[{ [foo >= 1.0]}]", "foo>=1.0": "[{ [foo >= 1.0]}]", "foo (>= 1.0)": "[{ [foo >= 1.0]}]", "foo(>=1.0)": "[{ [foo >= 1.0]}]",
+		"foo >= 1.0": "[{ [foo >= 1.0]}]", "foo>=1.0": "[{ [foo >= 1.0]}]", "foo (>= 1.0)": "[{ [foo >= 1.0]}]",
+		"foo(>=1.0)":                "[{ [foo >= 1.0]}]",
 		"libstdc++6 (<< 2:1~rc1-3)": "[{ [libstdc++6 < 2:1~rc1-3]}]", "a, b == 1": "[{ [a]} { [b = 1]}]", "${NONE:-}": "[]",
 		"a (>= 1) | b": "[{ [a >= 1 b]}]", "(a >= 1 or b)": "[{ [a >= 1 b]}]",
 	} {
@@ -145,8 +154,10 @@ func TestRelations(t *testing.T) {
 	}
 	deb := first(t, head+"deb: {predepends: [a], fields: {Pre-Depends: 'b (>= 1)', Bugs: x}}\n").Deb
 	equal(t, fmt.Sprint(deb.Predepends, deb.Fields), "[{ [a]} { [b >= 1]}] [{Bugs x}]")
-	rpm := load(t, head+"overrides: {rpm: {depends: ['libc.so.6(GLIBC_2.28)(64bit)', 'perl(A::B) >= 1', '(a if (b or c))', /bin/sh]}}\n", Options{}).Recipes[1]
-	equal(t, fmt.Sprint(rpm.Depends), "[{ [libc.so.6(GLIBC_2.28)(64bit)]} { [perl(A::B) >= 1]} { [(a if (b or c))]} { [/bin/sh]}]")
+	rpm := load(t, head+"overrides: {rpm: {depends: ['libc.so.6(GLIBC_2.28)(64bit)', 'perl(A::B) >= 1', "+
+		"'(a if (b or c))', /bin/sh]}}\n", Options{}).Recipes[1]
+	equal(t, fmt.Sprint(rpm.Depends),
+		"[{ [libc.so.6(GLIBC_2.28)(64bit)]} { [perl(A::B) >= 1]} { [(a if (b or c))]} { [/bin/sh]}]")
 }
 
 func TestOverridesAndAnchors(t *testing.T) {
@@ -163,7 +174,8 @@ overrides:
 	var got []string
 	for _, r := range document.Recipes {
 		last := r.Contents[len(r.Contents)-1]
-		got = append(got, fmt.Sprintln(r.Depends, r.Suggests, r.Scripts.PreInstall.Given(), r.Scripts.PostInstall.Given(), last.Dst, last.Type.Role))
+		got = append(got, fmt.Sprintln(r.Depends, r.Suggests, r.Scripts.PreInstall.Given(),
+			r.Scripts.PostInstall.Given(), last.Dst, last.Type.Role))
 	}
 	equal(t, strings.Join(got, ""), "[{ [a]}] [{ [s]}] true false /a config\n[{ [b]}] [] true true /b config\n")
 }
@@ -180,20 +192,23 @@ overrides: {rpm: {scripts: {preinstall: gone.sh}}}
 		Set: map[string]string{"SPARE": "1"},
 	})
 	equal(t, len(document.Recipes), 1)
-	equal(t, strings.Join(document.Notes, "\n"), `pkgtool does not build apk packages, so the recipe's apk settings are passed over
+	equal(t, strings.Join(document.Notes, "\n"),
+		`pkgtool does not build apk packages, so the recipe's apk settings are passed over
 pkgtool.yaml:6:8: macos is only for darwin packages, and no target gives one
 --set SPARE has no effect: the recipe has no ${SPARE}`)
 }
 
 func TestUniversalSources(t *testing.T) {
 	const recipe = head + "targets: [darwin/universal]\nmacos: {identifier: a.b}\nbundle: {src: '%s'}\n"
-	equal(t, first(t, fmt.Sprintf(recipe, "build/${OS}-${ARCH}")).Bundle.Src.For(artifact.ARM64).Path, "build/darwin-arm64")
+	equal(t, first(t, fmt.Sprintf(recipe, "build/${OS}-${ARCH}")).Bundle.Src.For(artifact.ARM64).Path,
+		"build/darwin-arm64")
 	equal(t, first(t, fmt.Sprintf(recipe, "tree")).Bundle.Src.For(artifact.ARM64).Path, "tree")
 	refused(t, fmt.Sprintf(recipe, "out/${ARCH}"), Options{}, `"out/amd64" does not exist, nor does "out/arm64"`)
 }
 
 func TestSigningKeys(t *testing.T) {
-	document := load(t, head+"deb: {signature: {key_file: secret.key}}\nrpm: {signature: {key_env: KEY}}\npackages: [{name: b}]\n",
+	document := load(t, head+
+		"deb: {signature: {key_file: secret.key}}\nrpm: {signature: {key_env: KEY}}\npackages: [{name: b}]\n",
 		environment("KEY=a2V5\n", "NFPM_PASSPHRASE=any", "NFPM_RPM_PASSPHRASE=own"))
 	deb, rpm := document.Recipes[0].Packages[0].Deb.Signature, document.Recipes[1].RPM.Signature
 	equal(t, string(deb.Secret)+string(deb.Password)+string(rpm.Secret)+string(rpm.Password), "keyanykeyown")
@@ -201,7 +216,8 @@ func TestSigningKeys(t *testing.T) {
 
 func TestLoadPolicyNeedsNothingElse(t *testing.T) {
 	const rest = "name: ${UNSET}\nbundle: {src: gone}\nsupports: [el-8]\n"
-	policy, err := LoadPolicy(project(t, rest+"verify: {waive: [{rule: unreadable, reason: known}], require: [{path: a, os: linux}]}\n"), Options{})
+	policy, err := LoadPolicy(project(t,
+		rest+"verify: {waive: [{rule: unreadable, reason: known}], require: [{path: a, os: linux}]}\n"), Options{})
 	equal(t, fmt.Sprint(policy, err), "{[el-8] [{a linux}] [{unreadable  known}] []} <nil>")
 	for _, typo := range []string{"verfy: {}", "verify: {wave: []}", "verify: {waive: [{rule: unreadable}]}"} {
 		if _, err := LoadPolicy(project(t, rest+typo), Options{}); err == nil {

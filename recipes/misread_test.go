@@ -9,7 +9,8 @@ import (
 
 func TestABareVariableThatNothingExpandsIsRefused(t *testing.T) {
 	for keys, want := range map[string]string{
-		`bundle: {src: tree, env: {PATH: "${BUNDLE}/bin:$PATH"}}`:               "$PATH would stay as typed ... write ${PATH}",
+		`bundle: {src: tree, env: {PATH: "${BUNDLE}/bin:$PATH"}}`: "$PATH would stay as typed ... " +
+			"write ${PATH}",
 		`bundle: {src: tree, env: {HOME: $BUNDLE/home}}`:                        "write ${BUNDLE}",
 		`bundle: {src: tree, commands: {acme: [bin/acme, $BUNDLE/a.py]}}`:       "write ${BUNDLE}",
 		`services: [{name: a, command: [/usr/bin/a], env: {PATH: "/a:$PATH"}}]`: "only bundle.env",
@@ -35,5 +36,6 @@ func TestAPathThatWantsTheEnvironmentsArchSaysSo(t *testing.T) {
 	if err := os.WriteFile(source, nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	refused(t, head+"arch: ${ARCH}\ncontents: [{src: '"+filepath.Dir(source)+"/${ARCH}', dst: /a}]\n", environment("ARCH=x86_64"), "is built in and gives amd64")
+	refused(t, head+"arch: ${ARCH}\ncontents: [{src: '"+filepath.Dir(source)+"/${ARCH}', dst: /a}]\n",
+		environment("ARCH=x86_64"), "is built in and gives amd64")
 }

@@ -173,7 +173,9 @@ func TestSetCannotChangeABuiltIn(t *testing.T) {
 
 func TestSecretsStayOutOfMessages(t *testing.T) {
 	const secret = "hunter2"
-	for _, key := range []string{"key_env: $KEY", "key_env: KEY", "key_file: $ARMOUR", "key_file: $LONG", "key_file: secret.key, password_env: $KEY"} {
+	for _, key := range []string{
+		"key_env: $KEY", "key_env: KEY", "key_file: $ARMOUR", "key_file: $LONG", "key_file: secret.key, password_env: $KEY",
+	} {
 		_, err := Load(project(t, head+"deb: {signature: {"+key+"}}\n"),
 			environment("KEY="+secret, "ARMOUR=-----BEGIN \n"+secret, "LONG="+strings.Repeat(secret, 40)))
 		if err == nil || strings.Contains(err.Error(), secret) {
@@ -191,7 +193,8 @@ func TestLimits(t *testing.T) {
 	refused(t, "a: &a [*a]\n", Options{}, "alias")
 	refused(t, head+"vendor: "+strings.Repeat("${A:-", 100)+strings.Repeat("}", 100)+"\n", Options{}, "not a variable")
 	refused(t, "", Options{}, ":1:1: the recipe is empty")
-	if _, err := Load(project(t, strings.Repeat("#", maxRecipeSize+1)), Options{}); err == nil || !strings.Contains(err.Error(), "limit of") {
+	if _, err := Load(project(t, strings.Repeat("#", maxRecipeSize+1)), Options{}); err == nil ||
+		!strings.Contains(err.Error(), "limit of") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -173,7 +173,9 @@ func (p *parser) convert(from *yaml.Node, depth int) (*node, *Mistake) {
 		cause := fmt.Sprintf("the recipe expands to over %d values or %d MiB", maxNodes, maxTextSize>>20)
 		return nil, &Mistake{p.at(from), cause, "use fewer aliases"}
 	case depth > maxDepth:
-		return nil, &Mistake{p.at(from), fmt.Sprintf("values nest over %d deep", maxDepth), "check for an alias that holds itself"}
+		return nil, &Mistake{
+			p.at(from), fmt.Sprintf("values nest over %d deep", maxDepth), "check for an alias that holds itself",
+		}
 	case from.Kind == yaml.MappingNode && len(from.Content) > 2*maxKeys:
 		return nil, &Mistake{p.at(from), fmt.Sprintf("this mapping has over %d keys", maxKeys), "check the indentation"}
 	case from.Kind == yaml.AliasNode:
@@ -184,10 +186,14 @@ func (p *parser) convert(from *yaml.Node, depth int) (*node, *Mistake) {
 		n.text = strings.Trim(n.text, noBreakSpace)
 	}
 	if !n.quoted && curlyQuoted.MatchString(n.text) {
-		p.mistakes = append(p.mistakes, Mistake{n.position, "these curly quotes would become part of the value", "use straight ones"})
+		p.mistakes = append(p.mistakes,
+			Mistake{n.position, "these curly quotes would become part of the value", "use straight ones"})
 	}
 	if !strings.HasPrefix(n.tag, "!!") || n.tag == "!!binary" {
-		p.mistakes = append(p.mistakes, Mistake{n.position, fmt.Sprintf("%q is a YAML tag, which means nothing here", n.tag), "put quotes around a value that starts with !"})
+		p.mistakes = append(p.mistakes, Mistake{
+			n.position, fmt.Sprintf("%q is a YAML tag, which means nothing here", n.tag),
+			"put quotes around a value that starts with !",
+		})
 	}
 	children := make([]*node, len(from.Content))
 	for i, child := range from.Content {
@@ -217,13 +223,17 @@ func (p *parser) pair(children []*node) []entry {
 		key, value := pair[0], pair[1]
 		switch first := seen[key.text]; {
 		case key.kind != scalar:
-			p.mistakes = append(p.mistakes, Mistake{key.position, "a key must be plain text", "a variable is written ${NAME}, not {{NAME}}"})
+			p.mistakes = append(p.mistakes,
+				Mistake{key.position, "a key must be plain text", "a variable is written ${NAME}, not {{NAME}}"})
 		case key.tag == "!!merge" && value.kind == list:
 			merges = append(merges, value.items...)
 		case key.tag == "!!merge":
 			merges = append(merges, value)
 		case first != nil:
-			p.mistakes = append(p.mistakes, Mistake{key.position, fmt.Sprintf("duplicate key %q", key.text), fmt.Sprintf("keep this one or the one on line %d", first.position.Line)})
+			p.mistakes = append(p.mistakes, Mistake{
+				key.position, fmt.Sprintf("duplicate key %q", key.text),
+				fmt.Sprintf("keep this one or the one on line %d", first.position.Line),
+			})
 		default:
 			seen[key.text] = key
 			entries = append(entries, entry{key, value})

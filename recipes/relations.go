@@ -87,7 +87,8 @@ func allowsAlternatives(field string, s *system.PackageSystem) bool {
 
 func checkRequirement(r artifact.Requirement, field string, s *system.PackageSystem) string {
 	switch {
-	case !relationName.MatchString(r.Name) || strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
+	case !relationName.MatchString(r.Name) ||
+		strings.ContainsFunc(r.Name, func(c rune) bool { return c > '~' || c == '$' }):
 		return "a package's name is made of ASCII letters, digits and + . -"
 	case s.Relations.Names != nil && !s.Relations.Names.MatchString(r.Name):
 		return s.Manager + " knows only package names, so move it to overrides.rpm"

@@ -56,7 +56,8 @@ func (d *decoder) printable(n *node, k key, text string) bool {
 			d.fail(n, "check the indentation of the lines below it", "%s must be one line", k.name)
 			return false
 		case unicode.IsControl(r) && r != '\t' && !lineBreak:
-			d.fail(n, "remove it; inside double quotes a backslash starts an escape", "%s holds the control character %q", k.name, r)
+			d.fail(n, "remove it; inside double quotes a backslash starts an escape",
+				"%s holds the control character %q", k.name, r)
 			return false
 		}
 	}
@@ -141,7 +142,9 @@ func readDuration(text string, field *time.Duration) string {
 }
 
 func readTime(text string, field *time.Time) string {
-	for _, form := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00"} {
+	for _, form := range []string{
+		time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
+	} {
 		if when, err := time.Parse(form, text); err == nil {
 			// rpm stores a time in 32 bits.
 			if when.Unix() < 0 || when.Unix() > math.MaxUint32 {
@@ -160,7 +163,8 @@ func (m *Mode) decode(d *decoder, n *node, k key) {
 		decimal, notDecimal := strconv.ParseUint(text, 10, 12)
 		switch {
 		case notDecimal == nil && text[0] != '0' && usualMode(decimal) && (err != nil || !usualMode(bits)):
-			return fmt.Sprintf("modes are octal, and this only makes sense as decimal: write %04o (or 0%s if you do mean octal)", decimal, text)
+			return fmt.Sprintf("modes are octal, and this only makes sense as decimal: "+
+				"write %04o (or 0%s if you do mean octal)", decimal, text)
 		case err != nil || k.name != "umask" && len(text) < 3:
 			return "write three or four octal digits, as in 0644"
 		}

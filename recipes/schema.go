@@ -52,7 +52,9 @@ func oneOfWords(words []string) *jsonschema.Schema {
 
 // object describes a struct. Inside overrides it is partial: no key is required.
 func (s schemaWriter) object(typ reflect.Type, partial bool) *jsonschema.Schema {
-	schema := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
+	schema := &jsonschema.Schema{
+		Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema,
+	}
 	for _, k := range keysOf(typ) {
 		var property *jsonschema.Schema
 		switch {
@@ -95,7 +97,9 @@ func (s schemaWriter) overrides(typ reflect.Type) *jsonschema.Schema {
 	if typ == reflect.TypeFor[language]() {
 		typ = reflect.TypeFor[Recipe]()
 	}
-	schema := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
+	schema := &jsonschema.Schema{
+		Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema,
+	}
 	for _, format := range builtFormats() {
 		override := anyOf(s.reference(typ, true), ofType("null"))
 		override.Description = "Keys that differ for " + format + "."
@@ -138,7 +142,8 @@ func (s schemaWriter) value(typ reflect.Type, k key, partial bool) *jsonschema.S
 		return listOf(ofType("string"))
 	case *Systemd, *Launchd:
 		schema := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties()}
-		schema.Properties.Set("file", &jsonschema.Schema{Type: "string", Description: "A complete file, in place of the generated one."})
+		schema.Properties.Set("file",
+			&jsonschema.Schema{Type: "string", Description: "A complete file, in place of the generated one."})
 		return schema
 	}
 	switch {

@@ -106,7 +106,8 @@ func (s *MacSign) check(d *decoder) {
 	if !d.given(&s.Application) && !d.given(&s.Installer) {
 		d.reject(s, "add application, installer or both", "sign names no identity")
 	}
-	if server, err := url.Parse(s.TimestampURL); s.TimestampURL != "" && (err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https") {
+	if server, err := url.Parse(s.TimestampURL); s.TimestampURL != "" &&
+		(err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https") {
 		d.reject(&s.TimestampURL, "start it with http:// or https://", "timestamp_url is not a URL")
 	}
 }

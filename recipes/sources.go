@@ -97,7 +97,8 @@ func (l *loader) findMissing(written string) string {
 	}
 	if exported, _ := l.lookupEnv("ARCH"); string(archNamed(exported)) != exported {
 		if _, err := os.Lstat(l.resolve(strings.ReplaceAll(written, string(archNamed(exported)), exported))); err == nil {
-			return fmt.Sprintf("${ARCH} is built in and gives %s, so pass %s in a variable of another name", archNamed(exported), exported)
+			return fmt.Sprintf("${ARCH} is built in and gives %s, so pass %s in a variable of another name",
+				archNamed(exported), exported)
 		}
 	}
 	for dir, rest := filepath.Clean(written), ""; dir != filepath.Dir(dir) && len(l.missing) <= maxSuggestions; {
@@ -122,7 +123,8 @@ func (l *loader) findMissing(written string) string {
 func (f *File) decode(d *decoder, n *node, k key) {
 	written, ok := d.text(n, k)
 	if ok && written == "" && n.text != "" && !strings.Contains(n.text, ":-") {
-		d.fail(n, "give it a value, or write ${NAME:-} if there may be no file", "%s is empty, which leaves %s without a file", n.text, k.name)
+		d.fail(n, "give it a value, or write ${NAME:-} if there may be no file",
+			"%s is empty, which leaves %s without a file", n.text, k.name)
 	}
 	if !ok || written == "" || d.keysOnly {
 		return
@@ -137,7 +139,8 @@ func (s *Source) decode(d *decoder, n *node, k key) {
 	s.Position = n.position
 	s.Path, _ = d.text(n, k)
 	// An empty variable must not turn "${ROOT}/etc" into the build machine's /etc.
-	if lead, _, _ := strings.Cut(n.text, "/"); strings.HasPrefix(lead, "${") && strings.HasSuffix(lead, "}") && !strings.Contains(lead, ":-") {
+	if lead, _, _ := strings.Cut(n.text, "/"); strings.HasPrefix(lead, "${") && strings.HasSuffix(lead, "}") &&
+		!strings.Contains(lead, ":-") {
 		if value, ok := d.text(&node{text: lead, position: n.position}, k); ok && value == "" {
 			d.fail(n, "give it a value", "%s is empty, which leaves the path %q", lead, s.Path)
 		}

@@ -146,7 +146,8 @@ func (d *decoder) unset(n *node, name string, in scope) Mistake {
 		if n.text == "$"+name {
 			escaped = "$" + n.text
 		}
-		mistake.Fix = fmt.Sprintf("the build's environment is not read here, so pass --set %s=..., or write %s to keep the text", name, escaped)
+		mistake.Fix = fmt.Sprintf("the build's environment is not read here, so pass --set %s=..., "+
+			"or write %s to keep the text", name, escaped)
 	default:
 		mistake.Fix = fmt.Sprintf("export it, pass --set %s=..., or write ${%s:-default}", name, name)
 	}

@@ -38,11 +38,13 @@ func byNFPM(t *testing.T, builder *fixtures.Builder) string {
 				FileInfo: &nfpmfiles.ContentFileInfo{Mode: os.FileMode(file.Mode)},
 			})
 		case artifact.Symlink:
-			info.Contents = append(info.Contents, &nfpmfiles.Content{Type: "symlink", Source: file.LinkTarget, Destination: file.Path})
+			info.Contents = append(info.Contents,
+				&nfpmfiles.Content{Type: "symlink", Source: file.LinkTarget, Destination: file.Path})
 		}
 	}
 	slots := map[artifact.ScriptKind]*string{
-		preinst: &info.Scripts.PreInstall, postinst: &info.Scripts.PostInstall, prerm: &info.Scripts.PreRemove, postrm: &info.Scripts.PostRemove,
+		preinst: &info.Scripts.PreInstall, postinst: &info.Scripts.PostInstall, prerm: &info.Scripts.PreRemove,
+		postrm: &info.Scripts.PostRemove,
 	}
 	for _, script := range pkg.Scripts {
 		*slots[script.Kind] = save(string(script.Kind), script.Body)
@@ -68,7 +70,8 @@ func TestFaultsOfAnAgentPackagedWithNFPM(t *testing.T) {
 	forDebAndRPM(t, func(t *testing.T, start func() *fixtures.Builder) {
 		check := func(pkg *fixtures.Builder) outcome { return givenPaths(t, Options{}, byNFPM(t, pkg)) }
 		agent := func() *fixtures.Builder {
-			return start().Code("/opt/acme/bin/agent", "elf/static-amd64").File(acmeUnit, unitText("ExecStart=/opt/acme/bin/agent"))
+			return start().Code("/opt/acme/bin/agent", "elf/static-amd64").
+				File(acmeUnit, unitText("ExecStart=/opt/acme/bin/agent"))
 		}
 		check(agent().Script(postinst, politeRestart)).want()
 
@@ -77,10 +80,12 @@ func TestFaultsOfAnAgentPackagedWithNFPM(t *testing.T) {
 		check(agent().Script(postinst, "systemctl enable --now acme || true")).want(
 			"warning restart-missing "+acmeUnit, "warning restart-unsafe "+acmeUnit)
 		check(agent().Script(postinst, "systemctl daemon-reload || true")).want("warning restart-missing " + acmeUnit)
-		check(agent().Script(postinst, "/opt/acme/bin/agent-config.sh\n"+politeRestart)).want("error script-tool-missing /opt/acme/bin/agent-config.sh")
+		check(agent().Script(postinst, "/opt/acme/bin/agent-config.sh\n"+politeRestart)).
+			want("error script-tool-missing /opt/acme/bin/agent-config.sh")
 
 		const onedir = "/opt/acme/bin/python3 /opt/acme/agent.py"
-		old, next := byNFPM(t, withPython(start(), "3.10", onedir)), byNFPM(t, withPython(start().Version("2.0"), "3.11", onedir))
+		old, next := byNFPM(t, withPython(start(), "3.10", onedir)),
+			byNFPM(t, withPython(start().Version("2.0"), "3.11", onedir))
 		givenPaths(t, Options{}, next).want("warning upgrade-in-place /opt/acme/bin/python3.11")
 		givenPaths(t, Options{Previous: []string{old}}, next).want("error upgrade-in-place /opt/acme/lib/python3.10")
 	})
@@ -92,7 +97,8 @@ func TestFaultsOfAnAgentInAPkg(t *testing.T) {
 	}
 	const later = "(sleep 30; launchctl kickstart -k system/com.example.acme) &\n"
 	check(later).want()
-	check("launchctl bootout system " + acmePlist + "\nlaunchctl bootstrap system " + acmePlist).want("warning restart-unsafe " + acmePlist)
+	check("launchctl bootout system " + acmePlist + "\nlaunchctl bootstrap system " + acmePlist).
+		want("warning restart-unsafe " + acmePlist)
 	check("launchctl bootstrap system " + acmePlist).want("warning restart-missing " + acmePlist)
 	check(`"$3/opt/acme/agent-config.sh"` + "\n" + later).want("error script-tool-missing /opt/acme/agent-config.sh")
 }

@@ -19,14 +19,17 @@ var buildPath = Rule{ID: "build-path", Severity: Warning, check: func(p *pass) {
 		switch {
 		case entry.OpenSSLDir != "" && !setsCertificatePath(p):
 			report(entry, entry.OpenSSLDir,
-				"OpenSSL looks for its trusted certificates and its configuration in a directory of the build machine, so elsewhere it trusts no server by default.",
+				"OpenSSL looks for its trusted certificates and its configuration in a directory of the build "+
+					"machine, so elsewhere it trusts no server by default.",
 				"Build OpenSSL with --openssldir set for the target, or set SSL_CERT_FILE and OPENSSL_CONF in `bundle.env`.")
 		case strings.HasSuffix(entry.Path, "/pyvenv.cfg"):
 			for line := range strings.Lines(string(entry.Text())) {
 				if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" {
 					report(entry, strings.TrimSpace(value),
-						"The virtual environment takes its standard library from a Python on the build machine, so elsewhere it does not start.",
-						"Ship a whole Python instead of a virtual environment, or make the environment from the Python that the target has.")
+						"The virtual environment takes its standard library from a Python on the build machine, "+
+							"so elsewhere it does not start.",
+						"Ship a whole Python instead of a virtual environment, "+
+							"or make the environment from the Python that the target has.")
 				}
 			}
 		case strings.HasSuffix(entry.Path, ".pth"):

@@ -36,7 +36,8 @@ func findDaemons(view *inventory.View, all []*installed) {
 			name, file := view.Get(definition.Path), view.Find(definition.Path)
 			// A link to another installed unit is only a second name for it.
 			if name.Package == s.Package && (name == file || !unitfile.Installed(file.Path)) {
-				s.daemons = append(s.daemons, &daemon{definition, name.Shipped, file, cmp.Or(starts[definition], &shelleval.Trace{})})
+				s.daemons = append(s.daemons,
+					&daemon{definition, name.Shipped, file, cmp.Or(starts[definition], &shelleval.Trace{})})
 			}
 		}
 		s.findWrittenDaemons()
@@ -46,7 +47,8 @@ func findDaemons(view *inventory.View, all []*installed) {
 func (s *installed) findWrittenDaemons() {
 	written := maps.Clone(s.Made().Written)
 	for _, link := range s.Made().Links {
-		if target := s.view.Find(link.Path); target != nil && unitfile.Installed(link.Path) && !unitfile.Installed(target.Path) {
+		if target := s.view.Find(link.Path); target != nil && unitfile.Installed(link.Path) &&
+			!unitfile.Installed(target.Path) {
 			written[link.Path] = target.Text()
 		}
 	}
@@ -57,7 +59,8 @@ func (s *installed) findWrittenDaemons() {
 	for _, definition := range unitfile.Load(slices.Collect(maps.Keys(written)), read) {
 		d := &daemon{Service: definition, shipped: definition.Path, start: &shelleval.Trace{}}
 		if i := slices.IndexFunc(d.Commands, unitfile.Command.Main); i >= 0 && !d.Commands[i].Dynamic && !d.Remapped {
-			d.start = shelleval.Follow(s.view.Format, s.files, append([]string{d.Commands[i].Program}, d.Commands[i].Args...), d.Env)
+			d.start = shelleval.Follow(s.view.Format, s.files,
+				append([]string{d.Commands[i].Program}, d.Commands[i].Args...), d.Env)
 		}
 		s.daemons = append(s.daemons, d)
 	}

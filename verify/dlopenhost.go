@@ -36,7 +36,9 @@ func reportHostSearch(p *pass, entry *inventory.Entry, search interpreted.Search
 	clues := fmt.Sprintf("%s uses %s, and names %s", place, search.API, strings.Join(search.Markers, ", "))
 	for _, names := range soughtLibraries(search) {
 		finding := judgeHostSearch(p, entry, names)
-		required := slices.ContainsFunc(requiredLibraries(p), func(name string) bool { return slices.Contains(names, path.Base(name)) })
+		required := slices.ContainsFunc(requiredLibraries(p), func(name string) bool {
+			return slices.Contains(names, path.Base(name))
+		})
 		// A requirement is all that the note asks for.
 		if finding.Severity != Note || !required {
 			finding.Evidence = append([]string{clues}, finding.Evidence...)
@@ -55,10 +57,12 @@ func soughtLibraries(search interpreted.Search) [][]string {
 	var groups [][]string
 	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
 		names := byStem[stem]
-		if exact := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, "*") }); len(exact) > 0 {
+		if exact := slices.DeleteFunc(slices.Clone(names),
+			func(name string) bool { return strings.Contains(name, "*") }); len(exact) > 0 {
 			names = exact
 		}
-		if !slices.ContainsFunc(names, func(name string) bool { return system.MacOSLibrary("/usr/lib/"+name) == system.Present }) {
+		if !slices.ContainsFunc(names,
+			func(name string) bool { return system.MacOSLibrary("/usr/lib/"+name) == system.Present }) {
 			groups = append(groups, names)
 		}
 	}
@@ -87,23 +91,27 @@ func judgeHostSearch(p *pass, searcher *inventory.Entry, names []string) Finding
 	}
 	harmless := Finding{
 		Severity: Note,
-		Message:  fmt.Sprintf("This code can fall back to Homebrew's or MacPorts' %s. The package ships its own, which the code must look for first.", wanted),
-		Fix:      "To hold every release to shipping it, list it under `verify.require`.",
+		Message: fmt.Sprintf("This code can fall back to Homebrew's or MacPorts' %s. The package ships its own, "+
+			"which the code must look for first.", wanted),
+		Fix: "To hold every release to shipping it, list it under `verify.require`.",
 	}
 	if slices.ContainsFunc(searcher.Modules.Packed, matches) {
 		return harmless
 	}
 	finding := Finding{
-		Message: fmt.Sprintf("This code looks for %s among Homebrew's or MacPorts' files, and the package has no loadable library of that name. "+
+		Message: fmt.Sprintf("This code looks for %s among Homebrew's or MacPorts' files, "+
+			"and the package has no loadable library of that name. "+
 			"It fails on a Mac without that software, and where that copy is for the other architecture.", wanted),
-		Fix: fmt.Sprintf("Ship %s, or a link of that name, where the code looks first, and list it under `verify.require`.", names[0]),
+		Fix: fmt.Sprintf("Ship %s, or a link of that name, where the code looks first, "+
+			"and list it under `verify.require`.", names[0]),
 	}
 	for _, dylib := range shippedDylibs(p)[interpreted.Stem(names[0])] {
 		name, target := path.Base(dylib.Path), p.Find(dylib.Path)
 		switch {
 		case !matches(name):
 			finding.Evidence = append(finding.Evidence, dylib.Shipped+" is shipped, but has another name")
-		case target == nil || target.Object == nil || len(target.Object.Archs()) == 0 || target.Object.Image(target.Object.Archs()[0]).MachO == nil:
+		case target == nil || target.Object == nil || len(target.Object.Archs()) == 0 ||
+			target.Object.Image(target.Object.Archs()[0]).MachO == nil:
 			finding.Evidence = append(finding.Evidence, dylib.Shipped+" leads to no Mach-O library")
 		// Where no program runs natively either, that is the fault, and arch-missing's.
 		case target.Object.Image(p.Arch) == nil && slices.ContainsFunc(nativeCode(p).Native, (*inventory.Entry).IsProgram):
@@ -114,7 +122,9 @@ func judgeHostSearch(p *pass, searcher *inventory.Entry, names []string) Finding
 		}
 	}
 	// A tree with no native code may never be meant for a Mac.
-	promisesMacOS := slices.ContainsFunc(p.options.Policy.Supports, func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "macos") })
+	promisesMacOS := slices.ContainsFunc(p.options.Policy.Supports, func(name string) bool {
+		return strings.HasPrefix(strings.ToLower(name), "macos")
+	})
 	if p.OS == "" && !promisesMacOS {
 		finding.Severity = Warning
 	}

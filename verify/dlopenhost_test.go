@@ -26,15 +26,20 @@ func TestDlopenHost(t *testing.T) {
 	plain := func() *fixtures.Builder { return searching().File(searchingModule, fixtures.HostSearch) }
 	const fault = "error dlopen-host " + searchingModule
 
-	givenPaths(t, Options{}, written(t, plain())).want(fault).says("libcrypto.dylib", "HOMEBREW_PREFIX", "libcrypto.1.1.dylib is shipped, but has another name")
-	if !givenPaths(t, Options{Strict: true}, written(t, repaired(plain()))).want("note dlopen-host " + searchingModule).OK {
+	givenPaths(t, Options{}, written(t, plain())).
+		want(fault).says("libcrypto.dylib", "HOMEBREW_PREFIX", "libcrypto.1.1.dylib is shipped, but has another name")
+	if !givenPaths(t, Options{Strict: true}, written(t, repaired(plain()))).
+		want("note dlopen-host " + searchingModule).OK {
 		t.Error("the repaired package does not pass")
 	}
 	given(t, plain().File("/opt/acme/lib/libcrypto.dylib", "not code")).want(fault)
 	given(t, plain().Binary("/opt/acme/lib/libcrypto.dylib", fixtures.Binary("macho/libgreet-amd64"))).
-		want("error dlopen-host[arm64] "+searchingModule, "note dlopen-host "+searchingModule, "error arch-missing[arm64] /opt/acme/lib/libcrypto.dylib")
-	givenWith(t, Options{Policy: Policy{Require: []Requirement{{Path: "/opt/acme/lib/libcrypto.dylib"}}}}, repaired(plain())).want()
-	given(t, searching().File("/opt/acme/tests/signer.py", fixtures.HostSearch).File("/opt/test/signer.py", fixtures.HostSearch)).
+		want("error dlopen-host[arm64] "+searchingModule, "note dlopen-host "+searchingModule,
+			"error arch-missing[arm64] /opt/acme/lib/libcrypto.dylib")
+	givenWith(t, Options{Policy: Policy{Require: []Requirement{{Path: "/opt/acme/lib/libcrypto.dylib"}}}},
+		repaired(plain())).want()
+	given(t, searching().File("/opt/acme/tests/signer.py", fixtures.HostSearch).
+		File("/opt/test/signer.py", fixtures.HostSearch)).
 		want("error dlopen-host /opt/test/signer.py")
 	given(t, fixtures.Deb().File(searchingModule, fixtures.HostSearch)).want()
 }
@@ -47,11 +52,13 @@ func TestDlopenHostInATreeWithoutNativeCode(t *testing.T) {
 
 func TestDlopenHostInArchives(t *testing.T) {
 	zipped := fixtures.Zip(map[string]string{"acme/signer.py": fixtures.HostSearch})
-	given(t, searching().File("/opt/acme/lib/acme.zip", zipped)).want("error dlopen-host /opt/acme/lib/acme.zip").says("acme.zip > acme/signer.py")
+	given(t, searching().File("/opt/acme/lib/acme.zip", zipped)).
+		want("error dlopen-host /opt/acme/lib/acme.zip").says("acme.zip > acme/signer.py")
 	given(t, searching().File("/opt/acme/lib/acme.zip", zipped[:99])).want("warning unreadable /opt/acme/lib/acme.zip")
 
 	oneFile := func(libraries ...string) *fixtures.Builder {
-		archive := fixtures.Freeze("signer", fixtures.Marshal("ctypes", "HOMEBREW_PREFIX", "lib/libcrypto.dylib"), libraries...)
+		archive := fixtures.Freeze("signer",
+			fixtures.Marshal("ctypes", "HOMEBREW_PREFIX", "lib/libcrypto.dylib"), libraries...)
 		return fixtures.Tree().Binary("/acme", append(fixtures.Binary("macho/plain-amd64"), archive...))
 	}
 	given(t, oneFile("libcrypto.1.1.dylib")).want("error dlopen-host /acme")
@@ -70,7 +77,8 @@ func TestDlopenHostFrozenByPyInstaller(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	fixtures.Output(t, "pyinstaller", "--workpath", dir+"/work", "--distpath", dir+"/dist", "--specpath", dir, dir+"/acme.py")
+	fixtures.Output(t, "pyinstaller", "--workpath", dir+"/work", "--distpath", dir+"/dist", "--specpath", dir,
+		dir+"/acme.py")
 	archive, err := os.ReadFile(dir + "/work/acme/acme.pkg")
 	if err != nil {
 		t.Fatal(err)
@@ -78,6 +86,7 @@ func TestDlopenHostFrozenByPyInstaller(t *testing.T) {
 	frozen := func() *fixtures.Builder {
 		return searching().Binary("/opt/acme/bin/acme", append(fixtures.Binary("macho/plain-fat"), archive...))
 	}
-	givenPaths(t, Options{}, written(t, frozen())).want("error dlopen-host /opt/acme/bin/acme").says("> signer.pyc uses ctypes")
+	givenPaths(t, Options{}, written(t, frozen())).
+		want("error dlopen-host /opt/acme/bin/acme").says("> signer.pyc uses ctypes")
 	givenPaths(t, Options{}, written(t, repaired(frozen()))).want("note dlopen-host /opt/acme/bin/acme")
 }

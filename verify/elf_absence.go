@@ -30,7 +30,9 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 	}
 	common, isCommon := system.CommonLibrary(link.Name)
 	private := len(ownDirs) > 0
-	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool { return shareFirstWord(link.Name, name) })
+	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool {
+		return shareFirstWord(link.Name, name)
+	})
 	related := dependencies.hasSibling() || dependencies.hasSimilarName(append(ownDirs, link.Name)...)
 	// A tree has nowhere to declare the public libraries that its plugins use.
 	undeclarable := !p.System.Installs() && link.run.Plugin && strings.Contains(link.Name, ".so.")
@@ -39,7 +41,8 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		unseen = privateToDependency
 	}
 	switch {
-	case claims(link.entry.Package, link.Name), dependencies.any(func(d supplier) bool { return d.direct && isForOtherABI(d.Name, link.Name) }):
+	case claims(link.entry.Package, link.Name),
+		dependencies.any(func(d supplier) bool { return d.direct && isForOtherABI(d.Name, link.Name) }):
 		return surelyAbsent
 	case related:
 		return unseen
@@ -47,7 +50,8 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 		return surelyAbsent
 	case !isCommon && !ownName && dependencies.hasFamilyFor(link.Name, !private):
 		return unseen
-	case common.Role == system.Ubiquitous, !link.run.EntryPoint && (common.Role == system.Optional || common.Role == system.Driver):
+	case common.Role == system.Ubiquitous,
+		!link.run.EntryPoint && (common.Role == system.Optional || common.Role == system.Driver):
 		return perhapsInstalled
 	case !isCommon && (ownName || private && !undeclarable):
 		return surelyAbsent
@@ -64,11 +68,14 @@ func judgeAbsence(p *pass, link unmetLink) absence {
 func ownSearchDirs(p *pass, link unmetLink) (names []string) {
 	for _, attempt := range link.Tried {
 		dir := p.Resolve(path.Dir(attempt.Path)).Path
-		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || slices.Contains(p.System.Base.LibraryDirs(p.Arch), attempt.Entry) {
+		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) ||
+			slices.Contains(p.System.Base.LibraryDirs(p.Arch), attempt.Entry) {
 			continue
 		}
-		shipped := link.entry.Package.Files.Get(dir) != nil || link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil
-		if shipped || dynlink.Anchored(attempt.Entry) || dynlink.Anchored(link.Name) || !artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
+		shipped := link.entry.Package.Files.Get(dir) != nil ||
+			link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil
+		if shipped || dynlink.Anchored(attempt.Entry) || dynlink.Anchored(link.Name) ||
+			!artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
 			names = append(names, strings.Split(dir, "/")[1:]...)
 		}
 	}
@@ -79,6 +86,7 @@ func ownSearchDirs(p *pass, link unmetLink) (names []string) {
 func isDangling(p *pass, link unmetLink) bool {
 	return slices.ContainsFunc(link.Tried, func(attempt dynlink.Attempt) bool {
 		entry := p.Get(path.Join(p.Resolve(path.Dir(attempt.Path)).Path, path.Base(attempt.Path)))
-		return attempt.Outcome == dynlink.Absent && entry != nil && entry.Kind == artifact.Symlink && !path.IsAbs(entry.LinkTarget)
+		return attempt.Outcome == dynlink.Absent && entry != nil && entry.Kind == artifact.Symlink &&
+			!path.IsAbs(entry.LinkTarget)
 	})
 }

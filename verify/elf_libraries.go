@@ -50,24 +50,27 @@ func isSupplied(p *pass, pkg *inventory.Package, name string) bool {
 	if system.IsMusl(name) {
 		name = "musl"
 	}
-	return dependencies.declares(path.Base(name)) || slices.ContainsFunc(nativeCode(p).Named(name), func(library *inventory.Entry) bool {
-		// ldconfig makes a missing SONAME link, and update-alternatives the link
-		// to a dependency that is named for the library.
-		return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
-			library.Package != pkg && dependencies.given[library.Package] && answersTo(library.Package, name)
-	})
+	return dependencies.declares(path.Base(name)) ||
+		slices.ContainsFunc(nativeCode(p).Named(name), func(library *inventory.Entry) bool {
+			// ldconfig makes a missing SONAME link, and update-alternatives the link
+			// to a dependency that is named for the library.
+			return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
+				library.Package != pkg && dependencies.given[library.Package] && answersTo(library.Package, name)
+		})
 }
 
 func answersTo(pkg *inventory.Package, soname string) bool {
-	return isNamedFor(pkg.Name, soname) || slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
-		return provided.Name == soname
-	})
+	return isNamedFor(pkg.Name, soname) ||
+		slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
+			return provided.Name == soname
+		})
 }
 
 // isSystemLibraryDir reports whether every program searches an installed directory.
 func isSystemLibraryDir(p *pass, dir string) bool {
-	return p.System.Installs() && slices.ContainsFunc(slices.Concat(p.System.Base.LibraryDirs(p.Arch), nativeCode(p).Cached()),
-		func(searched string) bool { return p.Resolve(searched).Path == dir })
+	return p.System.Installs() &&
+		slices.ContainsFunc(slices.Concat(p.System.Base.LibraryDirs(p.Arch), nativeCode(p).Cached()),
+			func(searched string) bool { return p.Resolve(searched).Path == dir })
 }
 
 // runsLdconfig reports whether installing a package refreshes ld.so.cache.
@@ -87,7 +90,8 @@ var originPrivileged = Rule{ID: "origin-privileged", Severity: Error, OS: artifa
 	for _, link := range unmetLinks(p) {
 		if attempt := link.refused(); attempt != nil {
 			p.reportFile(nativeCode(p).Entry(link.run.Main.File), Finding{
-				Message:  "ld.so ignores $ORIGIN for a setuid, setgid or capability program, so this starts for root and fails for everyone else.",
+				Message: "ld.so ignores $ORIGIN for a setuid, setgid or capability program, " +
+					"so this starts for root and fails for everyone else.",
 				Evidence: []string{fmt.Sprintf("%s is found only through %q", link.Name, attempt.Entry)},
 				Fix:      "Give the program an absolute RUNPATH, or link it statically.",
 			})
@@ -105,8 +109,10 @@ var runpathNotInherited = Rule{ID: "runpath-not-inherited", Severity: Error, OS:
 			continue
 		}
 		p.reportFile(link.entry, Finding{
-			Message: fmt.Sprintf("ld.so cannot find %s for this library, so it fails to load or takes the system's copy. The directory is only in the search path of "+
-				"a file that loads this one: a RUNPATH is never inherited, and a library that has one inherits no RPATH.", link.Name),
+			Message: fmt.Sprintf("ld.so cannot find %s for this library, "+
+				"so it fails to load or takes the system's copy. The directory is only in the search path of "+
+				"a file that loads this one: a RUNPATH is never inherited, "+
+				"and a library that has one inherits no RPATH.", link.Name),
 			Evidence: []string{fmt.Sprintf("%s needs it; %s has the entry %q, which leads to %s",
 				link.entry.Shipped, link.Overlooked.Owner.File.Path, link.Overlooked.Entry, link.Overlooked.File.Path)},
 			Fix: "Give this library its own RUNPATH to that directory, such as $ORIGIN.",
@@ -118,10 +124,11 @@ var runpathNotInherited = Rule{ID: "runpath-not-inherited", Severity: Error, OS:
 // might open the plugin has the library from its start.
 func (l unmetLink) hostMayHaveLoaded(p *pass) bool {
 	common, _ := system.CommonLibrary(l.Name)
-	return l.run.Plugin && (common.Role == system.Runtime || !l.run.HostKnown && slices.ContainsFunc(nativeCode(p).Named(l.Name), func(library *inventory.Entry) bool {
-		run := nativeCode(p).LoadedBy(library)
-		return run != nil && !run.Plugin && !isSystemLibraryDir(p, path.Dir(l.run.Root.Path))
-	}))
+	return l.run.Plugin && (common.Role == system.Runtime ||
+		!l.run.HostKnown && slices.ContainsFunc(nativeCode(p).Named(l.Name), func(library *inventory.Entry) bool {
+			run := nativeCode(p).LoadedBy(library)
+			return run != nil && !run.Plugin && !isSystemLibraryDir(p, path.Dir(l.run.Root.Path))
+		}))
 }
 
 var soMissing = Rule{ID: "so-missing", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
@@ -149,13 +156,15 @@ func unreachableLibrary(p *pass, link unmetLink, shipped []*inventory.Entry) Fin
 		return onlyAtPrefix(prefix, link.use, link.Link)
 	}
 	finding := Finding{
-		Message:  fmt.Sprintf("%s ships, but not where ld.so looks for it, so this fails to load or takes the system's copy.", link.Name),
+		Message: fmt.Sprintf(
+			"%s ships, but not where ld.so looks for it, so this fails to load or takes the system's copy.", link.Name),
 		Evidence: append(searchEvidence(link.use, link.Link), "it ships as "+shipped[0].Shipped),
 		Fix:      "Link with a RUNPATH that leads there, such as $ORIGIN/../lib, and ship the library under its SONAME.",
 	}
 	if link.run.PathInDoubt || link.run.Plugin && (!link.run.HostKnown || loadedEarlier(p, shipped)) {
 		finding.Severity = Warning
-		finding.Message = fmt.Sprintf("%s ships, but not where ld.so looks for it. This loads only if whatever starts or opens it supplies the path or the library.", link.Name)
+		finding.Message = fmt.Sprintf("%s ships, but not where ld.so looks for it. "+
+			"This loads only if whatever starts or opens it supplies the path or the library.", link.Name)
 	}
 	return finding
 }
@@ -166,25 +175,30 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 	firstNeeder[link.Name] = cmp.Or(firstNeeder[link.Name], link.entry.Shipped)
 	brief := []string{link.Name + ", for " + firstNeeder[link.Name]}
 	finding = Finding{
-		Message:  fmt.Sprintf("%s is neither shipped, nor part of the base system, nor in a declared dependency, so this fails to load.", link.Name),
+		Message: fmt.Sprintf("%s is neither shipped, nor part of the base system, nor in a declared dependency, "+
+			"so this fails to load.", link.Name),
 		Evidence: searchEvidence(link.use, link.Link),
 		Fix:      "Ship the library, or depend on the package that has it.",
 	}
 	switch verdict := judgeAbsence(p, link); {
 	case link.Attempt(dynlink.NotLibrary) != nil:
-		finding.Message = fmt.Sprintf("The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
+		finding.Message = fmt.Sprintf(
+			"The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
 		finding.Fix = "Ship the library itself under that name."
 	case system.IsMusl(link.Name) && p.System.Installs():
-		finding.Message, finding.Fix = "This library was built for musl, so it fails to load on a glibc system.", "Ship the glibc build."
+		finding.Message, finding.Fix = "This library was built for musl, so it fails to load on a glibc system.",
+			"Ship the glibc build."
 	case verdict == surelyAbsent && looksBeyondInput(p, link.Link):
 		finding = beyondInput(p, link.use, link.Link)
 	case verdict == perhapsInstalled:
 		finding.Severity, finding.Evidence = Warning, brief
-		finding.Message = "This needs libraries that are not shipped, and that no declared dependency is known to have. It loads only where they happen to be installed."
+		finding.Message = "This needs libraries that are not shipped, " +
+			"and that no declared dependency is known to have. It loads only where they happen to be installed."
 	case verdict == privateToDependency:
 		finding = Finding{
 			Severity: Note, Evidence: brief,
-			Message: "This needs libraries that are taken to come from its dependencies. Verify the packages together to check that.",
+			Message: "This needs libraries that are taken to come from its dependencies. " +
+				"Verify the packages together to check that.",
 		}
 	case verdict == inDependency:
 		return finding, false
@@ -196,10 +210,12 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 // is current, and that all of its packages are installed.
 func checkFoundLibrary(p *pass, u use, link *dynlink.Link, found *dynlink.Attempt) {
 	library := nativeCode(p).Entry(found.File)
-	viaCache := found.Owner == nil && (slices.Contains(nativeCode(p).Cached(), found.Entry) || strings.HasPrefix(found.Entry, "/usr/local/lib"))
+	viaCache := found.Owner == nil &&
+		(slices.Contains(nativeCode(p).Cached(), found.Entry) || strings.HasPrefix(found.Entry, "/usr/local/lib"))
 	if viaCache && !runsLdconfig(p, library.Package) && !runsLdconfig(p, u.entry.Package) {
 		p.reportFile(u.entry, Finding{
-			Message:  fmt.Sprintf("%s is found only through ld.so.cache, which installing the package does not refresh, so this fails to load until someone runs ldconfig.", link.Name),
+			Message: fmt.Sprintf("%s is found only through ld.so.cache, which installing the package does not "+
+				"refresh, so this fails to load until someone runs ldconfig.", link.Name),
 			Evidence: []string{u.entry.Shipped + " needs " + library.Shipped},
 			Fix:      "Activate the `ldconfig` trigger, or link with a RUNPATH.",
 		})
@@ -207,9 +223,11 @@ func checkFoundLibrary(p *pass, u use, link *dynlink.Link, found *dynlink.Attemp
 	if u.image != u.run.Main || library.Package == u.entry.Package || system.BaseLibrary(link.Name) {
 		return
 	}
-	if dependencies := suppliersOf(p, u.entry.Package); !dependencies.given[library.Package] && !dependencies.mayHoldLibraries() {
+	if dependencies := suppliersOf(p, u.entry.Package); !dependencies.given[library.Package] &&
+		!dependencies.mayHoldLibraries() {
 		p.reportFile(u.entry, Finding{
-			Message:  fmt.Sprintf("%s is in the package %s, which this one does not depend on, so this fails to start when installed alone.", link.Name, library.Package.Name),
+			Message: fmt.Sprintf("%s is in the package %s, which this one does not depend on, "+
+				"so this fails to start when installed alone.", link.Name, library.Package.Name),
 			Evidence: []string{u.entry.Shipped + " needs " + library.Shipped},
 			Fix:      "Depend on " + library.Package.Name + ".",
 		})

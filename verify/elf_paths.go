@@ -21,11 +21,13 @@ func usesSystemLoader(p *pass, program *objfile.Image) bool {
 var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
 		name := image.ELF.Interpreter
-		if image.Kind != objfile.Executable || name == "" || usesSystemLoader(p, image) || path.IsAbs(name) && p.Find(name) != nil {
+		if image.Kind != objfile.Executable || name == "" || usesSystemLoader(p, image) ||
+			path.IsAbs(name) && p.Find(name) != nil {
 			continue
 		}
 		finding := Finding{
-			Message:  fmt.Sprintf("The program names the loader %s, which the target does not have, so starting it says \"No such file or directory\".", name),
+			Message: fmt.Sprintf("The program names the loader %s, which the target does not have, "+
+				"so starting it says \"No such file or directory\".", name),
 			Evidence: []string{entry.Shipped + " has that path in PT_INTERP"},
 			Fix:      "Link it against the target's glibc or statically, or ship that loader.",
 		}
@@ -34,7 +36,8 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			provider = "musl"
 		}
 		dependencies := suppliersOf(p, entry.Package)
-		if dependencies.hasSimilarName(provider) || dependencies.declares(provider) || dependencies.hasSibling() && sharesPrefix(name, entry.Path) {
+		if dependencies.hasSimilarName(provider) || dependencies.declares(provider) ||
+			dependencies.hasSibling() && sharesPrefix(name, entry.Path) {
 			continue
 		}
 		// With no promise, a tree may well be meant for a musl system.
@@ -53,7 +56,8 @@ var rpathUnsafe = Rule{ID: "rpath-unsafe", Severity: Error, OS: artifact.Linux, 
 		for _, dir := range dynlink.SearchPath(image) {
 			if finding, faulty := judgeSearchDir(p, entry, dir); faulty {
 				finding.Evidence = []string{fmt.Sprintf("%s searches %q", entry.Shipped, dir)}
-				finding.Fix = "Link without that entry, or remove it with patchelf. Reach the package's own libraries through $ORIGIN."
+				finding.Fix = "Link without that entry, or remove it with patchelf. " +
+					"Reach the package's own libraries through $ORIGIN."
 				p.reportFile(entry, finding)
 			}
 		}
@@ -66,17 +70,25 @@ func judgeSearchDir(p *pass, entry *inventory.Entry, dir string) (Finding, bool)
 	case strings.HasPrefix(dir, "$ORIGIN"), strings.HasPrefix(dir, "${ORIGIN}"), strings.HasPrefix(dir, "/$"):
 		return Finding{}, false
 	case !path.IsAbs(dir):
-		return Finding{Message: "The library search path has an empty or relative entry, so whoever controls the working directory can have their code loaded."}, true
+		return Finding{
+			Message: "The library search path has an empty or relative entry, " +
+				"so whoever controls the working directory can have their code loaded.",
+		}, true
 	case p.System.Installs() && shipsLibrariesIn(p, dir):
 		return Finding{}, false
 	case slices.ContainsFunc(writableDirs, within):
-		return Finding{Message: "The library search path has a temporary or home directory, so a user who can create it can have their code loaded."}, true
-	case slices.ContainsFunc([]string{"/usr", "/lib", "/lib64", "/lib32"}, within), sharesPrefix(dir, entry.Path), p.Find(dir) != nil:
+		return Finding{
+			Message: "The library search path has a temporary or home directory, " +
+				"so a user who can create it can have their code loaded.",
+		}, true
+	case slices.ContainsFunc([]string{"/usr", "/lib", "/lib64", "/lib32"}, within), sharesPrefix(dir, entry.Path),
+		p.Find(dir) != nil:
 		return Finding{}, false
 	}
 	return Finding{
 		Severity: Warning,
-		Message:  "The library search path has a directory outside the package and the system, so a machine that has it loads other libraries than the rest do.",
+		Message: "The library search path has a directory outside the package and the system, " +
+			"so a machine that has it loads other libraries than the rest do.",
 	}, true
 }
 
@@ -87,29 +99,35 @@ var libcBundled = Rule{ID: "libc-bundled", Severity: Error, OS: artifact.Linux, 
 		case link.To == nil && usesGlibcInternals(p, u, link):
 			p.reportFile(u.entry, Finding{
 				Severity: Warning,
-				Message:  "This uses glibc's private symbols, which change without notice, so it may stop loading after any glibc update.",
+				Message: "This uses glibc's private symbols, which change without notice, " +
+					"so it may stop loading after any glibc update.",
 				Evidence: []string{u.entry.Shipped + " needs GLIBC_PRIVATE from " + link.Name},
 				Fix:      "Use glibc's public interface, or depend on the exact glibc that it was built against.",
 			})
 		case link.To != nil && link.Name == "libc.so.6" && u.run.Main != nil && usesSystemLoader(p, u.run.Main.Code):
 			libc := nativeCode(p).Entry(link.To.File)
-			if isSystemLibraryDir(p, path.Dir(libc.Path)) || p.Find(u.run.Main.Code.ELF.Interpreter) != nil && !p.System.Installs() {
+			if isSystemLibraryDir(p, path.Dir(libc.Path)) ||
+				p.Find(u.run.Main.Code.ELF.Interpreter) != nil && !p.System.Installs() {
 				continue
 			}
 			p.reportFile(libc, Finding{
-				Message:  "This private libc is loaded by the system's ld.so. The two work only as a matched pair, so programs crash wherever the system's glibc differs.",
+				Message: "This private libc is loaded by the system's ld.so. The two work only as a matched pair, " +
+					"so programs crash wherever the system's glibc differs.",
 				Evidence: []string{fmt.Sprintf("%s loads it, through %s", u.run.Main.File.Path, u.run.Main.Code.ELF.Interpreter)},
-				Fix:      "Leave glibc out and build against the oldest one that you support, or ship its ld.so too and name that in PT_INTERP.",
+				Fix: "Leave glibc out and build against the oldest one that you support, " +
+					"or ship its ld.so too and name that in PT_INTERP.",
 			})
 		}
 	}
 }}
 
 func usesGlibcInternals(p *pass, u use, link *dynlink.Link) bool {
-	needsPrivate := slices.Contains(u.image.Code.ELF.VersionNeeds, objfile.VersionNeed{Library: link.Name, Version: "GLIBC_PRIVATE"})
-	return needsPrivate && len(nativeCode(p).Named("libc.so.6")) == 0 && !suppliersOf(p, u.entry.Package).any(func(dependency supplier) bool {
-		return isGlibcPackage(dependency.Name) && (dependency.Operator == "=" || strings.HasPrefix(dependency.Operator, "<"))
-	})
+	needsPrivate := slices.Contains(u.image.Code.ELF.VersionNeeds,
+		objfile.VersionNeed{Library: link.Name, Version: "GLIBC_PRIVATE"})
+	return needsPrivate && len(nativeCode(p).Named("libc.so.6")) == 0 && !suppliersOf(p, u.entry.Package).
+		any(func(dependency supplier) bool {
+			return isGlibcPackage(dependency.Name) && (dependency.Operator == "=" || strings.HasPrefix(dependency.Operator, "<"))
+		})
 }
 
 func isGlibcPackage(name string) bool {
@@ -123,12 +141,14 @@ var providesLeak = Rule{ID: "provides-leak", Severity: Warning, OS: artifact.Lin
 	for _, pkg := range p.Packages {
 		for _, provided := range related(pkg, artifact.Provides) {
 			soname, _, _ := strings.Cut(provided.Name, "(")
-			libraries := slices.DeleteFunc(slices.Clone(nativeCode(p).Named(soname)), func(library *inventory.Entry) bool { return library.Package != pkg })
+			libraries := slices.DeleteFunc(slices.Clone(nativeCode(p).Named(soname)),
+				func(library *inventory.Entry) bool { return library.Package != pkg })
 			if !strings.Contains(soname, ".so") || len(libraries) == 0 || isPublished(p, soname, libraries) {
 				continue
 			}
 			p.reportFile(libraries[0], Finding{
-				Message:  "The rpm advertises libraries that only its own programs can find, so dnf may install it for another package, which then fails to start.",
+				Message: "The rpm advertises libraries that only its own programs can find, " +
+					"so dnf may install it for another package, which then fails to start.",
 				Evidence: []string{"it provides " + soname},
 				Fix:      "Leave private libraries out of Provides; in a spec file, set %__provides_exclude_from.",
 			})
@@ -138,6 +158,7 @@ var providesLeak = Rule{ID: "provides-leak", Severity: Warning, OS: artifact.Lin
 
 // isPublished reports whether any program would find one of the libraries.
 func isPublished(p *pass, soname string, libraries []*inventory.Entry) bool {
-	return slices.ContainsFunc(libraries, func(library *inventory.Entry) bool { return isSystemLibraryDir(p, path.Dir(library.Path)) }) ||
+	inSystemDir := func(library *inventory.Entry) bool { return isSystemLibraryDir(p, path.Dir(library.Path)) }
+	return slices.ContainsFunc(libraries, inSystemDir) ||
 		slices.ContainsFunc(p.System.Base.LibraryDirs(p.Arch), func(dir string) bool { return p.Find(dir+"/"+soname) != nil })
 }

@@ -49,10 +49,11 @@ func isNamedFor(dependency, soname string) bool {
 	}
 	dependency, _, _ = strings.Cut(dependency, "(")
 	common, _ := system.CommonLibrary(soname)
-	return slices.ContainsFunc(append([]string{system.Stem(soname), system.SeriesStem(soname)}, common.Packages...), func(stem string) bool {
-		suffix, found := strings.CutPrefix(system.Stem(dependency), stem)
-		return found && stem != "" && packageSuffix.MatchString(suffix)
-	})
+	return slices.ContainsFunc(append([]string{system.Stem(soname), system.SeriesStem(soname)}, common.Packages...),
+		func(stem string) bool {
+			suffix, found := strings.CutPrefix(system.Stem(dependency), stem)
+			return found && stem != "" && packageSuffix.MatchString(suffix)
+		})
 }
 
 // isForOtherABI reports whether a package is that of a well-known library, but
@@ -70,8 +71,9 @@ func isForOtherABI(dependency, soname string) bool {
 var (
 	// holdsNoLibrary matches glibc, whose libraries are known, rpm's
 	// capabilities, and the packages that by convention hold no code.
-	holdsNoLibrary = regexp.MustCompile(`^(libc6|glibc|libgcc.*|/.*|rtld\(.*|rpmlib\(.*|config\(.*|.*\.so.*|.*-(data|docs?|l10n|locales?|filesystem))$`)
-	digitRuns      = regexp.MustCompile(`[0-9]+`)
+	holdsNoLibrary = regexp.MustCompile(
+		`^(libc6|glibc|libgcc.*|/.*|rtld\(.*|rpmlib\(.*|config\(.*|.*\.so.*|.*-(data|docs?|l10n|locales?|filesystem))$`)
+	digitRuns = regexp.MustCompile(`[0-9]+`)
 )
 
 // mayHoldLibraries reports whether any unseen dependency could hold a library.
@@ -98,16 +100,18 @@ func (s *suppliers) hasFamilyFor(soname string, trustAnyNumber bool) bool {
 		if !strings.HasPrefix(dependency.Name, "lib") || numbers == nil || holdsNoLibrary.MatchString(dependency.Name) {
 			return false
 		}
-		return telling && slices.Contains(numbers, number) || dependency.direct && !dependency.optional && !system.CommonPackage(dependency.Name) &&
-			!slices.ContainsFunc(s.linked, func(name string) bool {
-				return isNamedFor(dependency.Name, name) || shareFirstWord(dependency.Name, name)
-			})
+		return telling && slices.Contains(numbers, number) ||
+			dependency.direct && !dependency.optional && !system.CommonPackage(dependency.Name) &&
+				!slices.ContainsFunc(s.linked, func(name string) bool {
+					return isNamedFor(dependency.Name, name) || shareFirstWord(dependency.Name, name)
+				})
 	})
 }
 
 // hasSimilarName reports whether an unseen dependency's name starts as one of the words does.
 func (s *suppliers) hasSimilarName(words ...string) bool {
 	return s.any(func(dependency supplier) bool {
-		return dependency.mayBePrivateHost() && slices.ContainsFunc(words, func(word string) bool { return shareFirstWord(dependency.Name, word) })
+		return dependency.mayBePrivateHost() &&
+			slices.ContainsFunc(words, func(word string) bool { return shareFirstWord(dependency.Name, word) })
 	})
 }

@@ -58,9 +58,12 @@ var symbolVersion = Rule{ID: "symbol-version", Severity: Error, OS: artifact.Lin
 	for u, link := range p.links() {
 		if lacked := lackedVersions(link); len(lacked) > 0 {
 			p.reportFile(u.entry, Finding{
-				Message:  fmt.Sprintf("The shipped %s is older than the one that this was linked against, so ld.so refuses to load it.", link.Name),
-				Evidence: []string{fmt.Sprintf("%s needs %s, which %s does not define", u.entry.Shipped, listed(lacked), link.To.File.Path)},
-				Fix:      "Ship the build of the library that this was linked against.",
+				Message: fmt.Sprintf("The shipped %s is older than the one that this was linked against, "+
+					"so ld.so refuses to load it.", link.Name),
+				Evidence: []string{
+					fmt.Sprintf("%s needs %s, which %s does not define", u.entry.Shipped, listed(lacked), link.To.File.Path),
+				},
+				Fix: "Ship the build of the library that this was linked against.",
 			})
 		}
 	}
@@ -78,7 +81,8 @@ var symbolVersion = Rule{ID: "symbol-version", Severity: Error, OS: artifact.Lin
 		}
 		if len(lacking) > 0 {
 			p.reportFile(need.entry, Finding{
-				Message:  fmt.Sprintf("This was built against a newer %s than a promised system has, and ld.so there refuses to load it.", library),
+				Message: fmt.Sprintf("This was built against a newer %s than a promised system has, "+
+					"and ld.so there refuses to load it.", library),
 				Evidence: []string{fmt.Sprintf("%s needs %s; %s", need.entry.Shipped, need.Version, listed(lacking))},
 				Fix:      "Build on the oldest promised system or against its sysroot, or raise `supports`.",
 			})
@@ -102,9 +106,11 @@ func pagesTooSmall(image *objfile.Image, release system.OSRelease) bool {
 
 var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
-		if systems := systemsWhere(p, func(release system.OSRelease) bool { return pagesTooSmall(image, release) }); len(systems) > 0 {
+		if systems := systemsWhere(p,
+			func(release system.OSRelease) bool { return pagesTooSmall(image, release) }); len(systems) > 0 {
 			p.reportFile(entry, Finding{
-				Message:  fmt.Sprintf("This cannot be mapped with the 64 KiB pages that %s uses on arm64, so it fails to load there.", listed(systems)),
+				Message: fmt.Sprintf("This cannot be mapped with the 64 KiB pages that %s uses on arm64, "+
+					"so it fails to load there.", listed(systems)),
 				Evidence: []string{fmt.Sprintf("%s is aligned for pages of %d bytes", entry.Shipped, image.ELF.MaxPageSize)},
 				Fix:      "Link with -z max-page-size=65536, and give patchelf --page-size 65536.",
 			})
@@ -115,9 +121,11 @@ var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check:
 var isaLevel = Rule{ID: "isa-level", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
 		level := image.ELF.ISALevel
-		if systems := systemsWhere(p, func(release system.OSRelease) bool { return level > release.ISALevel }); len(systems) > 0 {
+		if systems := systemsWhere(p,
+			func(release system.OSRelease) bool { return level > release.ISALevel }); len(systems) > 0 {
 			p.reportFile(entry, Finding{
-				Message:  fmt.Sprintf("This needs an x86-64-v%d processor, but %s also runs on older ones, where it is refused or crashes.", level, listed(systems)),
+				Message: fmt.Sprintf("This needs an x86-64-v%d processor, but %s also runs on older ones, "+
+					"where it is refused or crashes.", level, listed(systems)),
 				Evidence: []string{entry.Shipped + " says so in its GNU property note"},
 				Fix:      "Build it with -march=x86-64, on a system whose own libraries are built for that level.",
 			})
@@ -132,7 +140,8 @@ var execStack = Rule{ID: "exec-stack", Severity: Error, OS: artifact.Linux, chec
 	refusing := systemsWhere(p, func(release system.OSRelease) bool { return release.Glibc >= glibcRefusingExecStack })
 	for u := range p.uses() {
 		if !u.run.Plugin || !u.image.Code.ELF.ExecStack ||
-			u.run.Host != nil && slices.ContainsFunc(u.run.Host.Images, func(image *dynlink.Image) bool { return image.Code.ELF.ExecStack }) {
+			u.run.Host != nil && slices.ContainsFunc(u.run.Host.Images,
+				func(image *dynlink.Image) bool { return image.Code.ELF.ExecStack }) {
 			continue
 		}
 		finding := Finding{
@@ -144,7 +153,8 @@ var execStack = Rule{ID: "exec-stack", Severity: Error, OS: artifact.Linux, chec
 		// A public library may only ever be linked, which still works.
 		if len(refusing) > 0 && !isSystemLibraryDir(p, path.Dir(u.run.Root.Path)) {
 			finding.Severity = Error
-			finding.Message = fmt.Sprintf("This library asks for an executable stack, so dlopen refuses it on %s.", listed(refusing))
+			finding.Message = fmt.Sprintf("This library asks for an executable stack, so dlopen refuses it on %s.",
+				listed(refusing))
 		}
 		p.reportFile(u.entry, finding)
 	}
@@ -168,9 +178,13 @@ var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.L
 			})
 			if newer >= 0 && !isSystemLibraryDir(p, path.Dir(image.File.Path)) {
 				p.reportFile(nativeCode(p).Entry(image.File), Finding{
-					Message:  "This private compiler runtime hides the system's newer one from the graphics drivers that load into the same process, so they fail.",
-					Evidence: []string{fmt.Sprintf("%s loads the system's %s, and %s has a newer %s", u.entry.Shipped, link.Name, systems[newer].Title, image.Code.ELF.SOName)},
-					Fix:      "Leave the runtime out and build against the oldest system's, or link it statically.",
+					Message: "This private compiler runtime hides the system's newer one from the graphics drivers " +
+						"that load into the same process, so they fail.",
+					Evidence: []string{
+						fmt.Sprintf("%s loads the system's %s, and %s has a newer %s", u.entry.Shipped, link.Name,
+							systems[newer].Title, image.Code.ELF.SOName),
+					},
+					Fix: "Leave the runtime out and build against the oldest system's, or link it statically.",
 				})
 			}
 		}
@@ -180,7 +194,8 @@ var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.L
 var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifact.Linux, check: func(p *pass) {
 	newest := map[*inventory.Package]systemNeed{}
 	for _, need := range systemNeeds(p) {
-		if pkg := need.entry.Package; system.InGlibc(need.Library) && system.GlibcFor(need.Version) > system.GlibcFor(newest[pkg].Version) {
+		if pkg := need.entry.Package; system.InGlibc(need.Library) &&
+			system.GlibcFor(need.Version) > system.GlibcFor(newest[pkg].Version) {
 			newest[pkg] = need
 		}
 	}
@@ -195,7 +210,8 @@ var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifac
 			continue
 		}
 		p.reportFile(need.entry, Finding{
-			Message:  fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, and then fails to start.", needed, system.OSReleases()[admitted].Title),
+			Message: fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, "+
+				"and then fails to start.", needed, system.OSReleases()[admitted].Title),
 			Evidence: []string{need.entry.Shipped + " needs " + need.Version},
 			Fix:      fmt.Sprintf("Depend on `%s >= %s`.", p.System.Base.LibcPackage, needed),
 		})

@@ -15,14 +15,16 @@ func TestPrivateLibraryMustShip(t *testing.T) {
 	missing := "error so-missing " + appPath
 	given(t, debOf("app-amd64")).want(missing).says("libgreet.so.1 is neither shipped", "tried "+soPath)
 	given(t, withSO(debOf("app-amd64"))).want()
-	given(t, debOf("app-amd64").Code("/opt/acme/bin/zip", "elf/needs-zlib").Depends("libc6", "zlib1g", "ca-certificates", "acme-data = 1.0-1").
+	given(t, debOf("app-amd64").Code("/opt/acme/bin/zip", "elf/needs-zlib").
+		Depends("libc6", "zlib1g", "ca-certificates", "acme-data = 1.0-1").
 		Relate(artifact.Suggests, "greet-plugins")).want(missing)
 	given(t, debOf("app-absolute").Depends("ca-certificates")).want(missing)
 	given(t, fixtures.Tree().Code(appPath, "elf/app-amd64")).want(missing)
 	given(t, debOf("app-amd64").File(soPath, "INPUT(libgreet.so.1.0)")).want(missing).says("not a shared library")
 	given(t, debOf("app-amd64").Code(soPath+".0", "elf/libgreet-amd64")).want(missing).says("it ships as " + soPath + ".0")
 	given(t, debOf("app-amd64").Code(soPath+".0", "elf/libgreet-amd64").Link(soPath, "libgreet.so.1.0")).want()
-	given(t, fixtures.Deb().Code("/opt/acme/real/bin/app", "elf/app-amd64").Link(appPath, "../real/bin/app").Code(soPath, "elf/libgreet-amd64")).
+	given(t, fixtures.Deb().Code("/opt/acme/real/bin/app", "elf/app-amd64").Link(appPath, "../real/bin/app").
+		Code(soPath, "elf/libgreet-amd64")).
 		want("error so-missing /opt/acme/real/bin/app")
 }
 
@@ -39,7 +41,8 @@ func TestSystemLibraryMustBeDeclared(t *testing.T) {
 	given(t, debOf("app-no-path").Depends("libsalutations4")).want()
 	given(t, debOf("app-no-path").Depends("salutations")).want("warning so-missing " + appPath)
 	given(t, debOf("app-no-path").Named("greet").Depends("salutations")).want("error so-missing " + appPath)
-	given(t, rpmOf("app-no-path").Depends("salutations").Relate(artifact.Provides, "libgreet.so.1()(64bit)")).want("error so-missing " + appPath)
+	given(t, rpmOf("app-no-path").Depends("salutations").Relate(artifact.Provides, "libgreet.so.1()(64bit)")).
+		want("error so-missing " + appPath)
 	given(t, debOf("needs-zlib")).want("warning so-missing " + appPath)
 	given(t, debOf("needs-zlib").Depends("zlib1g")).want()
 	given(t, fixtures.Tree().Code(appPath, "elf/needs-ssl")).want("warning so-missing " + appPath)
@@ -49,7 +52,8 @@ func TestLibraryInAnotherPackageOfTheRelease(t *testing.T) {
 	libs := func() *fixtures.Builder { return fixtures.Deb().Named("support") }
 	app := func() *fixtures.Builder { return debOf("app-amd64").Depends("support = 1.0-1") }
 	given(t, app()).want("note so-missing " + appPath)
-	given(t, app().With(func(_ *artifact.Artifact, pkg *artifact.Package) { pkg.Deb.Shlibs = []string{"libgreet 1"} })).want("error so-missing " + appPath)
+	given(t, app().With(func(_ *artifact.Artifact, pkg *artifact.Package) { pkg.Deb.Shlibs = []string{"libgreet 1"} })).
+		want("error so-missing " + appPath)
 	given(t, debOf("app-amd64").Depends("acme-common = 1.0-1")).want("note so-missing " + appPath)
 	given(t, debOf("app-amd64").Named("acme-libs").Depends("acme-common = 1.0-1")).want("error so-missing " + appPath)
 	given(t, debOf("app-amd64").Depends("greet-common")).want("error so-missing " + appPath)
@@ -61,10 +65,14 @@ func TestLibraryInAnotherPackageOfTheRelease(t *testing.T) {
 func TestLibraryPathOfWrappersAndUnits(t *testing.T) {
 	app := func() *fixtures.Builder { return withSO(debOf("app-no-path")) }
 	given(t, app()).want("error so-missing " + appPath).says("ships, but not where")
-	given(t, app().Exec("/usr/bin/app", "#!/bin/sh\nexport LD_LIBRARY_PATH=/opt/acme/lib\nexec /opt/acme/bin/app \"$@\"\n")).want()
-	given(t, app().Exec("/usr/bin/app", "#!/bin/sh\nLD_LIBRARY_PATH=/opt/acme/libs exec /opt/acme/bin/app\n")).want("error so-missing " + appPath)
-	given(t, app().File("/usr/lib/systemd/system/app.service", "[Service]\nType=oneshot\nEnvironment=LD_LIBRARY_PATH=/opt/acme/lib\nExecStart="+appPath+"\n")).want()
-	given(t, fixtures.Deb().Code("/usr/bin/app", "elf/plain-amd64").Code("/opt/acme/helper", "elf/app-no-path").Code(soPath, "elf/libgreet-amd64")).
+	given(t, app().Exec("/usr/bin/app",
+		"#!/bin/sh\nexport LD_LIBRARY_PATH=/opt/acme/lib\nexec /opt/acme/bin/app \"$@\"\n")).want()
+	given(t, app().Exec("/usr/bin/app", "#!/bin/sh\nLD_LIBRARY_PATH=/opt/acme/libs exec /opt/acme/bin/app\n")).
+		want("error so-missing " + appPath)
+	given(t, app().File("/usr/lib/systemd/system/app.service",
+		"[Service]\nType=oneshot\nEnvironment=LD_LIBRARY_PATH=/opt/acme/lib\nExecStart="+appPath+"\n")).want()
+	given(t, fixtures.Deb().Code("/usr/bin/app", "elf/plain-amd64").Code("/opt/acme/helper", "elf/app-no-path").
+		Code(soPath, "elf/libgreet-amd64")).
 		want("warning so-missing /opt/acme/helper")
 }
 
@@ -73,14 +81,16 @@ func TestLibraryFoundThroughTheSystemsSearch(t *testing.T) {
 		pkg.Deb.Triggers = []artifact.Trigger{{Directive: "activate-noawait", Name: "ldconfig"}}
 	}
 	configured := func() *fixtures.Builder {
-		return withSO(debOf("app-no-path")).File("/etc/ld.so.conf.d/acme.conf", "# ours\n/opt/acme/lib\n").Role(artifact.ConfigNoReplace)
+		return withSO(debOf("app-no-path")).File("/etc/ld.so.conf.d/acme.conf", "# ours\n/opt/acme/lib\n").
+			Role(artifact.ConfigNoReplace)
 	}
 	given(t, configured()).want("error so-missing " + appPath).says("ld.so.cache")
 	given(t, configured().With(ldconfig)).want()
 	given(t, configured().Script(artifact.PostInstall, "ldconfig\n")).want()
 	given(t, debOf("app-no-path").Code("/usr/lib/x86_64-linux-gnu/libgreet.so.1", "elf/libgreet-amd64")).want()
 	given(t, rpmOf("app-no-path").Code("/usr/lib64/libgreet.so.1.0", "elf/libgreet-amd64")).want()
-	given(t, rpmOf("app-no-path").Code("/usr/local/lib/libgreet.so.1", "elf/libgreet-amd64")).want("error so-missing " + appPath)
+	given(t, rpmOf("app-no-path").Code("/usr/local/lib/libgreet.so.1", "elf/libgreet-amd64")).
+		want("error so-missing " + appPath)
 }
 
 func TestELFPluginIsOpenedUnderItsHost(t *testing.T) {
@@ -90,7 +100,8 @@ func TestELFPluginIsOpenedUnderItsHost(t *testing.T) {
 	given(t, withSO(debOf("app-amd64")).Code(pluginPath, "elf/plugin-greet")).want()
 	given(t, withSO(fixtures.Deb()).Code(pluginPath, "elf/plugin-greet").File("/opt/acme/lib/base_library.zip", "")).want()
 	given(t, debOf("host").Code(pluginPath, "elf/plugin-gl")).want("warning so-missing " + pluginPath).says("libGL.so.1")
-	given(t, debOf("host").Code(pluginPath, "elf/plugin-musl")).want("error so-missing " + pluginPath).says("built for musl")
+	given(t, debOf("host").Code(pluginPath, "elf/plugin-musl")).
+		want("error so-missing " + pluginPath).says("built for musl")
 }
 
 func TestRunpathIsNotInherited(t *testing.T) {
@@ -129,16 +140,20 @@ func TestSearchPathThatOthersCanFill(t *testing.T) {
 
 func TestSymbolVersionsOfPromisedSystems(t *testing.T) {
 	tooNew := "error symbol-version " + appPath
-	givenWith(t, promising("debian-11", "ubuntu-22.04"), debOf("glibc-2.34")).want(tooNew).says("needs GLIBC_2.34; Debian 11 has glibc 2.31")
+	givenWith(t, promising("debian-11", "ubuntu-22.04"), debOf("glibc-2.34")).
+		want(tooNew).says("needs GLIBC_2.34; Debian 11 has glibc 2.31")
 	givenWith(t, promising("debian-12", "el-8"), debOf("glibc-2.34").Depends("libc6 >= 2.34")).want()
 	givenWith(t, promising("el-9"), rpmOf("glibc-relr")).want(tooNew).says("GLIBC_ABI_DT_RELR")
 	givenWith(t, promising("el-10"), rpmOf("glibc-relr").Depends("glibc >= 2.36")).want()
-	givenWith(t, promising("el-9"), rpmOf("needs-cxx-3.4.30").Depends("libstdc++")).want(tooNew).says("EL 9 has GLIBCXX_3.4.29")
-	givenWith(t, promising("el-9"), rpmOf("needs-cxx-3.4.30").Code("/opt/acme/lib/libstdc++.so.6", "elf/libstdcxx-3.4.30")).want()
+	givenWith(t, promising("el-9"), rpmOf("needs-cxx-3.4.30").Depends("libstdc++")).
+		want(tooNew).says("EL 9 has GLIBCXX_3.4.29")
+	givenWith(t, promising("el-9"),
+		rpmOf("needs-cxx-3.4.30").Code("/opt/acme/lib/libstdc++.so.6", "elf/libstdcxx-3.4.30")).want()
 }
 
 func TestSymbolVersionsOfShippedLibraries(t *testing.T) {
-	given(t, debOf("app-amd64").Code(soPath, "elf/libgreet-old")).want("error symbol-version " + appPath).says("needs GREET_1")
+	given(t, debOf("app-amd64").Code(soPath, "elf/libgreet-old")).
+		want("error symbol-version " + appPath).says("needs GREET_1")
 	given(t, debOf("app-amd64").Code(soPath, "elf/libgreet-unversioned")).want()
 }
 
@@ -153,13 +168,15 @@ func TestDependencyMustRuleOutAnOldGlibc(t *testing.T) {
 
 func TestPluginThatNeedsAnExecutableStack(t *testing.T) {
 	host := func(plugin string) *fixtures.Builder { return debOf("host").Code(pluginPath, plugin) }
-	givenWith(t, promising("debian-13"), host("elf/plugin-execstack")).want("error exec-stack " + pluginPath).says("Debian 13")
+	givenWith(t, promising("debian-13"), host("elf/plugin-execstack")).
+		want("error exec-stack " + pluginPath).says("Debian 13")
 	givenWith(t, promising("debian-12"), host("elf/plugin-execstack")).want("warning exec-stack " + pluginPath)
 	givenWith(t, promising("debian-13"), host("elf/plugin-amd64")).want()
 }
 
 func TestPagesAndProcessorsOfPromisedSystems(t *testing.T) {
-	givenWith(t, promising("el-8"), rpmOf("small-pages-arm64").Arch(artifact.ARM64)).want("error page-size " + appPath).says("4096")
+	givenWith(t, promising("el-8"), rpmOf("small-pages-arm64").Arch(artifact.ARM64)).
+		want("error page-size " + appPath).says("4096")
 	givenWith(t, promising("el-9"), rpmOf("small-pages-arm64").Arch(artifact.ARM64)).want()
 	givenWith(t, promising("el-8"), rpmOf("plain-arm64").Arch(artifact.ARM64)).want()
 	givenWith(t, promising("el-9"), rpmOf("x86-64-v3")).want("error isa-level " + appPath).says("x86-64-v3")
@@ -176,14 +193,16 @@ func TestPrivateLibcNeedsItsOwnLoader(t *testing.T) {
 
 func TestOldRuntimeHidesTheOneThatDriversNeed(t *testing.T) {
 	const runtime = "/opt/acme/lib/libstdc++.so.6"
-	given(t, debOf("needs-cxx-and-gl").Depends("libgl1").Code(runtime, "elf/libstdcxx-3.4.21")).want("warning runtime-shadow " + runtime)
+	given(t, debOf("needs-cxx-and-gl").Depends("libgl1").Code(runtime, "elf/libstdcxx-3.4.21")).
+		want("warning runtime-shadow " + runtime)
 	given(t, debOf("needs-cxx-and-gl").Depends("libgl1", "libstdc++6")).want()
 	given(t, debOf("needs-cxx-3.4.30").Code(runtime, "elf/libstdcxx-3.4.30")).want()
 }
 
 func TestRPMMustNotAdvertisePrivateLibraries(t *testing.T) {
 	advertising := func(library string) *fixtures.Builder {
-		return fixtures.RPM().Code(library, "elf/libgreet-amd64").Relate(artifact.Provides, "libgreet.so.1()(64bit)", "libgreet.so.1(GREET_1)(64bit)")
+		return fixtures.RPM().Code(library, "elf/libgreet-amd64").
+			Relate(artifact.Provides, "libgreet.so.1()(64bit)", "libgreet.so.1(GREET_1)(64bit)")
 	}
 	given(t, advertising(soPath)).want("warning provides-leak " + soPath)
 	given(t, advertising("/usr/lib64/libgreet.so.1")).want()

@@ -34,7 +34,8 @@ var entryPoints = shared(func(p *pass) (points []entryPoint) {
 	add := func(point entryPoint, args []shelleval.Word, searchPath string) {
 		if !path.IsAbs(point.name) {
 			point.Entry = nil
-		} else if point.Entry = p.Find(point.name); point.Entry != nil && (point.Kind != artifact.Regular || point.Role == artifact.Ghost) {
+		} else if point.Entry = p.Find(point.name); point.Entry != nil &&
+			(point.Kind != artifact.Regular || point.Role == artifact.Ghost) {
 			return
 		}
 		point.inputs, point.searchPath = shippedInputs(p, args), strings.Split(searchPath, ":")

@@ -26,7 +26,8 @@ func withinAny(name string, dirs ...string) bool {
 // machine or a CI runner has.
 func isBuildPath(name string) bool {
 	return path.IsAbs(name) && (system.MacDirOwner(name) == system.BuildMachine || strings.Contains(name, "_placehold") ||
-		withinAny(name, "/work", "/workspace", "/github", "/__w", "/builddir", "/opt/hostedtoolcache", "/var/lib/jenkins", "/nix/store"))
+		withinAny(name, "/work", "/workspace", "/github", "/__w", "/builddir", "/opt/hostedtoolcache",
+			"/var/lib/jenkins", "/nix/store"))
 }
 
 // isSample reports whether a path lies among documents, examples or tests, which no product runs.
@@ -51,7 +52,9 @@ func anyScript(p *pass, test func(*scriptlet.Made) bool) bool {
 
 // isMade reports whether installing may put something at a path that no payload has.
 func isMade(p *pass, name string) bool {
-	return anyScript(p, func(made *scriptlet.Made) bool { return made.Creates(name) || made.Creates(scriptlet.Public(name)) })
+	return anyScript(p, func(made *scriptlet.Made) bool {
+		return made.Creates(name) || made.Creates(scriptlet.Public(name))
+	})
 }
 
 // isAdjusted reports whether installing may change a file's owner or mode.

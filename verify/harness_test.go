@@ -67,7 +67,8 @@ func written(t *testing.T, builder *fixtures.Builder) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(format.Write(t.Context(), out, builder.Artifact(), artifact.WriteOptions{}), out.Close()); err != nil {
+	if err := errors.Join(format.Write(t.Context(), out, builder.Artifact(), artifact.WriteOptions{}),
+		out.Close()); err != nil {
 		t.Fatal(err)
 	}
 	return out.Name()
@@ -131,7 +132,8 @@ func (o outcome) says(phrases ...string) outcome {
 func (o outcome) prose() string {
 	var text strings.Builder
 	for _, f := range o.Findings {
-		fmt.Fprintf(&text, "%s in %s: %s\n\t%s\n\tfix: %s\n", f.Rule, f.Artifact, f.Message, strings.Join(f.Evidence, "\n\t"), f.Fix)
+		fmt.Fprintf(&text, "%s in %s: %s\n\t%s\n\tfix: %s\n", f.Rule, f.Artifact, f.Message,
+			strings.Join(f.Evidence, "\n\t"), f.Fix)
 	}
 	return text.String()
 }

@@ -12,8 +12,9 @@ import (
 
 var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
 	reportDefects(p, artifact.Corrupt, Finding{
-		Message: "The content disagrees with what the package records about it, so it was damaged or changed after the build.",
-		Fix:     "Build the package again, and check whatever copied or edited it.",
+		Message: "The content disagrees with what the package records about it, " +
+			"so it was damaged or changed after the build.",
+		Fix: "Build the package again, and check whatever copied or edited it.",
 	})
 	for _, entry := range p.Entries {
 		switch {
@@ -34,11 +35,13 @@ var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
 				Evidence: []string{entry.Shipped + ": " + entry.Modules.Skipped[0]},
 				Fix:      "Replace the file if it is damaged. If it holds no code, waive it.",
 			})
-		case p.Format == artifact.Dir && entry.Kind == artifact.Regular && inventory.NamedAsPackage(entry.Path) && entry.Modules == nil && !isSample(entry.Path):
+		case p.Format == artifact.Dir && entry.Kind == artifact.Regular && inventory.NamedAsPackage(entry.Path) &&
+			entry.Modules == nil && !isSample(entry.Path):
 			p.reportFile(entry, Finding{
 				Severity: Warning,
-				Message:  "The directory has no package at its top, so it was checked as a payload, and the packages deeper in it were not opened.",
-				Fix:      "To check those packages, name them or the directories that hold them.",
+				Message: "The directory has no package at its top, so it was checked as a payload, " +
+					"and the packages deeper in it were not opened.",
+				Fix: "To check those packages, name them or the directories that hold them.",
 			})
 		}
 	}
@@ -99,7 +102,8 @@ var packageSignature = Rule{ID: "package-signature", Severity: Error, check: fun
 			finding.Message = "The signature does not match the package, which was damaged or changed after it was signed."
 			finding.Fix = "Build and sign the package again, and change nothing afterwards."
 		case len(refusing) > 0 && a.Packages[0].RPM.SignedWithEdDSA:
-			finding.Message = fmt.Sprintf("The package is signed with an Ed25519 key, which the rpm of %s cannot check, so it is refused there.", listed(refusing))
+			finding.Message = fmt.Sprintf("The package is signed with an Ed25519 key, "+
+				"which the rpm of %s cannot check, so it is refused there.", listed(refusing))
 			finding.Fix = "Sign with an RSA key."
 		case len(p.options.Keyring) == 0, status == artifact.Trusted:
 			continue
@@ -109,7 +113,8 @@ var packageSignature = Rule{ID: "package-signature", Severity: Error, check: fun
 		case status == artifact.Unsigned:
 			finding.Message = "The package is not signed, so a machine that checks signatures refuses it."
 		default:
-			finding.Message = "The package is signed, but not by a key in the keyring, so a machine that trusts only those keys refuses it."
+			finding.Message = "The package is signed, but not by a key in the keyring, " +
+				"so a machine that trusts only those keys refuses it."
 		}
 		if a.Signature.Signer != "" {
 			finding.Evidence = append(finding.Evidence, "signed by "+a.Signature.Signer)
@@ -128,7 +133,8 @@ var pathUnsafe = Rule{ID: "path-unsafe", Severity: Error, check: func(p *pass) {
 	})
 	for _, clash := range p.Clashes {
 		p.reportFile(clash, Finding{
-			Message:  "Two of the package's paths are one file once the system's own links are followed, so one overwrites the other.",
+			Message: "Two of the package's paths are one file once the system's own links are followed, " +
+				"so one overwrites the other.",
 			Evidence: []string{fmt.Sprintf("%s and %s are both %s", clash.Shipped, p.Get(clash.Path).Shipped, clash.Path)},
 			Fix:      "Ship only one of the two.",
 		})
@@ -143,12 +149,15 @@ var compressionUnsupported = Rule{ID: "compression-unsupported", Severity: Error
 		for _, stream := range a.Streams {
 			evidence := []string{fmt.Sprintf("%s is compressed with %s", stream.Member, stream.Codec)}
 			if fault := streamFault(p.System, stream); fault != "" {
-				p.report(a, Finding{Message: fault, Evidence: evidence, Fix: "Compress it as one gzip stream, which every system reads."})
+				p.report(a, Finding{
+					Message: fault, Evidence: evidence, Fix: "Compress it as one gzip stream, which every system reads.",
+				})
 			}
 			refusing := systemsWhere(p, func(release system.OSRelease) bool { return !release.Unpacks(stream.Codec) })
 			if len(refusing) > 0 {
 				p.report(a, Finding{
-					Message:  fmt.Sprintf("The package does not install on %s, where %s cannot be unpacked.", listed(refusing), stream.Codec),
+					Message: fmt.Sprintf("The package does not install on %s, where %s cannot be unpacked.",
+						listed(refusing), stream.Codec),
 					Evidence: evidence,
 					Fix:      "Compress it with gzip, or take those systems out of `supports`.",
 				})
@@ -163,7 +172,8 @@ func streamFault(s *system.PackageSystem, stream artifact.Stream) string {
 	case strings.HasPrefix(stream.Member, "control") && slices.Contains(s.Unpacking.RefusedControlCodecs, codec):
 		return fmt.Sprintf("%s refuses the package: it reads no control archive in %s.", s.Manager, codec)
 	case stream.Parts > 1 && slices.Contains(s.Unpacking.FirstStreamOnly, codec):
-		return fmt.Sprintf("The install fails part-way: several %s streams are joined together, and %s reads only the first.", codec, s.Manager)
+		return fmt.Sprintf("The install fails part-way: several %s streams are joined together, "+
+			"and %s reads only the first.", codec, s.Manager)
 	}
 	return ""
 }

@@ -16,7 +16,8 @@ func TestUnreadableCode(t *testing.T) {
 }
 
 func TestPackagesBelowTheTopAreNotCalledClean(t *testing.T) {
-	given(t, fixtures.Tree().File("/debs/acme.deb", "!<arch>\n")).want("warning unreadable /debs/acme.deb").says("not opened")
+	given(t, fixtures.Tree().File("/debs/acme.deb", "!<arch>\n")).
+		want("warning unreadable /debs/acme.deb").says("not opened")
 	given(t, fixtures.Deb().File("/opt/acme/payloads/other.deb", "!<arch>\n")).want()
 }
 
@@ -29,13 +30,17 @@ func TestPackageSignature(t *testing.T) {
 	keyring := Options{Keyring: []byte("keys")}
 	givenWith(t, keyring, signed(artifact.Trusted)).want()
 	givenWith(t, keyring, fixtures.RPM()).want("error package-signature").says("not signed")
-	givenWith(t, keyring, signed(artifact.Untrusted)).want("error package-signature").says("not by a key in the keyring", "ABCD")
+	givenWith(t, keyring, signed(artifact.Untrusted)).
+		want("error package-signature").says("not by a key in the keyring", "ABCD")
 	givenWith(t, keyring, fixtures.Tree().File("/a", "")).want("error package-signature")
 	given(t, signed(artifact.Untrusted)).want()
 	eddsa := func() *fixtures.Builder {
-		return signed(artifact.Untrusted).With(func(_ *artifact.Artifact, pkg *artifact.Package) { pkg.RPM.SignedWithEdDSA = true })
+		return signed(artifact.Untrusted).With(func(_ *artifact.Artifact, pkg *artifact.Package) {
+			pkg.RPM.SignedWithEdDSA = true
+		})
 	}
-	givenWith(t, Options{Policy: Policy{Supports: []string{"el-8"}}}, eddsa()).want("error package-signature").says("EL 8", "RSA")
+	givenWith(t, Options{Policy: Policy{Supports: []string{"el-8"}}}, eddsa()).
+		want("error package-signature").says("EL 8", "RSA")
 	givenWith(t, Options{Policy: Policy{Supports: []string{"el-9"}}}, eddsa()).want()
 	given(t, signed(artifact.Broken)).want("error package-signature").says("does not match")
 }
@@ -46,7 +51,8 @@ func TestPathUnsafe(t *testing.T) {
 	})).want("error path-unsafe ../etc/passwd")
 
 	program := func() *fixtures.Builder { return fixtures.Deb().Exec("/usr/bin/acme", "#!/bin/sh\n") }
-	given(t, program().Link("/bin/acme", "/usr/bin/acme")).want("error path-unsafe /bin/acme").says("/bin/acme and /usr/bin/acme")
+	given(t, program().Link("/bin/acme", "/usr/bin/acme")).
+		want("error path-unsafe /bin/acme").says("/bin/acme and /usr/bin/acme")
 	given(t, program().Link("/bin/acme2", "/usr/bin/acme")).want()
 }
 
@@ -59,7 +65,8 @@ func TestCompressionUnsupported(t *testing.T) {
 	promising := func(systems ...string) Options { return Options{Policy: Policy{Supports: systems}} }
 	const fault = "error compression-unsupported"
 
-	givenWith(t, promising("debian-11", "ubuntu-22.04"), packed(fixtures.Deb(), "data.tar.zst", artifact.Zstd, 1)).want(fault).says("on Debian 11,")
+	givenWith(t, promising("debian-11", "ubuntu-22.04"), packed(fixtures.Deb(), "data.tar.zst", artifact.Zstd, 1)).
+		want(fault).says("on Debian 11,")
 	givenWith(t, promising("debian-12", "el-7"), packed(fixtures.Deb(), "data.tar.zst", artifact.Zstd, 1)).want()
 	givenWith(t, promising("amazonlinux-2"), packed(fixtures.RPM(), "payload", artifact.Zstd, 1)).want(fault)
 

@@ -46,20 +46,23 @@ func judgeShebang(p *pass, script *inventory.Entry, point entryPoint) (finding F
 	// Perl's options, unlike an interpreter's name, may end in a carriage return.
 	case strings.HasSuffix(script.Shebang, "\r") && (len(words) == 1 || path.Base(program) != "perl"):
 		return Finding{
-			Message: "The script has Windows line endings, so the carriage return becomes part of its \"#!\" line and it does not start.",
-			Fix:     "Save it with Unix line endings.",
+			Message: "The script has Windows line endings, " +
+				"so the carriage return becomes part of its \"#!\" line and it does not start.",
+			Fix: "Save it with Unix line endings.",
 		}, true
 	case path.IsAbs(program) && (p.Find(program) != nil || isMade(p, program)):
 		return finding, false
 	case isBuildPath(program) || shippedTail(p, script, program) != nil:
-		finding.Message = fmt.Sprintf("The script's interpreter is %s, a path from the build machine, so it starts nowhere else.", program)
+		finding.Message = fmt.Sprintf(
+			"The script's interpreter is %s, a path from the build machine, so it starts nowhere else.", program)
 		finding.Fix = "Name the installed interpreter. In a bundle, `bundle.relocate: true` does that."
 		// A tree may yet be installed at that path, or be relocated as it is packaged.
 		if !p.System.Installs() && shippedTail(p, script, program) != nil {
 			finding.Severity = Warning
 		}
 		return finding, true
-	case !p.System.Installs(), point.Entry == nil && !isOwnPath(p, script.Package, program), p.System.Base.HasInterpreter(program):
+	case !p.System.Installs(), point.Entry == nil && !isOwnPath(p, script.Package, program),
+		p.System.Base.HasInterpreter(program):
 		return finding, false
 	case !path.IsAbs(program) && p.LookPath(slices.Concat(point.searchPath, inventory.CommandDirs), program) != "":
 		return finding, false
@@ -70,28 +73,35 @@ func judgeShebang(p *pass, script *inventory.Entry, point entryPoint) (finding F
 // interpreterPackages lists how the names of an interpreter's packages start, where not as its own does.
 var interpreterPackages = map[string][]string{
 	"tclsh": {"tcl"}, "wish": {"tk"}, "pwsh": {"powershell"}, "rscript": {"r-base", "R"}, "escript": {"erlang"},
-	"java": {"default-jre", "openjdk"}, "csh": {"tcsh"}, "ksh": {"mksh"}, "runhaskell": {"ghc"}, "init-d-script": {"sysvinit", "init"},
+	"java": {"default-jre", "openjdk"}, "csh": {"tcsh"}, "ksh": {"mksh"}, "runhaskell": {"ghc"},
+	"init-d-script": {"sysvinit", "init"},
 }
 
 func absentInterpreter(p *pass, script *inventory.Entry, program string) (finding Finding, faulty bool) {
 	name, suppliers := path.Base(program), suppliersOf(p, script.Package)
 	stems := append([]string{strings.TrimRight(name, "0123456789.")}, interpreterPackages[strings.ToLower(name)]...)
 	// No package of the system installs into /usr/local, and "python3" brings no "python".
-	fromSystem := !path.IsAbs(program) || withinAny(program, "/bin", "/sbin", "/lib", "/usr") && !withinAny(program, "/usr/local")
+	fromSystem := !path.IsAbs(program) ||
+		withinAny(program, "/bin", "/sbin", "/lib", "/usr") && !withinAny(program, "/usr/local")
 	declared := suppliers.any(func(dependency supplier) bool {
-		named := slices.ContainsFunc(stems, func(stem string) bool { return strings.HasPrefix(strings.TrimPrefix(dependency.Name, "lib"), stem) })
+		named := slices.ContainsFunc(stems, func(stem string) bool {
+			return strings.HasPrefix(strings.TrimPrefix(dependency.Name, "lib"), stem)
+		})
 		named = named && (name != "python" && name != "python2" || !strings.HasPrefix(dependency.Name, "python3"))
-		return named && fromSystem || path.IsAbs(dependency.Name) && (dependency.Name == program || fromSystem && path.Base(dependency.Name) == name)
+		return named && fromSystem || path.IsAbs(dependency.Name) &&
+			(dependency.Name == program || fromSystem && path.Base(dependency.Name) == name)
 	})
 	if declared || suppliers.hasSiblingPackage() {
 		return finding, false
 	}
-	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and not part of the base system, so it does not start on a minimal machine.", program)
+	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and "+
+		"not part of the base system, so it does not start on a minimal machine.", program)
 	finding.Fix = "Depend on the interpreter's package, or name one that you ship."
 	switch {
 	case p.OS == artifact.Darwin && name == "python3" && fromSystem:
 		finding.Severity = Warning
-		finding.Message = "On a Mac without the developer tools, python3 is only a stub that offers to install them, so the script does not start."
+		finding.Message = "On a Mac without the developer tools, " +
+			"python3 is only a stub that offers to install them, so the script does not start."
 		finding.Fix = "Ship a Python, and name it."
 	case !p.System.Relations.Supported:
 		finding.Fix = "Name an interpreter that you ship."

@@ -42,15 +42,18 @@ func TestScriptsThatNothingRuns(t *testing.T) {
 	given(t, fixtures.Deb().Exec("/opt/acme/bin/pip", built)).want("error interpreter-missing /opt/acme/bin/pip")
 	given(t, fixtures.Deb().Exec("/opt/acme/lib/tool.py", built)).want("warning interpreter-missing /opt/acme/lib/tool.py")
 	given(t, fixtures.Deb().File("/opt/acme/lib/tool.py", built).Exec("/opt/acme/examples/a", built).
-		Exec("/opt/acme/lib/cgi.py", "#! /usr/local/bin/python\n").Exec("/opt/acme/bin/c_rehash", "#!/usr/bin/env tclsh\n")).want()
+		Exec("/opt/acme/lib/cgi.py", "#! /usr/local/bin/python\n").
+		Exec("/opt/acme/bin/c_rehash", "#!/usr/bin/env tclsh\n")).want()
 
 	tree := fixtures.Tree().Binary("/bin/python3", fixtures.Binary("elf/static-amd64"))
-	given(t, tree.Exec("/bin/pip", "#!/opt/env/bin/python3\n").Exec("/bin/b", "#!/usr/bin/ruby\n")).want("warning interpreter-missing /bin/pip")
+	given(t, tree.Exec("/bin/pip", "#!/opt/env/bin/python3\n").Exec("/bin/b", "#!/usr/bin/ruby\n")).
+		want("warning interpreter-missing /bin/pip")
 }
 
 func TestBuildPath(t *testing.T) {
 	file := func(name, text string) *fixtures.Builder { return fixtures.Deb().File("/opt/acme/"+name, text) }
-	given(t, file("pyvenv.cfg", "home = /opt/hostedtoolcache/Python/3.11.9/x64/bin\r\n")).want("warning build-path /opt/acme/pyvenv.cfg")
+	given(t, file("pyvenv.cfg", "home = /opt/hostedtoolcache/Python/3.11.9/x64/bin\r\n")).
+		want("warning build-path /opt/acme/pyvenv.cfg")
 	given(t, file("pyvenv.cfg", "home = /usr/bin\ncommand = /usr/bin/python3 -m venv /home/ci/env\n")).want()
 	given(t, file("a.pth", "# editable\n/home/ci/src\n")).want("warning build-path /opt/acme/a.pth").says("/home/ci/src")
 	given(t, file("a.pth", "# /home/ci/src\n../src\n")).want()
@@ -58,13 +61,16 @@ func TestBuildPath(t *testing.T) {
 	wrapper := func(body string) *fixtures.Builder {
 		return fixtures.Deb().Exec("/usr/bin/acme", "#!/bin/sh\n"+body+"\n")
 	}
-	given(t, wrapper(`top=/home/ci/out; exec "$top/acme"`)).want("warning build-path /usr/bin/acme").says("/home/ci/out/acme")
+	given(t, wrapper(`top=/home/ci/out; exec "$top/acme"`)).
+		want("warning build-path /usr/bin/acme").says("/home/ci/out/acme")
 	given(t, wrapper("# built in /home/ci/out\nif [ -x /home/ci/out/acme ]; then exec /home/ci/out/acme; fi")).want()
 
 	crypto := func(b *fixtures.Builder, dir string) *fixtures.Builder {
-		return b.Binary("/opt/acme/lib/libcrypto.so.3", append(fixtures.Binary("elf/libgreet-amd64"), "OPENSSLDIR: \""+dir+"\"\x00"...))
+		return b.Binary("/opt/acme/lib/libcrypto.so.3",
+			append(fixtures.Binary("elf/libgreet-amd64"), "OPENSSLDIR: \""+dir+"\"\x00"...))
 	}
-	given(t, crypto(fixtures.Deb(), "/tmp/env/ssl")).want("warning build-path /opt/acme/lib/libcrypto.so.3").says("/tmp/env/ssl")
+	given(t, crypto(fixtures.Deb(), "/tmp/env/ssl")).
+		want("warning build-path /opt/acme/lib/libcrypto.so.3").says("/tmp/env/ssl")
 	given(t, crypto(fixtures.Deb(), "/etc/ssl")).want()
 	given(t, crypto(wrapper("export SSL_CERT_FILE=/opt/acme/cert.pem\nexec sleep 1"), "/tmp/env/ssl")).want()
 }

@@ -38,7 +38,8 @@ func leadsToShippedLink(p *pass, link *inventory.Entry) bool {
 		dir = path.Dir(link.Path) + "/" + dir
 	}
 	next := p.Get(path.Join(p.Resolve(dir).Path, name))
-	return next != nil && next.Kind == artifact.Symlink && next.Package != nil && !next.Scripted && next.Role != artifact.Ghost
+	return next != nil && next.Kind == artifact.Symlink && next.Package != nil && !next.Scripted &&
+		next.Role != artifact.Ghost
 }
 
 func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Finding, faulty bool) {
@@ -55,7 +56,8 @@ func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Findi
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
 		finding.Fix = "Ship the target, or correct or drop the link."
 		// The admin may supply what is in /etc, and a tree's unknown dependencies what is in /usr.
-		doubtful = doubtful || p.Made(link.Package).Opaque || withinAny(target, "/etc") || unpackaged && withinAny(target, "/usr", "/var")
+		doubtful = doubtful || p.Made(link.Package).Opaque || withinAny(target, "/etc") ||
+			unpackaged && withinAny(target, "/usr", "/var")
 	case built:
 		finding.Message = "The link points into the build machine's files, so it dangles on every other machine."
 		finding.Fix = "Make the link relative, or ship the file in its place."
@@ -63,7 +65,8 @@ func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Findi
 	case targetMayExist(p, link, target):
 		return finding, false
 	default:
-		finding.Message = "The link points at something that is neither shipped nor brought by a dependency, so it dangles unless the machine happens to have it."
+		finding.Message = "The link points at something that is neither shipped nor brought by a dependency, " +
+			"so it dangles unless the machine happens to have it."
 		finding.Fix = "Ship the target, or depend on the package that has it."
 		doubtful = true
 	}
@@ -81,8 +84,10 @@ var systemTargets = []string{
 
 // targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
 func targetMayExist(p *pass, link *inventory.Entry, target string) bool {
-	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() || !p.System.Installs() && path.IsAbs(link.LinkTarget)
-	return withinAny(target, systemTargets...) || isSystemFile(p, target) || suppliersOf(p, link.Package).hasSiblingPackage() ||
+	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() ||
+		!p.System.Installs() && path.IsAbs(link.LinkTarget)
+	return withinAny(target, systemTargets...) || isSystemFile(p, target) ||
+		suppliersOf(p, link.Package).hasSiblingPackage() ||
 		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 

@@ -43,7 +43,8 @@ func TestSymlinkInATree(t *testing.T) {
 
 func TestSymlinkThroughABundlesCurrent(t *testing.T) {
 	bundle := func(target string) *fixtures.Builder {
-		return fixtures.RPM().Dir("/opt/acme/dist/1.0-1/.pkgtool").File("/opt/acme/dist/1.0-1/share/a", "").Link("/usr/share/acme", target)
+		return fixtures.RPM().Dir("/opt/acme/dist/1.0-1/.pkgtool").File("/opt/acme/dist/1.0-1/share/a", "").
+			Link("/usr/share/acme", target)
 	}
 	given(t, bundle("/opt/acme/current/share/a")).want()
 	given(t, bundle("/opt/acme/current/share/b")).want("error symlink-broken /usr/share/acme")
@@ -54,7 +55,8 @@ func TestCaseCollision(t *testing.T) {
 		want("error case-collision /opt/acme/README /opt/acme/readme")
 	given(t, fixtures.Pkg().File("/opt/acme/caf\u00e9", "").File("/opt/acme/CAFE\u0301", "")).
 		want("error case-collision /opt/acme/CAFE\u0301 /opt/acme/caf\u00e9")
-	given(t, fixtures.Pkg().File("/opt/acme/Lib/a", "").File("/opt/acme/lib/a", "")).want("error case-collision /opt/acme/Lib/a /opt/acme/lib/a")
+	given(t, fixtures.Pkg().File("/opt/acme/Lib/a", "").File("/opt/acme/lib/a", "")).
+		want("error case-collision /opt/acme/Lib/a /opt/acme/lib/a")
 	given(t, fixtures.Pkg().File("/opt/acme/Lib/a", "").File("/opt/acme/lib/b", "").Link("/opt/acme/c", "LIB/B")).want()
 	given(t, fixtures.Deb().File("/opt/acme/README", "").File("/opt/acme/readme", "")).want()
 }

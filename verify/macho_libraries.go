@@ -63,13 +63,16 @@ var dylibHost = Rule{ID: "dylib-host", Severity: Error, OS: artifact.Darwin, che
 		}
 		host := hostAttempt(link).Path
 		finding := Finding{
-			Message:  fmt.Sprintf("This loads %s, which exists only on Macs with %s. On any other it fails to load.", host, system.MacDirOwner(host)),
+			Message: fmt.Sprintf("This loads %s, which exists only on Macs with %s. On any other it fails to load.",
+				host, system.MacDirOwner(host)),
 			Evidence: searchEvidence(u, link),
-			Fix:      fmt.Sprintf("Ship %s in the bundle and set `bundle.relocate: true`, or link it statically.", path.Base(host)),
+			Fix: fmt.Sprintf("Ship %s in the bundle and set `bundle.relocate: true`, or link it statically.",
+				path.Base(host)),
 		}
 		if link.Weak {
 			finding.Severity = Warning
-			finding.Message = fmt.Sprintf("This loads %s if the Mac has it, from %s, so it behaves differently from one Mac to the next.", host, system.MacDirOwner(host))
+			finding.Message = fmt.Sprintf("This loads %s if the Mac has it, from %s, "+
+				"so it behaves differently from one Mac to the next.", host, system.MacDirOwner(host))
 		}
 		p.reportCode(u.entry, finding)
 	}
@@ -82,14 +85,16 @@ var dylibArch = Rule{ID: "dylib-arch", Severity: Error, OS: artifact.Darwin, che
 		}
 		library := nativeCode(p).Entry(link.Attempt(dynlink.WrongArch).File)
 		finding := Finding{
-			Message: fmt.Sprintf("This library has only %s code, so the %s code that needs it fails to load: one process cannot mix architectures.",
+			Message: fmt.Sprintf("This library has only %s code, so the %s code that needs it fails to load: "+
+				"one process cannot mix architectures.",
 				listed(library.Object.Archs()), p.Arch),
 			Evidence: []string{fmt.Sprintf("%s needs %s", u.entry.Shipped, link.Name)},
 			Fix:      fmt.Sprintf("Ship the library with a slice for %s too.", p.Arch),
 		}
 		if link.Weak {
 			finding.Severity = Warning
-			finding.Message = fmt.Sprintf("This library has only %s code, so the %s code that links it weakly runs without it.", listed(library.Object.Archs()), p.Arch)
+			finding.Message = fmt.Sprintf("This library has only %s code, "+
+				"so the %s code that links it weakly runs without it.", listed(library.Object.Archs()), p.Arch)
 		}
 		p.reportCode(library, finding)
 	}
@@ -99,7 +104,8 @@ var dylibTrap = Rule{ID: "dylib-trap", Severity: Error, OS: artifact.Darwin, che
 	for u, link := range p.links() {
 		if diagnoseDylib(p, link) == dylibIsTrap {
 			p.reportCode(u.entry, Finding{
-				Message:  fmt.Sprintf("This links %s, which since macOS 10.15 does nothing but abort the program that loads it.", link.Name),
+				Message: fmt.Sprintf("This links %s, "+
+					"which since macOS 10.15 does nothing but abort the program that loads it.", link.Name),
 				Evidence: []string{u.entry.Shipped + " has a load command for it"},
 				Fix:      "Ship your own OpenSSL, and link against that.",
 			})
@@ -115,7 +121,8 @@ var dylibTrap = Rule{ID: "dylib-trap", Severity: Error, OS: artifact.Darwin, che
 			}
 			p.reportFile(entry, Finding{
 				Severity: Warning,
-				Message:  "This asks ctypes' find_library for OpenSSL. On macOS the answer is the system's unversioned library, which aborts the program that loads it.",
+				Message: "This asks ctypes' find_library for OpenSSL. " +
+					"On macOS the answer is the system's unversioned library, which aborts the program that loads it.",
 				Evidence: []string{strings.TrimSuffix(entry.Shipped+": "+member, ": ")},
 				Fix:      "Ship your own OpenSSL, and load it by its full path.",
 			})
@@ -128,7 +135,8 @@ var dylibMissing = Rule{ID: "dylib-missing", Severity: Error, OS: artifact.Darwi
 		if found := link.Attempt(dynlink.Found); found != nil && found.Folded {
 			p.reportCode(u.entry, Finding{
 				Severity: Warning,
-				Message:  fmt.Sprintf("%s is found only by ignoring case, so this fails to load from a case-sensitive volume.", link.Name),
+				Message: fmt.Sprintf("%s is found only by ignoring case, "+
+					"so this fails to load from a case-sensitive volume.", link.Name),
 				Evidence: []string{found.Path + " ships as " + found.File.Path},
 				Fix:      "Spell the file's name as the load command does.",
 			})
@@ -154,7 +162,9 @@ func absentDylib(p *pass, u use, link *dynlink.Link) (Finding, bool) {
 		finding.Evidence = append(finding.Evidence, "it ships as "+elsewhere[0].Shipped)
 		finding.Fix = "Make the load command or an rpath lead to the shipped file; `bundle.relocate: true` does that."
 	}
-	ownSearch := slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool { return a.Outcome == dynlink.Absent && dynlink.Anchored(a.Entry) })
+	ownSearch := slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool {
+		return a.Outcome == dynlink.Absent && dynlink.Anchored(a.Entry)
+	})
 	chainDependent := u.run.Plugin && !path.IsAbs(link.Name) && !strings.HasPrefix(link.Name, "@loader_path")
 	common, _ := system.CommonLibrary(leaf)
 	switch reason := system.WhyLacking(link.Name); {
@@ -169,7 +179,8 @@ func absentDylib(p *pass, u use, link *dynlink.Link) (Finding, bool) {
 		return finding, false
 	case chainDependent && (loadedEarlier(p, elsewhere) || !u.run.HostKnown && (len(elsewhere) > 0 || !ownSearch)):
 		finding.Severity = Warning
-		finding.Message = fmt.Sprintf("This loads only if the program that opens it has already loaded %s, or has an rpath to it.", link.Name)
+		finding.Message = fmt.Sprintf(
+			"This loads only if the program that opens it has already loaded %s, or has an rpath to it.", link.Name)
 	}
 	return finding, true
 }

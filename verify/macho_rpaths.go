@@ -33,7 +33,8 @@ var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin,
 			owner := nativeCode(p).Entry(attempt.Owner.File)
 			reported[rpath{owner, attempt.Entry}] = true
 			p.reportCode(owner, Finding{
-				Message:  fmt.Sprintf("The rpath %q is searched before the shipped libraries, so a Mac that has one of the same name there loads that instead.", attempt.Entry),
+				Message: fmt.Sprintf("The rpath %q is searched before the shipped libraries, "+
+					"so a Mac that has one of the same name there loads that instead.", attempt.Entry),
 				Evidence: []string{fmt.Sprintf("%s is tried before %s", attempt.Path, link.To.File.Path)},
 				Fix:      "Remove that rpath; `bundle.relocate: true` does.",
 			})
@@ -44,7 +45,8 @@ var rpathShadow = Rule{ID: "rpath-shadow", Severity: Error, OS: artifact.Darwin,
 			if isForeignRPath(dir, entry.Path) && !reported[rpath{entry, dir}] && !shipsLibrariesIn(p, dir) {
 				p.reportCode(entry, Finding{
 					Severity: Warning,
-					Message:  "An rpath lies outside the package. It hides no shipped library today, but dyld looks there for any that it has not found.",
+					Message: "An rpath lies outside the package. It hides no shipped library today, " +
+						"but dyld looks there for any that it has not found.",
 					Evidence: []string{fmt.Sprintf("%s has the rpath %q", entry.Shipped, dir)},
 					Fix:      "Remove that rpath; `bundle.relocate: true` does.",
 				})
@@ -77,7 +79,8 @@ func isForeignRPath(dir, owner string) bool {
 // directory as a file, such as /opt/acme or /usr/local/acme.
 func sharesPrefix(dir, file string) bool {
 	depth := 2
-	if slices.ContainsFunc([]string{"/usr", "/Library", "/var", "/private"}, func(shared string) bool { return artifact.Within(shared, file) }) {
+	if slices.ContainsFunc([]string{"/usr", "/Library", "/var", "/private"},
+		func(shared string) bool { return artifact.Within(shared, file) }) {
 		depth = 3
 	}
 	return loadgraph.SharedDepth(path.Clean(dir)+"/", file) >= depth
@@ -86,18 +89,22 @@ func sharesPrefix(dir, file string) bool {
 func shipsLibrariesIn(p *pass, dir string) bool {
 	resolved := p.Resolve(dir)
 	return path.IsAbs(dir) && resolved.File != nil &&
-		slices.ContainsFunc(nativeCode(p).Native, func(entry *inventory.Entry) bool { return artifact.Within(resolved.Path, entry.Path) })
+		slices.ContainsFunc(nativeCode(p).Native, func(entry *inventory.Entry) bool {
+			return artifact.Within(resolved.Path, entry.Path)
+		})
 }
 
 var installNameClash = Rule{ID: "install-name-clash", Severity: Warning, OS: artifact.Darwin, check: func(p *pass) {
 	clash := func(name string, first, second *artifact.File) {
 		a, b := nativeCode(p).Entry(first), nativeCode(p).Entry(second)
-		if uuid := a.Object.Image(p.Arch).MachO.UUID; a.Object == b.Object || uuid != [16]byte{} && uuid == b.Object.Image(p.Arch).MachO.UUID {
+		if uuid := a.Object.Image(p.Arch).MachO.UUID; a.Object == b.Object ||
+			uuid != [16]byte{} && uuid == b.Object.Image(p.Arch).MachO.UUID {
 			return
 		}
 		p.reportCode(a, Finding{
-			Paths:    []string{b.Shipped},
-			Message:  fmt.Sprintf("These different libraries both answer to %s in one process, so whichever loads first is used in place of the other.", name),
+			Paths: []string{b.Shipped},
+			Message: fmt.Sprintf("These different libraries both answer to %s in one process, "+
+				"so whichever loads first is used in place of the other.", name),
 			Evidence: []string{a.Shipped + " can hide " + b.Shipped},
 			Fix:      "Ship one copy, or give each its own install name.",
 		})
@@ -112,7 +119,8 @@ var installNameClash = Rule{ID: "install-name-clash", Severity: Warning, OS: art
 			clash(link.Name, link.To.File, link.Overlooked.File)
 		}
 		// Each plugin is simulated alone, but one host may open them all.
-		if key := (request{u.run.Main, link.Name}); u.run.HostKnown && link.To != nil && link.To.Code.MachO.InstallName == link.Name && !dynlink.Anchored(link.Name) {
+		if key := (request{u.run.Main, link.Name}); u.run.HostKnown && link.To != nil &&
+			link.To.Code.MachO.InstallName == link.Name && !dynlink.Anchored(link.Name) {
 			if opened[key] == nil {
 				opened[key] = link.To.File
 			}

@@ -12,7 +12,8 @@ import (
 )
 
 var signatureInvalid = Rule{ID: "signature-invalid", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
-	const fix = "Sign it after the last edit. `bundle.relocate: true` signs it ad hoc, as does `codesign --force --sign -`."
+	const fix = "Sign it after the last edit. `bundle.relocate: true` signs it ad hoc, " +
+		"as does `codesign --force --sign -`."
 	for entry, image := range p.loadedCode() {
 		switch signature := image.MachO.Signature; {
 		case signature == nil && p.Arch == artifact.ARM64:
@@ -42,13 +43,17 @@ var libraryValidation = Rule{ID: "library-validation", Severity: Error, OS: arti
 			continue
 		}
 		program, library := u.run.Main.Code.MachO.Signature, u.image.Code.MachO.Signature
-		if !validatesLibraries(u.run.Main) || library != nil && program.Team != "" && library.Team == program.Team && !library.AdHoc {
+		if !validatesLibraries(u.run.Main) ||
+			library != nil && program.Team != "" && library.Team == program.Team && !library.AdHoc {
 			continue
 		}
 		p.reportCode(u.entry, Finding{
-			Message:  "A hardened program loads this, but only code signed by the program's own team may join its process, so the load fails.",
-			Evidence: []string{fmt.Sprintf("%s is %s; %s is %s", u.entry.Shipped, signedBy(library), u.run.Main.File.Path, signedBy(program))},
-			Fix:      "Sign both with one Developer ID, or give the program the entitlement " + entitlementAnyLibrary + ".",
+			Message: "A hardened program loads this, " +
+				"but only code signed by the program's own team may join its process, so the load fails.",
+			Evidence: []string{
+				fmt.Sprintf("%s is %s; %s is %s", u.entry.Shipped, signedBy(library), u.run.Main.File.Path, signedBy(program)),
+			},
+			Fix: "Sign both with one Developer ID, or give the program the entitlement " + entitlementAnyLibrary + ".",
 		})
 	}
 }}

@@ -29,7 +29,9 @@ var loadDuplicate = Rule{ID: "load-duplicate", Severity: Error, OS: artifact.Dar
 				Fix:      "Remove the second one; `bundle.relocate: true` does.",
 			})
 		}
-		finding := Finding{Message: "The same library is linked twice, which dyld refuses in code built with the macOS 15 SDK or later."}
+		finding := Finding{
+			Message: "The same library is linked twice, which dyld refuses in code built with the macOS 15 SDK or later.",
+		}
 		names := repeated(loadgraph.Needs(image))
 		if image.MachO.SDK < sdkRejectsDuplicateDylibs {
 			// Older linkers name a library once to load it and again to re-export it.
@@ -73,8 +75,9 @@ var machoRejected = Rule{ID: "macho-rejected", Severity: Error, OS: artifact.Dar
 		evidence := []string{fmt.Sprintf("%s was built with SDK %s", entry.Shipped, slice.SDK)}
 		if slice.Dynamic && slice.UUID == [16]byte{} && slice.SDK >= uuidFrom {
 			p.reportCode(entry, Finding{
-				Message: "This has no LC_UUID, which current macOS demands of code built with so recent an SDK.", Evidence: evidence,
-				Fix: "Link without -no_uuid. For Go code, use Go 1.24 or later.",
+				Message:  "This has no LC_UUID, which current macOS demands of code built with so recent an SDK.",
+				Evidence: evidence,
+				Fix:      "Link without -no_uuid. For Go code, use Go 1.24 or later.",
 			})
 		}
 		if slice.Dynamic && len(slice.Dylibs) == 0 && slice.SDK >= sdkRejectsNoDylibs {
@@ -87,7 +90,8 @@ var machoRejected = Rule{ID: "macho-rejected", Severity: Error, OS: artifact.Dar
 }}
 
 func isOtherApplePlatform(p *pass, foreign loadgraph.ForeignCode) bool {
-	return p.OS == artifact.Darwin && foreign.System != "" && foreign.Object.Format == objfile.FormatMachO && foreign.Need != loadgraph.Spare
+	return p.OS == artifact.Darwin && foreign.System != "" && foreign.Object.Format == objfile.FormatMachO &&
+		foreign.Need != loadgraph.Spare
 }
 
 var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Darwin, check: func(p *pass) {
@@ -104,7 +108,8 @@ var machoPlatform = Rule{ID: "macho-platform", Severity: Error, OS: artifact.Dar
 			continue
 		}
 		finding := Finding{
-			Message:  fmt.Sprintf("This is built for %s, and macOS will not load it although the processor is the same.", foreign.System),
+			Message: fmt.Sprintf(
+				"This is built for %s, and macOS will not load it although the processor is the same.", foreign.System),
 			Evidence: []string{foreign.Shipped + " names that platform in its load commands"},
 			Fix:      "Ship the macOS build in its place.",
 		}
@@ -157,13 +162,15 @@ var macOSTooOld = Rule{ID: "macos-too-old", Severity: Error, OS: artifact.Darwin
 		}
 	}
 	for entry, image := range p.loadedCode() {
-		floors := slices.DeleteFunc([]system.Version{promised, installerFloor(entry.Package.Artifact)}, func(v system.Version) bool { return v == 0 })
+		floors := slices.DeleteFunc([]system.Version{promised, installerFloor(entry.Package.Artifact)},
+			func(v system.Version) bool { return v == 0 })
 		if len(floors) == 0 || !image.MachO.ForMacOS() {
 			continue
 		}
 		if floor := onThisMachine(p, slices.Min(floors)); image.MachO.MinOS > floor {
 			p.reportCode(entry, Finding{
-				Message:  fmt.Sprintf("This is built for a newer macOS than %s, which the package admits. There it is refused, or lacks system symbols.", floor),
+				Message: fmt.Sprintf("This is built for a newer macOS than %s, which the package admits. "+
+					"There it is refused, or lacks system symbols.", floor),
 				Evidence: []string{fmt.Sprintf("%s needs macOS %s", entry.Shipped, image.MachO.MinOS)},
 				Fix:      fmt.Sprintf("Build it with MACOSX_DEPLOYMENT_TARGET=%s, or raise the oldest macOS in `supports`.", floor),
 			})

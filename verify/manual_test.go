@@ -16,7 +16,8 @@ func rulesPage() string {
 
 <!-- Generated from verify/pages by "go test ./verify -run RulesPage -update". -->
 
-Each rule names a failure that a user would meet on a system that the package promises to serve. ` + "`pkgtool explain RULE`" + ` prints
+Each rule names a failure that a user would meet on a system that the package promises to serve. ` +
+		"`pkgtool explain RULE`" + ` prints
 the same text as this page. The severity shown is the usual one; a rule lowers it where it cannot be sure.
 [verify.md](verify.md) tells how to run the rules and how to waive a finding.
 `)

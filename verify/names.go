@@ -28,8 +28,9 @@ var caseCollision = Rule{ID: "case-collision", Severity: Error, OS: artifact.Dar
 			continue
 		}
 		p.reportFile(entry, Finding{
-			Paths:    []string{first.Shipped},
-			Message:  "These paths differ only in case or in how an accent is encoded. A Mac's default file system takes them for one, so one overwrites the other.",
+			Paths: []string{first.Shipped},
+			Message: "These paths differ only in case or in how an accent is encoded. " +
+				"A Mac's default file system takes them for one, so one overwrites the other.",
 			Evidence: []string{first.Shipped + " and " + entry.Shipped},
 			Fix:      "Rename one of each pair, or leave it out.",
 		})

@@ -44,17 +44,21 @@ func foreignCodeFinding(p *pass, foreign loadgraph.ForeignCode) Finding {
 	switch {
 	case foreign.Need == loadgraph.Spare:
 		finding.Severity, finding.Fix = Note, ""
-		finding.Message = "This code is for other machines. It looks like test data, firmware or one of several builds, so it is not checked further."
+		finding.Message = "This code is for other machines. It looks like test data, " +
+			"firmware or one of several builds, so it is not checked further."
 	case foreign.Need == loadgraph.Doubtful:
 		finding.Severity = Warning
-		finding.Message = fmt.Sprintf("This code is for %s, and no build of it for %s ships. Whatever loads it will fail.", foreign.System, p.OS)
+		finding.Message = fmt.Sprintf(
+			"This code is for %s, and no build of it for %s ships. Whatever loads it will fail.", foreign.System, p.OS)
 	case foreign.System != "":
-		finding.Message = fmt.Sprintf("This code is for %s, so it cannot run on the %s machines that install it.", foreign.System, p.OS)
+		finding.Message = fmt.Sprintf("This code is for %s, so it cannot run on the %s machines that install it.",
+			foreign.System, p.OS)
 	case p.OS == artifact.Darwin && p.Arch == artifact.ARM64:
 		finding.Message = "This has no arm64 code, yet it is meant for Apple silicon. There it runs only under Rosetta, " +
 			"which is not preinstalled, and cannot share a process with any arm64 library."
 	default:
-		finding.Message = fmt.Sprintf("This has no %s code, so it cannot run on the %s machines that it is meant for.", p.Arch, p.Arch)
+		finding.Message = fmt.Sprintf("This has no %s code, so it cannot run on the %s machines that it is meant for.",
+			p.Arch, p.Arch)
 	}
 	return finding
 }
@@ -65,7 +69,8 @@ func soughtForeignCode(p *pass) map[*inventory.Entry]bool {
 	sought := map[*inventory.Entry]bool{}
 	for u, link := range p.links() {
 		attempt := link.Attempt(dynlink.WrongArch)
-		if link.Missing() && attempt != nil && (p.Loader() == system.Dyld || !system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
+		if link.Missing() && attempt != nil && (p.Loader() == system.Dyld ||
+			!system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
 			sought[nativeCode(p).Entry(attempt.File)] = true
 		}
 	}
@@ -85,13 +90,16 @@ func allProgramsFit(p *pass) bool {
 func reportNativeInNeutral(p *pass) {
 	for entry, need := range nativeCode(p).InNeutralPackages() {
 		finding := Finding{
-			Message:  "The package claims to suit every architecture, but this code runs on only one.",
-			Evidence: []string{fmt.Sprintf("%s is %s code for %s", entry.Shipped, entry.Object.Format, listed(entry.Object.Archs()))},
-			Fix:      "Build one package for each architecture, or leave the native code out.",
+			Message: "The package claims to suit every architecture, but this code runs on only one.",
+			Evidence: []string{
+				fmt.Sprintf("%s is %s code for %s", entry.Shipped, entry.Object.Format, listed(entry.Object.Archs())),
+			},
+			Fix: "Build one package for each architecture, or leave the native code out.",
 		}
 		if need != loadgraph.Needed {
 			finding.Severity, finding.Fix = Note, ""
-			finding.Message = "The package claims to suit every architecture. This code looks like test data, firmware or one of several builds, so it is not checked further."
+			finding.Message = "The package claims to suit every architecture. This code looks like test data, " +
+				"firmware or one of several builds, so it is not checked further."
 		}
 		p.reportFile(entry, finding)
 	}
@@ -110,14 +118,16 @@ func reportUncovered(p *pass) {
 		}
 	}
 	// With neither a claim nor code, a pkg suits any Mac.
-	neutral := slices.Contains(served, artifact.All) || p.System.HasComponents && len(declaredHosts(p.Artifacts[0])) == 0 && !hasCode(p)
+	neutral := slices.Contains(served, artifact.All) ||
+		p.System.HasComponents && len(declaredHosts(p.Artifacts[0])) == 0 && !hasCode(p)
 	for _, arch := range p.options.Arch {
 		if p.View == views[0] && !neutral && !slices.Contains(served, arch) {
 			p.report(p.Artifacts[0], Finding{
 				Arch:     arch,
 				Message:  fmt.Sprintf("No %s of the release is for %s, so those machines have nothing to install.", p.Format, arch),
 				Evidence: []string{fmt.Sprintf("the %s files are for %s", p.Format, listed(served))},
-				Fix:      fmt.Sprintf("Build the %s package and verify it together with the others, or take %s out of --arch.", arch, arch),
+				Fix: fmt.Sprintf("Build the %s package and verify it together with the others, "+
+					"or take %s out of --arch.", arch, arch),
 			})
 		}
 	}
@@ -144,8 +154,9 @@ var dlopenMissing = Rule{ID: "dlopen-missing", Severity: Error, check: func(p *p
 	for _, name := range requiredLibraries(p) {
 		if fault := unloadable(p, name); fault != "" {
 			finding := Finding{
-				Paths:    []string{name},
-				Message:  "The policy says that this library is loaded by name at run time, but " + fault + ". The program will fail, or load some other copy from the host.",
+				Paths: []string{name},
+				Message: "The policy says that this library is loaded by name at run time, but " + fault +
+					". The program will fail, or load some other copy from the host.",
 				Evidence: []string{"verify.require names " + name},
 				Fix:      "Ship a loadable library under exactly that name, for every architecture.",
 			}

@@ -43,7 +43,9 @@ func (f systemFits) add(p *pass) {
 }
 
 func (f systemFits) addLinux(p *pass) {
-	releases := slices.DeleteFunc(system.OSReleases(), func(release system.OSRelease) bool { return release.System.OS.Name != artifact.Linux })
+	releases := slices.DeleteFunc(system.OSReleases(), func(release system.OSRelease) bool {
+		return release.System.OS.Name != artifact.Linux
+	})
 	exclude := func(a *inventory.Artifact, fails func(system.OSRelease) bool) {
 		for _, release := range releases {
 			if !f[a].unfit[release.Name] && fails(release) {

@@ -46,8 +46,10 @@ func loadedEarlier(p *pass, libraries []*inventory.Entry) bool {
 // looksBeyondInput reports whether a search leads to the surroundings of a tree
 // or of a binary, which were not given.
 func looksBeyondInput(p *pass, link *dynlink.Link) bool {
-	anchored := strings.HasPrefix(link.Name, "@") || slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool { return dynlink.Anchored(a.Entry) })
-	return p.Format == artifact.Binary && anchored || link.Attempt(dynlink.Outside) != nil && link.From.Code.Kind != objfile.Executable
+	anchored := strings.HasPrefix(link.Name, "@") ||
+		slices.ContainsFunc(link.Tried, func(a dynlink.Attempt) bool { return dynlink.Anchored(a.Entry) })
+	return p.Format == artifact.Binary && anchored ||
+		link.Attempt(dynlink.Outside) != nil && link.From.Code.Kind != objfile.Executable
 }
 
 func beyondInput(p *pass, u use, link *dynlink.Link) Finding {
@@ -67,7 +69,8 @@ func beyondInput(p *pass, u use, link *dynlink.Link) Finding {
 // path that a loader tried to lead to one of the shipped libraries.
 func assumedPrefix(p *pass, link *dynlink.Link, shipped []*inventory.Entry) string {
 	for _, attempt := range link.Tried {
-		if p.System.Installs() || attempt.Outcome != dynlink.Absent || dynlink.Anchored(attempt.Entry) || !path.IsAbs(cmp.Or(attempt.Entry, link.Name)) {
+		if p.System.Installs() || attempt.Outcome != dynlink.Absent || dynlink.Anchored(attempt.Entry) ||
+			!path.IsAbs(cmp.Or(attempt.Entry, link.Name)) {
 			continue
 		}
 		for name := path.Clean(attempt.Path); strings.Count(name, "/") > 1; {

@@ -75,7 +75,8 @@ func absentFrom(image *dynlink.Image, link *dynlink.Link) (names []string) {
 // undefinedInProcess narrows a list to what ld.so finds nowhere: it takes a
 // versioned symbol from any library, as glibc relies on when it moves one.
 func undefinedInProcess(u use, link *dynlink.Link, names []string) []string {
-	if len(names) == 0 || system.InGlibc(link.Name) || len(lackedVersions(link)) > 0 || hasUnknownLibrary([]*dynlink.Image{link.To}) {
+	if len(names) == 0 || system.InGlibc(link.Name) || len(lackedVersions(link)) > 0 ||
+		hasUnknownLibrary([]*dynlink.Image{link.To}) {
 		return nil
 	}
 	loaded := u.run.Loaded()
@@ -86,7 +87,9 @@ func undefinedInProcess(u use, link *dynlink.Link, names []string) []string {
 // its base, whose symbols are therefore not known.
 func hasUnknownLibrary(images []*dynlink.Image) bool {
 	return slices.ContainsFunc(images, func(image *dynlink.Image) bool {
-		return slices.ContainsFunc(image.Links, func(link *dynlink.Link) bool { return link.To == nil && !system.BaseLibrary(link.Name) })
+		return slices.ContainsFunc(image.Links, func(link *dynlink.Link) bool {
+			return link.To == nil && !system.BaseLibrary(link.Name)
+		})
 	})
 }
 
@@ -94,7 +97,9 @@ func hasUnknownLibrary(images []*dynlink.Image) bool {
 // found each of them, and would have versioned any that glibc defines. It
 // demands no such thing of a library, whose undefined symbols may be glibc's or unused.
 func unversionedAbsent(u use) (names []string) {
-	usesGlibc := slices.ContainsFunc(u.image.Code.ELF.VersionNeeds, func(need objfile.VersionNeed) bool { return strings.HasPrefix(need.Version, "GLIBC_") })
+	usesGlibc := slices.ContainsFunc(u.image.Code.ELF.VersionNeeds, func(need objfile.VersionNeed) bool {
+		return strings.HasPrefix(need.Version, "GLIBC_")
+	})
 	if u.image != u.run.Main || !usesGlibc || hasUnknownLibrary(u.run.Images) {
 		return nil
 	}

@@ -19,10 +19,13 @@ var ownerUnknown = Rule{ID: "owner-unknown", Severity: Warning, check: func(p *p
 	}
 	verdicts := map[key]*Finding{}
 	for _, entry := range p.Entries {
-		if entry.Kind == artifact.Symlink || entry.Role == artifact.Ghost || entry.Kind == artifact.Directory && scriptlet.Shared(entry.Path) {
+		if entry.Kind == artifact.Symlink || entry.Role == artifact.Ghost ||
+			entry.Kind == artifact.Directory && scriptlet.Shared(entry.Path) {
 			continue
 		}
-		for _, who := range []key{{entry.Package, "user", entry.Owner, entry.UID}, {entry.Package, "group", entry.Group, entry.GID}} {
+		for _, who := range []key{
+			{entry.Package, "user", entry.Owner, entry.UID}, {entry.Package, "group", entry.Group, entry.GID},
+		} {
 			if account(who.name, who.id) == "root" {
 				continue
 			}
@@ -46,8 +49,9 @@ func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *F
 			return nil
 		}
 		return &Finding{
-			Message: fmt.Sprintf("These belong to %s number %d, as on the build machine. On the target that is whoever has the number.", kind, id),
-			Fix:     "Package them as root's, and hand over in a script whatever a service must write.",
+			Message: fmt.Sprintf("These belong to %s number %d, as on the build machine. "+
+				"On the target that is whoever has the number.", kind, id),
+			Fix: "Package them as root's, and hand over in a script whatever a service must write.",
 		}
 	}
 	if p.System.Base.HasAccount(name) || p.System.Unpacking.NumericOwners {
@@ -55,7 +59,8 @@ func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *F
 	}
 	finding := &Finding{
 		Message: fmt.Sprintf("These belong to the %s %q, which nothing creates, so they go to someone else.", kind, name),
-		Fix:     "List the user under `users`, or create it before the files are unpacked. If it is the build machine's, package the files as root's.",
+		Fix: "List the user under `users`, or create it before the files are unpacked. " +
+			"If it is the build machine's, package the files as root's.",
 	}
 	suppliers := suppliersOf(p, pkg)
 	for _, other := range p.Packages {
@@ -70,7 +75,8 @@ func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *F
 			case other != pkg || created.Script == artifact.PreInstall || created.Script == artifact.RPMPreTrans:
 				return nil
 			default:
-				finding.Message = fmt.Sprintf("These belong to the %s %q, which is created only after they are unpacked, so on a first install they go to someone else.", kind, name)
+				finding.Message = fmt.Sprintf("These belong to the %s %q, which is created only after they are "+
+					"unpacked, so on a first install they go to someone else.", kind, name)
 			}
 		}
 	}

@@ -27,7 +27,8 @@ func productPart(name string) string {
 
 // isNamed reports whether a file's name looks like the package's.
 func (s *installed) isNamed(name string) bool {
-	return shareFirstWord(name, s.Name) || len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
+	return shareFirstWord(name, s.Name) ||
+		len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
 }
 
 // mustShip reports whether a path is the product's own to provide, so that its
@@ -41,12 +42,15 @@ func (s *installed) mustShip(name string) bool {
 	if entry := s.view.Find(part); entry != nil && entry.Package != nil && isVendorPath(part) {
 		return true
 	}
-	return shareFirstWord(base, s.Name) && (isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
+	return shareFirstWord(base, s.Name) &&
+		(isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
 }
 
 // isSupportPackage reports whether the package is one that the product's main package depends on, and not the reverse.
 func (s *installed) isSupportPackage() bool {
-	return slices.ContainsFunc([]string{"-common", "-data", "-base"}, func(suffix string) bool { return strings.HasSuffix(s.Name, suffix) })
+	return slices.ContainsFunc([]string{"-common", "-data", "-base"}, func(suffix string) bool {
+		return strings.HasSuffix(s.Name, suffix)
+	})
 }
 
 // supplied reports whether a payload holds a path or an install script may make it.

@@ -77,8 +77,10 @@ func checkOpenToAll(p *pass, point entryPoint) {
 			p.reportFile(dir, Finding{
 				Severity: Warning,
 				Message:  "Ordinary users cannot enter this directory, so a command that is meant for everyone fails for them.",
-				Evidence: []string{fmt.Sprintf("%s is %s, and %s runs %s", dir.Shipped, ownership(dir.File), point.via, point.Shipped)},
-				Fix:      "Give the directory mode 0755.",
+				Evidence: []string{
+					fmt.Sprintf("%s is %s, and %s runs %s", dir.Shipped, ownership(dir.File), point.via, point.Shipped),
+				},
+				Fix: "Give the directory mode 0755.",
 			})
 			return
 		}
@@ -102,9 +104,11 @@ func checkServiceAccess(p *pass, point entryPoint, checked map[*inventory.Entry]
 				checked[step] = true
 				p.reportFile(step, Finding{
 					Severity: severity,
-					Message:  fmt.Sprintf("%s runs as %s, who is denied access to files that it uses.", unit.Name, cmp.Or(unit.User, "a dynamic user")),
+					Message: fmt.Sprintf("%s runs as %s, who is denied access to files that it uses.", unit.Name,
+						cmp.Or(unit.User, "a dynamic user")),
 					Evidence: []string{fmt.Sprintf("%s is %s", step.Shipped, ownership(step.File))},
-					Fix:      "Open the mode to others, or give the file to the service's user or group. A umask of 077 at build time is the usual cause.",
+					Fix: "Open the mode to others, or give the file to the service's user or group. " +
+						"A umask of 077 at build time is the usual cause.",
 				})
 			}
 			return
@@ -167,7 +171,8 @@ var pythonModules = shared(func(p *pass) map[*inventory.Entry][]*inventory.Entry
 		return modules
 	}
 	for _, entry := range p.Entries {
-		isCode := entry.Object != nil || entry.Kind == artifact.Regular && slices.Contains([]string{".py", ".pyc", ".pth"}, path.Ext(entry.Path))
+		isCode := entry.Object != nil ||
+			entry.Kind == artifact.Regular && slices.Contains([]string{".py", ".pyc", ".pth"}, path.Ext(entry.Path))
 		if !isCode || isSample(entry.Path) {
 			continue
 		}

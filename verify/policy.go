@@ -66,7 +66,8 @@ func (r Requirement) Validate() error {
 	case r.Path == "":
 		return errors.New("a required library needs a path")
 	case r.OS != "" && !slices.Contains(system.OSNames(), string(r.OS)):
-		return fmt.Errorf("the os of required library %q is %q, but must be %s", r.Path, r.OS, strings.Join(system.OSNames(), " or "))
+		return fmt.Errorf("the os of required library %q is %q, but must be %s", r.Path, r.OS,
+			strings.Join(system.OSNames(), " or "))
 	}
 	return nil
 }

@@ -36,7 +36,8 @@ func TestWaiverTakesOutOnlyThePathsItMatches(t *testing.T) {
 
 func TestUnusedWaiverIsReported(t *testing.T) {
 	options := waiving("unreadable", "lib/*.so")
-	if got := givenWith(t, options, corrupt()).want("warning waiver-unused").says("lib/*.so", "known"); got.ExitStatus() != 0 {
+	if got := givenWith(t, options, corrupt()).
+		want("warning waiver-unused").says("lib/*.so", "known"); got.ExitStatus() != 0 {
 		t.Error("a warning failed a run that is not strict")
 	}
 	givenWith(t, waiving("dylib-host", "lib/*"), corrupt()).want()
@@ -55,7 +56,9 @@ func TestPolicyReportsEveryMistake(t *testing.T) {
 		Require: []Requirement{{}, {Path: "lib/a", OS: "macos"}},
 		Enable:  []string{"nothing"},
 	}.Validate()
-	for _, phrase := range []string{"needs a reason", `"no-such"`, "malformed", "delete the unused", "needs a path", `"macos"`, `"nothing"`} {
+	for _, phrase := range []string{
+		"needs a reason", `"no-such"`, "malformed", "delete the unused", "needs a path", `"macos"`, `"nothing"`,
+	} {
 		if err == nil || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("%v does not say %q", err, phrase)
 		}

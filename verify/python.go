@@ -51,7 +51,8 @@ var bundledPythons = shared(func(p *pass) (pythons []bundledPython) {
 		if base := path.Base(home); base == "bin" || base == "lib" || base == "lib64" {
 			home = path.Dir(home)
 		}
-		if python := (bundledPython{file, strings.Join(match[1:], ""), home}); len(pythons) < maxPythons && !slices.Contains(pythons, python) {
+		if python := (bundledPython{file, strings.Join(match[1:], ""), home}); len(pythons) < maxPythons &&
+			!slices.Contains(pythons, python) {
 			pythons = append(pythons, python)
 		}
 	}
@@ -90,7 +91,8 @@ var pythonABI = Rule{ID: "python-abi", Severity: Error, check: func(p *pass) {
 		if !strings.HasSuffix(entry.Path, ".so") {
 			continue
 		}
-		if match := extensionTag.FindStringSubmatch(entry.Path); match != nil && !isSample(entry.Path) && !isForeignCode(p, entry) {
+		if match := extensionTag.FindStringSubmatch(entry.Path); match != nil && !isSample(entry.Path) &&
+			!isForeignCode(p, entry) {
 			extensions, built[match[1]] = append(extensions, entry), append(built[match[1]], match[2])
 		}
 	}
@@ -113,12 +115,14 @@ var pythonABI = Rule{ID: "python-abi", Severity: Error, check: func(p *pass) {
 			versions[i] = pythonVersion(tag)
 		}
 		finding := Finding{
-			Message: fmt.Sprintf("This extension is for Python %s, but the bundled Python is %s, so importing it fails.", pythonVersion(match[2]), listed(versions)),
-			Fix:     "Install the package with the bundled interpreter's own pip.",
+			Message: fmt.Sprintf("This extension is for Python %s, but the bundled Python is %s, "+
+				"so importing it fails.", pythonVersion(match[2]), listed(versions)),
+			Fix: "Install the package with the bundled interpreter's own pip.",
 		}
 		if p.Find(stem+".py") != nil {
 			finding.Severity = Warning
-			finding.Message = strings.Replace(finding.Message, "importing it fails", "the slower module in plain Python is used instead", 1)
+			finding.Message = strings.Replace(finding.Message, "importing it fails",
+				"the slower module in plain Python is used instead", 1)
 		}
 		p.reportFile(entry, finding)
 	}
@@ -131,23 +135,28 @@ var pycStale = Rule{ID: "pyc-stale", Severity: Warning, check: func(p *pass) {
 		}
 		sourceName, tag := sourceOf(entry)
 		source := p.Find(sourceName)
-		if source == nil || int64(entry.Stamp.Time) == source.ModTime.Unix()&0xffffffff && (entry.Stamp.Size < 0 || entry.Stamp.Size == source.Size&0xffffffff) {
+		if source == nil || int64(entry.Stamp.Time) == source.ModTime.Unix()&0xffffffff &&
+			(entry.Stamp.Size < 0 || entry.Stamp.Size == source.Size&0xffffffff) {
 			continue
 		}
 		// Bytecode for a version that is not there is never looked at.
-		if tags := tagsServing(p, entry.Path); tag != "" && len(tags) > 0 && !slices.Contains(tags, tag) && !slices.Contains(tags, tag+"t") {
+		if tags := tagsServing(p, entry.Path); tag != "" && len(tags) > 0 && !slices.Contains(tags, tag) &&
+			!slices.Contains(tags, tag+"t") {
 			continue
 		}
 		name, compiled := path.Base(source.Path), time.Unix(int64(entry.Stamp.Time), 0)
 		evidence := fmt.Sprintf("%s is packaged with the time %s, and was compiled with %s",
 			name, source.ModTime.UTC().Format(time.DateTime), compiled.UTC().Format(time.DateTime))
 		if int64(entry.Stamp.Time) == source.ModTime.Unix() {
-			evidence = fmt.Sprintf("%s is packaged with %d bytes, and was compiled with %d bytes", name, source.Size, entry.Stamp.Size)
+			evidence = fmt.Sprintf("%s is packaged with %d bytes, and was compiled with %d bytes", name, source.Size,
+				entry.Stamp.Size)
 		}
 		p.reportFile(entry, Finding{
-			Message:  "This bytecode does not match its source as packaged, so Python ignores it. It compiles the module again at every start or, as root, overwrites the packaged file.",
+			Message: "This bytecode does not match its source as packaged, so Python ignores it. " +
+				"It compiles the module again at every start or, as root, overwrites the packaged file.",
 			Evidence: []string{evidence},
-			Fix:      "Compile last, with `python -m compileall -f --invalidation-mode unchecked-hash`, or keep the sources' times when you copy the tree.",
+			Fix: "Compile last, with `python -m compileall -f --invalidation-mode unchecked-hash`, " +
+				"or keep the sources' times when you copy the tree.",
 		})
 	}
 }}

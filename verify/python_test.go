@@ -21,8 +21,10 @@ func TestPythonABI(t *testing.T) {
 	given(t, shippingPython("3.11").Binary(old, plugin).Binary(current, plugin)).want()
 	given(t, shippingPython("3.11").Binary(old, plugin).Binary(site+"_fast.abi3.so", plugin)).want()
 	given(t, shippingPython("3.11").Binary(old, plugin).File(site+"_fast.py", "")).want("warning python-abi " + old)
-	given(t, shippingPython("3.11").Binary("/opt/acme/bin/python3.10", fixtures.Binary("elf/static-amd64")).Binary(old, plugin)).want("error python-abi " + old)
-	given(t, shippingPython("3.11").Binary("/usr/lib/python3/dist-packages/_fast.cpython-310-x86_64-linux-gnu.so", plugin)).want()
+	given(t, shippingPython("3.11").Binary("/opt/acme/bin/python3.10", fixtures.Binary("elf/static-amd64")).
+		Binary(old, plugin)).want("error python-abi " + old)
+	given(t, shippingPython("3.11").
+		Binary("/usr/lib/python3/dist-packages/_fast.cpython-310-x86_64-linux-gnu.so", plugin)).want()
 
 	const threaded = "/opt/acme/_fast.cpython-313t-x86_64-linux-gnu.so"
 	given(t, shippingPython("3.13").Binary(threaded, plugin)).want("error python-abi " + threaded)

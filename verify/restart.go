@@ -18,8 +18,10 @@ func checkRestartMissing(s *installed) {
 		if d.Resident && !d.PerUser && len(d.Defects) == 0 && s.keepsRunning(d) && !s.restarts(d) {
 			s.flag(Finding{
 				Severity: Warning, Paths: []string{d.shipped},
-				Message: "No script restarts this service on an upgrade, so the old code, with its faults, runs on until someone does.",
-				Fix:     "Restart it after the upgrade if it is running (`systemctl try-restart`, `launchctl kickstart -k`), or declare it under `services`.",
+				Message: "No script restarts this service on an upgrade, so the old code, with its faults, " +
+					"runs on until someone does.",
+				Fix: "Restart it after the upgrade if it is running (`systemctl try-restart`, " +
+					"`launchctl kickstart -k`), or declare it under `services`.",
 			})
 		}
 	}
@@ -27,7 +29,9 @@ func checkRestartMissing(s *installed) {
 
 // keepsRunning reports whether the service is meant to stay up, and runs the product's own code.
 func (s *installed) keepsRunning(d *daemon) bool {
-	started := slices.ContainsFunc(s.commands(system.Install), func(at site) bool { return d.namedBy(at, scriptlet.Start, scriptlet.Restart) })
+	started := slices.ContainsFunc(s.commands(system.Install), func(at site) bool {
+		return d.namedBy(at, scriptlet.Start, scriptlet.Restart)
+	})
 	own := len(d.start.Commands) == 0 || slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
 		return command.IsProgram() && !s.view.System.Base.HasWhenBooted(command.Name())
 	})
@@ -57,7 +61,8 @@ func checkRestartUnsafe(s *installed) {
 		}
 		var faults []restartFault
 		for i, at := range upgrade {
-			if d.namedBy(at, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Stop) && !at.Unlikely && len(faults) < maxEvidence {
+			if d.namedBy(at, scriptlet.Restart, scriptlet.TryRestart, scriptlet.Stop) && !at.Unlikely &&
+				len(faults) < maxEvidence {
 				faults = append(faults, s.killsCaller(d, at, upgrade[:i])...)
 				faults = append(faults, s.comesTooEarly(d, upgrade, i)...)
 			}
@@ -94,8 +99,10 @@ func (s *installed) killsCaller(d *daemon, at site, earlier []site) []restartFau
 		return nil
 	}
 	return []restartFault{{
-		what:     "When the service itself runs the upgrade, stopping it kills the package manager halfway, and the job's result is lost.",
-		fix:      "Hand the restart to a job that waits for the upgrade to end (`systemd-run --on-active`), or declare the service under `services`.",
+		what: "When the service itself runs the upgrade, stopping it kills the package manager halfway, " +
+			"and the job's result is lost.",
+		fix: "Hand the restart to a job that waits for the upgrade to end (`systemd-run --on-active`), " +
+			"or declare the service under `services`.",
 		evidence: []string{at.cite()},
 	}}
 }
@@ -125,7 +132,9 @@ func mayDelay(at site) bool {
 }
 
 // agentWords are how services that carry out orders describe themselves.
-var agentWords = []string{"agent", "updater", "self-updat", "auto-updat", "remote execution", "configuration management"}
+var agentWords = []string{
+	"agent", "updater", "self-updat", "auto-updat", "remote execution", "configuration management",
+}
 
 // mayRunUpgrade reports whether a package manager may be among the service's own
 // processes. That takes root, and some sign that it is more than a plain daemon.
@@ -155,10 +164,13 @@ func (s *installed) comesTooEarly(d *daemon, upgrade []site, i int) []restartFau
 	if at.run.Phase == system.BeforeUnpack {
 		return early("The restart comes before the new files do, so the old version runs on.", at)
 	}
-	reloaded := slices.ContainsFunc(upgrade[:i], func(other site) bool { return reloadsManager(other) && other.run.Phase == system.Unpacked })
+	reloaded := slices.ContainsFunc(upgrade[:i], func(other site) bool {
+		return reloadsManager(other) && other.run.Phase == system.Unpacked
+	})
 	for _, next := range later {
 		for _, change := range next.changes {
-			if (change.Kind == scriptlet.Links || next.Name() == "mv") && change.Path.Known() && d.runsThrough(string(change.Path)) {
+			if (change.Kind == scriptlet.Links || next.Name() == "mv") && change.Path.Known() &&
+				d.runsThrough(string(change.Path)) {
 				return early("The restart comes before the link is swapped, so the old version runs on.", next)
 			}
 		}
@@ -181,7 +193,8 @@ func reloadsManager(at site) bool {
 func (s *installed) unconditionalStarts(d *daemon) []restartFault {
 	starts := func(at site) bool {
 		return at.Certain && slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
-			return (action.Verb == scriptlet.Start || action.Verb == scriptlet.Restart) && !action.ByPolicy && action.Names(d.Service)
+			return (action.Verb == scriptlet.Start || action.Verb == scriptlet.Restart) && !action.ByPolicy &&
+				action.Names(d.Service)
 		})
 	}
 	// Installer's scripts cannot tell an upgrade from an install, and launchd keeps a disabled job down.

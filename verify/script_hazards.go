@@ -28,13 +28,15 @@ func checkUnsafeDelete(s *installed, at site) {
 		hollow := least != change.Path || len(at.Unset) > 0
 		switch {
 		case isShared && !hollow:
-			finding.Message = fmt.Sprintf("%s deletes all of %s, which holds the files of other packages or of users.", at.File, dir)
+			finding.Message = fmt.Sprintf("%s deletes all of %s, which holds the files of other packages or of users.",
+				at.File, dir)
 			finding.Fix = "Delete only the product's own directory, and leave parents to `rmdir`."
 		case isShared, hollow && least.Known() && path.Dir(string(least)) == "/":
 			if !isShared {
 				dir, finding.Severity = string(least), Warning
 			}
-			finding.Message = fmt.Sprintf("%s deletes a tree whose path comes from a variable that can be empty, and then it deletes %s as root.", at.File, dir)
+			finding.Message = fmt.Sprintf("%s deletes a tree whose path comes from a variable that can be empty, "+
+				"and then it deletes %s as root.", at.File, dir)
 			finding.Fix = `Write "${NAME:?}", which stops the script when the variable is empty.`
 			for _, name := range at.Unset {
 				finding.Evidence = append(finding.Evidence, fmt.Sprintf("$%s: nothing sets it", name))
@@ -96,7 +98,8 @@ func checkNetwork(s *installed, at site) {
 	if !at.run.Outgoing() && at.run.Event != system.Abort && downloads(at.Command) {
 		s.flag(Finding{
 			Severity: Warning,
-			Message:  fmt.Sprintf("%s uses the network, so the install fails offline or behind a proxy, and brings in what the package's signature does not cover.", at.File),
+			Message: fmt.Sprintf("%s uses the network, so the install fails offline or behind a proxy, "+
+				"and brings in what the package's signature does not cover.", at.File),
 			Evidence: []string{at.cite()},
 			Fix:      "Ship the files in the package or declare a dependency. Let the program fetch the rest when it runs.",
 		})
@@ -121,7 +124,8 @@ func isLocalURL(arg shelleval.Word) bool {
 		text = "//" + text
 	}
 	address, err := url.Parse(text)
-	return err == nil && (address.Scheme == "file" || slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()))
+	return err == nil && (address.Scheme == "file" ||
+		slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()))
 }
 
 func checkTemporaryNames(s *installed) {
@@ -139,7 +143,8 @@ func checkTemporaryNames(s *installed) {
 			case change.Kind == scriptlet.Fills && at.Name() != "mv":
 				s.flag(Finding{
 					Severity: Warning,
-					Message:  fmt.Sprintf("%s writes as root to a name that anyone can guess in a directory that anyone can write, so another user can get there first with a file or a link.", at.File),
+					Message: fmt.Sprintf("%s writes as root to a name that anyone can guess in a directory that "+
+						"anyone can write, so another user can get there first with a file or a link.", at.File),
 					Evidence: []string{at.cite()},
 					Fix:      "Get the name from `mktemp`, or write under the product's own directory.",
 				})

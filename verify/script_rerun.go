@@ -20,7 +20,8 @@ func (h history) note(at site) {
 		h[at.Abs(at.Args[len(at.Args)-1])] = at
 	}
 	for _, change := range at.changes {
-		if change.Kind == scriptlet.Removes || change.Kind == scriptlet.Fills && !appends(at.Command) && at.Name() != "touch" {
+		if change.Kind == scriptlet.Removes ||
+			change.Kind == scriptlet.Fills && !appends(at.Command) && at.Name() != "touch" {
 			h[change.Path] = at
 		}
 	}
@@ -37,7 +38,8 @@ func (h history) cleared(name shelleval.Word) (site, bool) {
 }
 
 func appends(command *shelleval.Command) bool {
-	return command.Name() == shelleval.Appends || command.Name() == "tee" && shelleval.Flags(command.Args).Has('a', "append")
+	return command.Name() == shelleval.Appends ||
+		command.Name() == "tee" && shelleval.Flags(command.Args).Has('a', "append")
 }
 
 func checkRepeatable(s *installed) {
@@ -55,7 +57,8 @@ func checkRepeatable(s *installed) {
 	for i, at := range upgrade {
 		args := shelleval.Flags(at.Args[1:])
 		for _, change := range at.changes {
-			if _, cleared := earlier.cleared(change.Path); cleared || removed[change.Path] > i || !at.Certain || !change.Path.Known() {
+			if _, cleared := earlier.cleared(change.Path); cleared || removed[change.Path] > i || !at.Certain ||
+				!change.Path.Known() {
 				continue
 			}
 			switch {
@@ -64,7 +67,8 @@ func checkRepeatable(s *installed) {
 			case at.Name() == "ln" && at.Fatal && !args.Has('f', "force") && !s.followsOldLink(at, change):
 				s.flagRerun(at, "fails when the link is already there", "Use `ln -sfn`, or ship the link in the payload.")
 			case appends(at.Command) && !isScratch(string(change.Path)) && !s.replaces(at, string(change.Path)):
-				s.flagRerun(at, "appends the same text to a file once more", "Append only if `grep` does not find the text, or ship a file of your own in a .d directory.")
+				s.flagRerun(at, "appends the same text to a file once more",
+					"Append only if `grep` does not find the text, or ship a file of your own in a .d directory.")
 			}
 		}
 		earlier.note(at)
@@ -94,7 +98,8 @@ func (s *installed) replaces(at site, name string) bool {
 func isScratch(name string) bool {
 	name = scriptlet.Public(name)
 	return strings.Contains(path.Base(name), ".log") ||
-		withinAny(name, "/dev", "/proc", "/sys", "/tmp", "/run", "/var/run", "/var/lock", "/var/tmp", "/var/log", "/Library/Logs")
+		withinAny(name, "/dev", "/proc", "/sys", "/tmp", "/run", "/var/run", "/var/lock", "/var/tmp", "/var/log",
+			"/Library/Logs")
 }
 
 func (s *installed) flagRerun(at site, consequence, fix string) {
@@ -106,7 +111,8 @@ func (s *installed) flagRerun(at site, consequence, fix string) {
 	})
 }
 
-const swapFix = "Make the new link under a temporary name and rename it over the old one: `ln -sfn TARGET LINK.new && mv -T LINK.new LINK` (`mv -h` on macOS)."
+const swapFix = "Make the new link under a temporary name and rename it over the old one: " +
+	"`ln -sfn TARGET LINK.new && mv -T LINK.new LINK` (`mv -h` on macOS)."
 
 func checkSwap(s *installed) {
 	earlier := history{}
@@ -120,13 +126,15 @@ func checkSwap(s *installed) {
 			case removed && !removal.run.Outgoing() && s.leadsToProgram(link):
 				s.flag(Finding{
 					Severity: Warning, Paths: []string{link}, Fix: swapFix,
-					Message:  "An upgrade removes this link and then makes it again. What starts in between finds nothing, and an interrupted upgrade leaves no link.",
+					Message: "An upgrade removes this link and then makes it again. " +
+						"What starts in between finds nothing, and an interrupted upgrade leaves no link.",
 					Evidence: []string{removal.cite(), at.cite()},
 				})
 			case !removed && s.followsOldLink(at, change) && (at.Certain || shelleval.Flags(at.Args).Has('f', "force")):
 				s.flag(Finding{
 					Severity: errorIf(at.Certain), Paths: []string{link}, Fix: swapFix,
-					Message:  "On an upgrade this link already leads to a directory, so ln puts the new link inside that directory and leaves this one at the old version.",
+					Message: "On an upgrade this link already leads to a directory, " +
+						"so ln puts the new link inside that directory and leaves this one at the old version.",
 					Evidence: []string{at.cite()},
 				})
 			}
@@ -138,7 +146,8 @@ func checkSwap(s *installed) {
 // followsOldLink reports whether ln would follow the link that it made last time.
 func (s *installed) followsOldLink(at site, link scriptlet.Change) bool {
 	args := shelleval.Flags(at.Args[1:])
-	if link.Kind != scriptlet.Links || args.Has('n', "no-dereference") || args.Has('T', "no-target-directory") || args.Has('h') {
+	if link.Kind != scriptlet.Links || args.Has('n', "no-dereference") || args.Has('T', "no-target-directory") ||
+		args.Has('h') {
 		return false
 	}
 	if operands := args.Operands(); len(operands) != 2 || at.Abs(operands[1]) != link.Path {
@@ -156,7 +165,8 @@ func (s *installed) followsOldLink(at site, link scriptlet.Change) bool {
 
 // leadsToProgram reports whether a link is how the product's programs are reached.
 func (s *installed) leadsToProgram(link string) bool {
-	if entry := s.view.Find(link); path.Base(link) == "current" || entry != nil && entry.Kind == artifact.Directory && artifact.Within("/opt", link) {
+	if entry := s.view.Find(link); path.Base(link) == "current" ||
+		entry != nil && entry.Kind == artifact.Directory && artifact.Within("/opt", link) {
 		return true
 	}
 	return slices.ContainsFunc(s.daemons, func(d *daemon) bool { return d.runsThrough(link) })
@@ -164,7 +174,8 @@ func (s *installed) leadsToProgram(link string) bool {
 
 func checkSystemdGuard(s *installed) {
 	inits := []scriptlet.Init{scriptlet.Idle, scriptlet.Absent}
-	if s.suppliers.mentions("systemd") || s.Files.Get("/usr/bin/systemctl") != nil || s.Files.Get("/bin/systemctl") != nil {
+	if s.suppliers.mentions("systemd") || s.Files.Get("/usr/bin/systemctl") != nil ||
+		s.Files.Get("/bin/systemctl") != nil {
 		inits = inits[:1]
 	}
 	for _, event := range []system.Event{system.Install, system.Upgrade, system.Remove, system.Purge} {
@@ -176,7 +187,8 @@ func checkSystemdGuard(s *installed) {
 				if at.Status == shelleval.No {
 					s.flag(Finding{
 						Severity: Warning,
-						Message:  "A script fails when systemctl does, which it does in a container or image build where systemd is absent or not running.",
+						Message: "A script fails when systemctl does, " +
+							"which it does in a container or image build where systemd is absent or not running.",
 						Evidence: []string{at.cite()},
 						Fix:      "Run it only if `[ -d /run/systemd/system ]`, or end it with `|| true`.",
 					})
@@ -200,7 +212,8 @@ func fatalSystemctls(commands []site) (calls []site) {
 
 // probesInit reports whether a command may be a script's own way of asking what process 1 is.
 func probesInit(command *shelleval.Command) bool {
-	return slices.Contains([]string{"ps", "pidof", "pgrep", "ischroot", "systemd-detect-virt", "systemd-notify"}, command.Name()) ||
+	return slices.Contains([]string{"ps", "pidof", "pgrep", "ischroot", "systemd-detect-virt", "systemd-notify"},
+		command.Name()) ||
 		slices.ContainsFunc(command.Args, func(arg shelleval.Word) bool {
 			return strings.HasPrefix(string(arg), "/proc/1/") || arg == "/sbin/init" || arg == "systemd"
 		})

@@ -14,7 +14,8 @@ import (
 
 func checkScriptSyntax(s *installed) {
 	for _, script := range s.Scripts {
-		if !slices.Contains([]artifact.ScriptKind{artifact.DebTemplates, artifact.DebRules, artifact.PkgHelper}, script.Kind) {
+		if !slices.Contains([]artifact.ScriptKind{artifact.DebTemplates, artifact.DebRules, artifact.PkgHelper},
+			script.Kind) {
 			s.checkScriptText(script, s.view.System.Scripts.Name(script))
 		}
 	}
@@ -26,8 +27,9 @@ func checkScriptSyntax(s *installed) {
 			if run.Truncated {
 				s.flag(Finding{
 					Severity: Warning,
-					Message:  fmt.Sprintf("%s is too long or too intricate to follow to its end, so the other rules saw only part of it.", s.view.System.Scripts.Name(run.Script)),
-					Fix:      "Keep the script short, and move its data and its heavy work into the payload.",
+					Message: fmt.Sprintf("%s is too long or too intricate to follow to its end, "+
+						"so the other rules saw only part of it.", s.view.System.Scripts.Name(run.Script)),
+					Fix: "Keep the script short, and move its data and its heavy work into the payload.",
 				})
 			}
 		}
@@ -39,11 +41,14 @@ func (s *installed) checkScriptText(script artifact.Script, name string) {
 	manager, launch := s.view.System.Manager, s.view.System.Scripts.Launch
 	var refused *shelleval.SyntaxError
 	switch {
-	case launch == system.NamedInterpreter && len(shebang) > 0 && !shelleval.IsScript(script.Body) && path.Base(interpreter) == "sh":
+	case launch == system.NamedInterpreter && len(shebang) > 0 && !shelleval.IsScript(script.Body) &&
+		path.Base(interpreter) == "sh":
 		s.flag(Finding{
 			Severity: Error,
-			Message:  fmt.Sprintf("%s is written for %s, but %s ignores the #! line and gives it to %s.", name, shebang[0], manager, interpreter),
-			Fix:      "Name the interpreter in the scriptlet's header, as `-p` does in a spec file. pkgtool takes it from the #! line.",
+			Message: fmt.Sprintf("%s is written for %s, but %s ignores the #! line and gives it to %s.", name,
+				shebang[0], manager, interpreter),
+			Fix: "Name the interpreter in the scriptlet's header, as `-p` does in a spec file. " +
+				"pkgtool takes it from the #! line.",
 		})
 	case errors.As(shelleval.Check(s.view.Format, script), &refused):
 		s.flagSyntax(name, refused, shelleval.Place{File: name, Line: refused.Line}, true)
@@ -70,7 +75,8 @@ func (s *installed) flagSyntax(name string, err *shelleval.SyntaxError, at shell
 		Fix:      "Correct that line. `sh -n` shows the error too.",
 	}
 	if err.Bashism {
-		finding.Message = fmt.Sprintf("%s uses bash's syntax, but on Debian and Ubuntu /bin/sh is dash, which fails on it or misreads it.", name)
+		finding.Message = fmt.Sprintf(
+			"%s uses bash's syntax, but on Debian and Ubuntu /bin/sh is dash, which fails on it or misreads it.", name)
 		finding.Fix = "Write it in POSIX sh, or start the script with `#!/bin/bash`."
 	}
 	s.flag(finding)
@@ -120,8 +126,10 @@ func (s *installed) wrongArgument(test shelleval.Comparison, run *scriptlet.Run)
 	finding := Finding{Severity: errorIf(test.Certain), Evidence: []string{cite(test.Reach, run)}}
 	const consequence = "so the test gives the same answer on install, upgrade and removal."
 	if s.view.System.Scripts.FirstArgument == system.InstallCount {
-		finding.Message = fmt.Sprintf("%s compares $1 with dpkg's words, but rpm passes a count of installed versions, %s", test.File, consequence)
-		finding.Fix = "Test the count: 1 is a first install and 2 an upgrade in %pre and %post; 0 is a removal and 1 an upgrade in %preun and %postun. `hooks` mean the same in every format."
+		finding.Message = fmt.Sprintf("%s compares $1 with dpkg's words, "+
+			"but rpm passes a count of installed versions, %s", test.File, consequence)
+		finding.Fix = "Test the count: 1 is a first install and 2 an upgrade in %pre and %post; " +
+			"0 is a removal and 1 an upgrade in %preun and %postun. `hooks` mean the same in every format."
 	} else {
 		finding.Message = fmt.Sprintf("%s compares $1 with rpm's counts, but dpkg passes a word, %s", test.File, consequence)
 		finding.Fix = "Test for configure, upgrade, remove or purge. `hooks` mean the same in every format."

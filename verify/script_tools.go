@@ -47,7 +47,8 @@ func checkToolMissing(s *installed) {
 	}
 }
 
-var interpreterName = regexp.MustCompile(`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
+var interpreterName = regexp.MustCompile(
+	`^(?:python|pypy|ruby|perl|node|nodejs|php|lua|luajit|tclsh|java|sh|bash|dash|zsh)[0-9.]*t?$`)
 
 // filesRun lists the files that a command executes: its program, and the script that an interpreter is given.
 func filesRun(command *shelleval.Command) []string {
@@ -55,7 +56,8 @@ func filesRun(command *shelleval.Command) []string {
 	if command.Path != "" && command.Path.Known() {
 		files = append(files, string(command.Path))
 	}
-	if script := scriptOperand(command.Name(), command.Args[1:]); script != "" && !command.Followed && command.Abs(script).Known() {
+	if script := scriptOperand(command.Name(), command.Args[1:]); script != "" && !command.Followed &&
+		command.Abs(script).Known() {
 		files = append(files, string(command.Abs(script)))
 	}
 	return files
@@ -111,23 +113,28 @@ func (s *installed) checkFileRun(at site, name string) {
 			return
 		}
 		finding.Paths = nil
-		finding.Message = fmt.Sprintf("%s runs %s from its own directory, and the package's scripts hold no such file.", at.File, helper)
+		finding.Message = fmt.Sprintf(
+			"%s runs %s from its own directory, and the package's scripts hold no such file.", at.File, helper)
 		finding.Fix = "Put the file beside the script, or correct its name."
 	case own && phase == system.BeforeUnpack && event == system.Install:
-		finding.Message = fmt.Sprintf("%s runs this file before the package is unpacked, so a first install does not find it.", at.File)
+		finding.Message = fmt.Sprintf(
+			"%s runs this file before the package is unpacked, so a first install does not find it.", at.File)
 		finding.Fix = "Move the step to after the install, or run it only if the file is there."
 	case own && phase == system.Removed && (!entry.Role.IsConfig() || event == system.Purge):
 		finding.Message = fmt.Sprintf("%s runs this file after the package's files have been removed.", at.File)
 		finding.Fix = "Move the step to before the removal, or run it only if the file is there."
-	case own && entry.Kind == artifact.Regular && at.IsProgram() && name == string(at.Path) && !entry.Mode.Executable() && !s.Made().Adjusts(name):
-		finding.Message = fmt.Sprintf("%s runs this file, which is shipped with mode %s and cannot be executed.", at.File, entry.Mode)
+	case own && entry.Kind == artifact.Regular && at.IsProgram() && name == string(at.Path) &&
+		!entry.Mode.Executable() && !s.Made().Adjusts(name):
+		finding.Message = fmt.Sprintf("%s runs this file, which is shipped with mode %s and cannot be executed.",
+			at.File, entry.Mode)
 		finding.Fix = "Give it mode 0755."
 	case phase == system.BeforeUnpack && event != system.Install && !at.run.Outgoing():
 		// It may be a file of the version that is being replaced.
 		return
 	case s.lacks(name):
 		finding.Severity = errorIf(at.Certain && !at.Handled && !s.Made().Opaque)
-		finding.Message = fmt.Sprintf("%s runs this file, which no package ships and no script makes, so that step fails on every machine.", at.File)
+		finding.Message = fmt.Sprintf("%s runs this file, which no package ships and no script makes, "+
+			"so that step fails on every machine.", at.File)
 		finding.Fix = "Ship the file, or correct its path."
 	default:
 		return
@@ -147,16 +154,19 @@ func (s *installed) checkCopied(at site) {
 			continue
 		}
 		s.flag(Finding{
-			Severity: errorIf(at.Fatal && !s.Made().Opaque && !s.runsOwnProgram()), Paths: []string{name}, Evidence: []string{at.cite()},
-			Message: fmt.Sprintf("%s copies this file, which no package ships and no script makes, so that step fails on every machine.", at.File),
-			Fix:     "Ship the file, or correct its path.",
+			Severity: errorIf(at.Fatal && !s.Made().Opaque && !s.runsOwnProgram()), Paths: []string{name},
+			Evidence: []string{at.cite()},
+			Message: fmt.Sprintf("%s copies this file, which no package ships and no script makes, "+
+				"so that step fails on every machine.", at.File),
+			Fix: "Ship the file, or correct its path.",
 		})
 	}
 }
 
 // essential packages are unpacked by the system's bootstrap before any script runs.
 func (s *installed) essential() bool {
-	return s.Priority == "required" || slices.Contains(s.Deb.Fields, artifact.ControlField{Name: "Essential", Value: "yes"})
+	return s.Priority == "required" ||
+		slices.Contains(s.Deb.Fields, artifact.ControlField{Name: "Essential", Value: "yes"})
 }
 
 func (s *installed) checkDeclared(at site) {
@@ -165,7 +175,8 @@ func (s *installed) checkDeclared(at site) {
 	if len(providers) == 0 || !at.Certain || at.Handled || at.Checked(name) || at.Checked(string(at.Path)) {
 		return
 	}
-	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.mustShip(string(at.Path))) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
+	if at.Path != "" && (!at.Path.Known() || s.supplied(string(at.Path)) || s.mustShip(string(at.Path))) ||
+		s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
 		return
 	}
 	finding := Finding{
@@ -185,13 +196,15 @@ func (s *installed) checkDeclared(at site) {
 func (s *installed) checkInterpreterDeclared(script artifact.Script) {
 	name := path.Base(shelleval.Interpreter(script)[0])
 	providers := s.view.System.Base.Providers(name)
-	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shelleval.Interpreter(script)[0]) || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
+	if len(providers) == 0 || script.Kind == artifact.PkgHelper || s.supplied(shelleval.Interpreter(script)[0]) ||
+		s.suppliers.mentions(name) || s.suppliers.mentions(providers...) {
 		return
 	}
 	s.flag(Finding{
 		Severity: Warning,
-		Message:  fmt.Sprintf("%s is written for %s, which a minimal system lacks and no dependency names.", s.view.System.Scripts.Name(script), name),
-		Fix:      "Depend on the interpreter's package, or write the script in POSIX sh.",
+		Message: fmt.Sprintf("%s is written for %s, which a minimal system lacks and no dependency names.",
+			s.view.System.Scripts.Name(script), name),
+		Fix: "Depend on the interpreter's package, or write the script in POSIX sh.",
 	})
 }
 
@@ -204,7 +217,8 @@ func (s *installed) checkLaunch(trace *shelleval.Trace) {
 		for _, name := range s.lackedBy(command) {
 			s.flag(Finding{
 				Severity: errorIf(!s.Made().Opaque), Paths: []string{name},
-				Message:  fmt.Sprintf("%s runs this file, which no package ships and no script makes, so it fails for everyone who starts it.", command.File),
+				Message: fmt.Sprintf("%s runs this file, which no package ships and no script makes, "+
+					"so it fails for everyone who starts it.", command.File),
 				Evidence: []string{fmt.Sprintf("%s: %s", command.Place, command.Text)},
 				Fix:      "Ship the file, or correct its path.",
 			})

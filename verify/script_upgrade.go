@@ -39,7 +39,9 @@ func checkUpgradeRemoves(s *installed) {
 		case !h.run.Outgoing():
 			fix = "Leave that to the removal."
 		}
-		s.flag(Finding{Severity: errorIf(h.Certain && !h.mild), Paths: h.paths, Message: message, Evidence: []string{h.cite()}, Fix: fix})
+		s.flag(Finding{
+			Severity: errorIf(h.Certain && !h.mild), Paths: h.paths, Message: message, Evidence: []string{h.cite()}, Fix: fix,
+		})
 	}
 }
 
@@ -53,8 +55,12 @@ func (s *installed) removals(upgrade []site) []removal {
 		later := upgrade[i+1:]
 		found = append(found, s.serviceRemovals(at, upgrade, later)...)
 		for _, account := range scriptlet.Accounts(at.Command) {
-			if name := account.User + account.Group; account.Deletes && name.Known() && (at.run.Outgoing() || s.Made().Names(string(name))) {
-				found = append(found, removal{site: at, does: fmt.Sprintf("deletes the account %s, which leaves its files and its service without an owner", name)})
+			if name := account.User + account.Group; account.Deletes && name.Known() &&
+				(at.run.Outgoing() || s.Made().Names(string(name))) {
+				found = append(found, removal{
+					site: at,
+					does: fmt.Sprintf("deletes the account %s, which leaves its files and its service without an owner", name),
+				})
 			}
 		}
 		for _, change := range at.changes {
@@ -83,12 +89,19 @@ func (s *installed) serviceRemovals(at site, upgrade, later []site) []removal {
 			if enabled {
 				does = fmt.Sprintf("disables %s, and a later script enables it whatever the administrator chose", d.Name)
 			}
-			found = append(found, removal{site: at, does: does, paths: []string{d.shipped}, repaired: enabled, mild: enabled && s.view.System.OS.Init == system.Launchd})
+			found = append(found, removal{
+				site: at, does: does, paths: []string{d.shipped}, repaired: enabled,
+				mild: enabled && s.view.System.OS.Init == system.Launchd,
+			})
 		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.restartedByTrigger(d):
 			// Disabling usually comes with stopping, and is the same mistake.
-			disabled := slices.ContainsFunc(upgrade, func(other site) bool { return other.run == at.run && d.namedBy(other, scriptlet.Disable) })
+			disabled := slices.ContainsFunc(upgrade, func(other site) bool {
+				return other.run == at.run && d.namedBy(other, scriptlet.Disable)
+			})
 			if _, started := d.first(later, scriptlet.Start, scriptlet.Restart); !started && !disabled && !mayRestart(later) {
-				found = append(found, removal{site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped}})
+				found = append(found, removal{
+					site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped},
+				})
 			}
 		}
 	}
@@ -97,9 +110,10 @@ func (s *installed) serviceRemovals(at site, upgrade, later []site) []removal {
 
 // restartedByTrigger reports whether the service belongs to another package, whose dpkg trigger may start it again.
 func (s *installed) restartedByTrigger(d *daemon) bool {
-	return d.entry != nil && d.entry.Package != s.Package && slices.ContainsFunc(d.entry.Package.Deb.Triggers, func(trigger artifact.Trigger) bool {
-		return strings.HasPrefix(trigger.Directive, "interest")
-	})
+	return d.entry != nil && d.entry.Package != s.Package &&
+		slices.ContainsFunc(d.entry.Package.Deb.Triggers, func(trigger artifact.Trigger) bool {
+			return strings.HasPrefix(trigger.Directive, "interest")
+		})
 }
 
 func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site) []removal {
@@ -113,7 +127,8 @@ func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site)
 	}
 	entry := s.view.Get(path.Join(s.view.Resolve(path.Dir(name)).Path, path.Base(name)))
 	isTree := change.Recursive || target != change.Path
-	shipped := entry != nil && !entry.Scripted && entry.Role != artifact.Ghost && (isTree || entry.Kind != artifact.Directory)
+	shipped := entry != nil && !entry.Scripted && entry.Role != artifact.Ghost &&
+		(isTree || entry.Kind != artifact.Directory)
 	h := removal{site: at, paths: []string{name}}
 	switch {
 	case s.Made().Leaves("-L", name) && at.run.Outgoing():
@@ -141,7 +156,8 @@ func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site)
 func (s *installed) remade(name string, later []site) bool {
 	for _, at := range later {
 		for _, change := range at.changes {
-			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts && scriptlet.Covers(change.Path, name) && change.Path.Could(name) {
+			if change.Kind != scriptlet.Removes && change.Kind != scriptlet.Adjusts &&
+				scriptlet.Covers(change.Path, name) && change.Path.Could(name) {
 				return true
 			}
 		}
@@ -150,7 +166,9 @@ func (s *installed) remade(name string, later []site) bool {
 }
 
 // stateRoots are where programs and administrators keep what no package can bring back.
-var stateRoots = []string{"/etc", "/home", "/srv", "/var/db", "/var/lib", "/var/opt", "/var/log", "/var/spool", "/Library/Application Support"}
+var stateRoots = []string{
+	"/etc", "/home", "/srv", "/var/db", "/var/lib", "/var/opt", "/var/log", "/var/spool", "/Library/Application Support",
+}
 
 // isState reports whether programs or administrators write files at a path.
 func isState(name string) bool { return withinAny(scriptlet.Public(name), "/var", "/run", "/etc") }
@@ -158,18 +176,22 @@ func isState(name string) bool { return withinAny(scriptlet.Public(name), "/var"
 // holdsData reports whether a directory is a product's whole state, or the part that is named as data.
 func holdsData(dir string, inRemovalScript bool) bool {
 	dir = scriptlet.Public(dir)
-	if slices.Contains([]string{"data", "db", "state", "keys", "pki", "etc", "conf", "config"}, strings.ToLower(path.Base(dir))) {
+	if slices.Contains([]string{"data", "db", "state", "keys", "pki", "etc", "conf", "config"},
+		strings.ToLower(path.Base(dir))) {
 		return withinAny(dir, stateRoots...) || isVendorPath(dir) && inRemovalScript
 	}
 	// A Mac product keeps its programs under /Library too, and may clear them out before it installs.
-	return withinAny(dir, stateRoots...) && productPart(dir) == dir && (inRemovalScript || !artifact.Within("/Library", dir))
+	return withinAny(dir, stateRoots...) && productPart(dir) == dir &&
+		(inRemovalScript || !artifact.Within("/Library", dir))
 }
 
 // mayHoldData is true of any other part of the state, unless its name says that it can be made again.
 func mayHoldData(dir string) bool {
 	base := strings.ToLower(path.Base(dir))
 	return withinAny(scriptlet.Public(dir), stateRoots...) &&
-		!slices.ContainsFunc([]string{"cache", "tmp", "temp", "run", "lock", ".wants", ".d"}, func(word string) bool { return strings.Contains(base, word) })
+		!slices.ContainsFunc([]string{"cache", "tmp", "temp", "run", "lock", ".wants", ".d"}, func(word string) bool {
+			return strings.Contains(base, word)
+		})
 }
 
 // mayRestart reports whether the commands may start a service by means that are not understood here.
@@ -178,7 +200,8 @@ func mayRestart(commands []site) bool {
 		if at.Followed || !at.IsProgram() || len(at.actions) > 0 {
 			return false
 		}
-		if name := at.Name(); slices.Contains([]string{"pkill", "killall", "start-stop-daemon", "needrestart"}, name) || name == "kill" && !slices.Contains(at.Args, "-0") {
+		if name := at.Name(); slices.Contains([]string{"pkill", "killall", "start-stop-daemon", "needrestart"},
+			name) || name == "kill" && !slices.Contains(at.Args, "-0") {
 			return true
 		}
 		return slices.ContainsFunc(at.Args, func(arg shelleval.Word) bool {

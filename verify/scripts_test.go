@@ -31,7 +31,8 @@ func checkScripts(t *testing.T, cases map[string]scriptCase) {
 	t.Helper()
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			pkg := c.start().Exec("/opt/acme/bin/tool", "#!/bin/sh\necho tool\n").File("/opt/acme/1.0/notes", "").Script(c.kind, c.body)
+			pkg := c.start().Exec("/opt/acme/bin/tool", "#!/bin/sh\necho tool\n").File("/opt/acme/1.0/notes", "").
+				Script(c.kind, c.body)
 			given(t, pkg).want(findingsIn(c.want)...)
 		})
 	}
@@ -70,38 +71,48 @@ func TestScriptSyntax(t *testing.T) {
 				pkg.Scripts = []artifact.Script{{Kind: preinst, Interpreter: []string{"<lua>"}, Body: []byte("if x then y() end")}}
 			})
 		}, postinst, "true", ""},
-		"endless work": {deb, postinst, strings.Repeat("for i in 1 2 3 4 5 6 7 8 9; do ", 9) + ":" + strings.Repeat("; done", 9), "warning script-syntax"},
+		"endless work": {
+			deb, postinst, strings.Repeat("for i in 1 2 3 4 5 6 7 8 9; do ", 9) + ":" + strings.Repeat("; done", 9),
+			"warning script-syntax",
+		},
 	})
 	given(t, deb().Script(postinst, "echo\na=(1 2)\n")).want(broken).says("postinst:3", "/bin/sh is dash", "#!/bin/bash")
 
 	polyglot := "#!/bin/sh\n'''exec' /bin/true \"$0\"\n' '''\nprint(1)\n"
 	given(t, deb().Exec("/opt/acme/pip", polyglot).Script(postinst, "/opt/acme/pip check")).want()
-	given(t, deb().Exec("/opt/acme/pip", "#!/bin/sh\nprint(1)\n").Script(postinst, "/opt/acme/pip check")).want(broken).says("/opt/acme/pip:2")
+	given(t, deb().Exec("/opt/acme/pip", "#!/bin/sh\nprint(1)\n").Script(postinst, "/opt/acme/pip check")).
+		want(broken).says("/opt/acme/pip:2")
 	given(t, withDaemon(deb(), "").Script(postinst, "fi\n"+politeRestart)).want(broken)
 
 	changed := func(change func(*artifact.Script)) func(*artifact.Artifact, *artifact.Package) {
 		return func(_ *artifact.Artifact, pkg *artifact.Package) { change(&pkg.Scripts[0]) }
 	}
 	given(t, macPkg().Script(postinst, "true")).want()
-	given(t, macPkg().Script(postinst, "true").With(changed(func(s *artifact.Script) { s.Mode = 0o644 }))).want(broken).says("mode 0644")
-	given(t, macPkg().Script(postinst, "true").With(changed(func(s *artifact.Script) { s.Body = []byte("true\n") }))).want(broken).says("no #! line")
+	given(t, macPkg().Script(postinst, "true").With(changed(func(s *artifact.Script) { s.Mode = 0o644 }))).
+		want(broken).says("mode 0644")
+	given(t, macPkg().Script(postinst, "true").With(changed(func(s *artifact.Script) { s.Body = []byte("true\n") }))).
+		want(broken).says("no #! line")
 }
 
 func TestScriptWrongArgument(t *testing.T) {
 	deb, rpm, wrong := fixtures.Deb, fixtures.RPM, "error script-wrong-argument"
 	both := `case "$1" in configure|1) echo first ;; esac`
 	checkScripts(t, map[string]scriptCase{
-		"word in rpm":         {rpm, postinst, `if [ "$1" = configure ]; then echo; fi`, wrong},
-		"word in deb":         {deb, postinst, `if [ "$1" = configure ]; then echo; fi`, ""},
-		"count in deb":        {deb, prerm, `if [ $1 -eq 0 ]; then echo; fi`, wrong},
-		"count in rpm":        {rpm, prerm, `if [ $1 -eq 0 ]; then echo; fi`, ""},
-		"through a function":  {rpm, prerm, "main() { action=$1; case $action in remove) echo ;; esac; }\nmain \"$@\"", wrong},
+		"word in rpm":  {rpm, postinst, `if [ "$1" = configure ]; then echo; fi`, wrong},
+		"word in deb":  {deb, postinst, `if [ "$1" = configure ]; then echo; fi`, ""},
+		"count in deb": {deb, prerm, `if [ $1 -eq 0 ]; then echo; fi`, wrong},
+		"count in rpm": {rpm, prerm, `if [ $1 -eq 0 ]; then echo; fi`, ""},
+		"through a function": {
+			rpm, prerm, "main() { action=$1; case $action in remove) echo ;; esac; }\nmain \"$@\"", wrong,
+		},
 		"both, in deb":        {deb, postinst, both, ""},
 		"both, in rpm":        {rpm, postinst, both, ""},
 		"both, one at a time": {rpm, prerm, `if [ "$1" = remove ] || [ "$1" = 0 ]; then echo; fi`, ""},
 		"purge alone in rpm":  {rpm, postrm, `if [ "$1" = purge ]; then echo; fi`, ""},
 		"another number":      {deb, postinst, `n=1; if [ "$n" -eq 0 ]; then echo; fi`, ""},
-		"behind a test":       {rpm, postinst, `if [ -f /etc/x ]; then [ "$1" = configure ] && echo; fi; true`, "warning script-wrong-argument"},
+		"behind a test": {
+			rpm, postinst, `if [ -f /etc/x ]; then [ "$1" = configure ] && echo; fi; true`, "warning script-wrong-argument",
+		},
 	})
 }
 
@@ -109,30 +120,33 @@ func TestScriptUnsafeDelete(t *testing.T) {
 	deb, unsafe := fixtures.Deb, "error script-unsafe-delete"
 	purge := func(body string) string { return "[ \"$1\" = purge ] || exit 0\n" + body }
 	checkScripts(t, map[string]scriptCase{
-		"shared":             {deb, postrm, purge("rm -rf /opt"), unsafe},
-		"own":                {deb, postrm, purge("rm -rf /opt/acme"), ""},
-		"all in shared":      {deb, postrm, purge("rm -fR /var/log/*"), unsafe},
-		"some in shared":     {deb, postrm, purge("rm -fR /var/log/acme*"), ""},
-		"after cd":           {deb, postrm, purge("cd /usr/local && rm -r lib"), unsafe},
-		"stray space":        {deb, postrm, purge("rm -rf /usr /lib/acme"), unsafe},
-		"find":               {deb, postrm, purge("find /var/lib -delete"), unsafe},
-		"choosy find":        {deb, postrm, purge("find /var/lib -name acme.db -delete"), ""},
-		"never set":          {deb, postrm, purge(`rm -rf "$PREFIX/lib"`), unsafe},
-		"set":                {deb, postrm, purge(`PREFIX=/opt/acme; rm -rf "$PREFIX/lib"`), ""},
-		"never set, milder":  {deb, postrm, purge(`rm -rf "$PREFIX/data"`), "warning script-unsafe-delete"},
-		"from a command":     {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "$dir"/*`), unsafe},
-		"required":           {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "${dir:?}"/*`), ""},
-		"tested":             {deb, postrm, purge(`dir=$(cat /etc/acme/dir); [ -n "$dir" ] || exit 0; rm -rf "$dir"/*`), ""},
-		"tested as a folder": {deb, postrm, purge(`dir=$(cat /etc/acme/dir); if [ -d "$dir" ]; then rm -rf "$dir"/*; fi`), ""},
-		"the whole operand":  {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "$dir"`), ""},
-		"temporary":          {deb, postrm, purge(`dir=$(mktemp -d); rm -rf "$dir"/*`), ""},
-		"under DPKG_ROOT":    {deb, postrm, purge(`rm -rf "$DPKG_ROOT/var/lib/acme"`), ""},
-		"behind a test":      {deb, postrm, purge(`if [ -f /etc/x ]; then rm -rf /opt; fi`), "warning script-unsafe-delete"},
-		"in a comment":       {deb, postrm, "# rm -rf /opt\necho 'rm -rf /opt'\ncat <<EOF\nrm -rf /opt\nEOF\n", ""},
-		"never called":       {deb, postrm, "wipe() { rm -rf /opt; }\n", ""},
-		"on a Mac":           {macPkg, preinst, `rm -rf "$3/Library/Application Support/$NAME"`, unsafe},
+		"shared":            {deb, postrm, purge("rm -rf /opt"), unsafe},
+		"own":               {deb, postrm, purge("rm -rf /opt/acme"), ""},
+		"all in shared":     {deb, postrm, purge("rm -fR /var/log/*"), unsafe},
+		"some in shared":    {deb, postrm, purge("rm -fR /var/log/acme*"), ""},
+		"after cd":          {deb, postrm, purge("cd /usr/local && rm -r lib"), unsafe},
+		"stray space":       {deb, postrm, purge("rm -rf /usr /lib/acme"), unsafe},
+		"find":              {deb, postrm, purge("find /var/lib -delete"), unsafe},
+		"choosy find":       {deb, postrm, purge("find /var/lib -name acme.db -delete"), ""},
+		"never set":         {deb, postrm, purge(`rm -rf "$PREFIX/lib"`), unsafe},
+		"set":               {deb, postrm, purge(`PREFIX=/opt/acme; rm -rf "$PREFIX/lib"`), ""},
+		"never set, milder": {deb, postrm, purge(`rm -rf "$PREFIX/data"`), "warning script-unsafe-delete"},
+		"from a command":    {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "$dir"/*`), unsafe},
+		"required":          {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "${dir:?}"/*`), ""},
+		"tested":            {deb, postrm, purge(`dir=$(cat /etc/acme/dir); [ -n "$dir" ] || exit 0; rm -rf "$dir"/*`), ""},
+		"tested as a folder": {
+			deb, postrm, purge(`dir=$(cat /etc/acme/dir); if [ -d "$dir" ]; then rm -rf "$dir"/*; fi`), "",
+		},
+		"the whole operand": {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "$dir"`), ""},
+		"temporary":         {deb, postrm, purge(`dir=$(mktemp -d); rm -rf "$dir"/*`), ""},
+		"under DPKG_ROOT":   {deb, postrm, purge(`rm -rf "$DPKG_ROOT/var/lib/acme"`), ""},
+		"behind a test":     {deb, postrm, purge(`if [ -f /etc/x ]; then rm -rf /opt; fi`), "warning script-unsafe-delete"},
+		"in a comment":      {deb, postrm, "# rm -rf /opt\necho 'rm -rf /opt'\ncat <<EOF\nrm -rf /opt\nEOF\n", ""},
+		"never called":      {deb, postrm, "wipe() { rm -rf /opt; }\n", ""},
+		"on a Mac":          {macPkg, preinst, `rm -rf "$3/Library/Application Support/$NAME"`, unsafe},
 	})
-	given(t, deb().Script(postrm, purge(`rm -rf "$PREFIX/lib"`))).says("postrm:3", `$1 is "purge"`, "deletes /lib", "$PREFIX: nothing sets it", "${NAME:?}")
+	given(t, deb().Script(postrm, purge(`rm -rf "$PREFIX/lib"`))).
+		says("postrm:3", `$1 is "purge"`, "deletes /lib", "$PREFIX: nothing sets it", "${NAME:?}")
 }
 
 func TestScriptInteractive(t *testing.T) {
@@ -159,16 +173,23 @@ func TestScriptToolMissing(t *testing.T) {
 	const absent, early = "error script-tool-missing /opt/acme/bin/setup", "error script-tool-missing /opt/acme/bin/tool"
 	withCommon := func() *fixtures.Builder { return deb().Depends("acme-common = 1.0-1") }
 	checkScripts(t, map[string]scriptCase{
-		"not shipped":           {deb, postinst, "/opt/acme/bin/setup --init", absent},
-		"shipped":               {deb, postinst, "/opt/acme/bin/tool --init", ""},
-		"wrapped":               {rpm, postinst, "home=/opt/acme; cd $home; nohup env A=1 sh -c 'exec bin/setup' &", absent},
-		"sourced":               {deb, postinst, ". /opt/acme/bin/setup", absent},
-		"given to a shell":      {deb, postinst, "sh -e /opt/acme/bin/setup", absent},
-		"tested for":            {deb, postinst, "[ -x /opt/acme/bin/setup ] || exit 0; /opt/acme/bin/setup", ""},
-		"failure ignored":       {deb, postinst, "/opt/acme/bin/setup || true", "warning script-tool-missing /opt/acme/bin/setup"},
-		"failure fatal":         {deb, postinst, "/opt/acme/bin/setup || exit 1", absent},
-		"behind a test":         {deb, postinst, "if [ -f /etc/x ]; then /opt/acme/bin/setup; fi", "warning script-tool-missing /opt/acme/bin/setup"},
-		"through its own link":  {deb, postinst, "cd /opt/acme; ln -sfn 1.0 new; mv -T new live; live/setup", "error script-tool-missing /opt/acme/live/setup"},
+		"not shipped":      {deb, postinst, "/opt/acme/bin/setup --init", absent},
+		"shipped":          {deb, postinst, "/opt/acme/bin/tool --init", ""},
+		"wrapped":          {rpm, postinst, "home=/opt/acme; cd $home; nohup env A=1 sh -c 'exec bin/setup' &", absent},
+		"sourced":          {deb, postinst, ". /opt/acme/bin/setup", absent},
+		"given to a shell": {deb, postinst, "sh -e /opt/acme/bin/setup", absent},
+		"tested for":       {deb, postinst, "[ -x /opt/acme/bin/setup ] || exit 0; /opt/acme/bin/setup", ""},
+		"failure ignored": {
+			deb, postinst, "/opt/acme/bin/setup || true", "warning script-tool-missing /opt/acme/bin/setup",
+		},
+		"failure fatal": {deb, postinst, "/opt/acme/bin/setup || exit 1", absent},
+		"behind a test": {
+			deb, postinst, "if [ -f /etc/x ]; then /opt/acme/bin/setup; fi", "warning script-tool-missing /opt/acme/bin/setup",
+		},
+		"through its own link": {
+			deb, postinst, "cd /opt/acme; ln -sfn 1.0 new; mv -T new live; live/setup",
+			"error script-tool-missing /opt/acme/live/setup",
+		},
 		"copied from":           {deb, postinst, "cp /opt/acme/bin/setup /usr/bin/acme", absent},
 		"copied if there":       {deb, postinst, "[ ! -f /opt/acme/bin/setup ] || cp /opt/acme/bin/setup /usr/bin/acme", ""},
 		"copied by pattern":     {deb, postinst, "cp /opt/acme/bin/* /opt/acme/1.0/. /usr/bin/", ""},
@@ -187,11 +208,18 @@ func TestScriptToolMissing(t *testing.T) {
 		"declared tool":         {func() *fixtures.Builder { return deb().Depends("jq") }, postinst, "jq . /etc/x", ""},
 		"undeclared language":   {deb, postinst, "#!/usr/bin/python3\nprint(1)\n", "warning script-tool-missing"},
 		"the same, through env": {deb, postinst, "#!/usr/bin/env python3\nprint(1)\n", "warning script-tool-missing"},
-		"declared language":     {func() *fixtures.Builder { return deb().Depends("python3") }, postinst, "#!/usr/bin/python3\nprint(1)\n", ""},
-		"tool tested for":       {deb, postinst, "command -v jq >/dev/null || exit 1; jq . /etc/x", ""},
-		"Linux's tool on a Mac": {macPkg, postinst, "useradd acme || exit 1", "warning script-tool-missing; warning script-not-repeatable"},
-		"no helper":             {macPkg, postinst, `"$(dirname "$0")/helper"`, "error script-tool-missing"},
-		"a helper":              {func() *fixtures.Builder { return macPkg().Script(artifact.PkgHelper, "true") }, postinst, `"$(dirname "$0")/helper"`, ""},
+		"declared language": {
+			func() *fixtures.Builder { return deb().Depends("python3") }, postinst, "#!/usr/bin/python3\nprint(1)\n", "",
+		},
+		"tool tested for": {deb, postinst, "command -v jq >/dev/null || exit 1; jq . /etc/x", ""},
+		"Linux's tool on a Mac": {
+			macPkg, postinst, "useradd acme || exit 1", "warning script-tool-missing; warning script-not-repeatable",
+		},
+		"no helper": {macPkg, postinst, `"$(dirname "$0")/helper"`, "error script-tool-missing"},
+		"a helper": {
+			func() *fixtures.Builder { return macPkg().Script(artifact.PkgHelper, "true") }, postinst,
+			`"$(dirname "$0")/helper"`, "",
+		},
 	})
 	common := deb().Named("acme-common").Exec("/opt/acme/bin/other", "#!/bin/sh\n")
 	given(t, withCommon().Script(postinst, "/opt/acme/bin/setup"), common).want(absent)
@@ -215,17 +243,23 @@ func TestManyWarningsHideNoError(t *testing.T) {
 func TestScriptSystemdUnguarded(t *testing.T) {
 	deb, unguarded := fixtures.Deb, "warning script-systemd-unguarded"
 	checkScripts(t, map[string]scriptCase{
-		"set -e":             {deb, postinst, "set -e\nsystemctl daemon-reload\necho done", unguarded},
-		"-e on the #! line":  {deb, postinst, "#!/bin/sh -e\nsystemctl daemon-reload\necho done", unguarded},
-		"no set -e":          {deb, postinst, "systemctl daemon-reload\necho done", ""},
-		"last command":       {fixtures.RPM, postinst, "systemctl daemon-reload", unguarded},
-		"or true":            {deb, postinst, "set -e\nsystemctl daemon-reload || true", ""},
-		"or die":             {deb, postinst, "die() { echo no; exit 1; }\nsystemctl daemon-reload || die\necho done", unguarded},
-		"running":            {deb, postinst, "set -e\nif [ -d /run/systemd/system ]; then systemctl daemon-reload; fi", ""},
-		"only installed":     {deb, postinst, "set -e\nif command -v systemctl; then systemctl daemon-reload; fi", unguarded},
-		"its own probe":      {deb, postinst, "set -e\nif grep -q systemd /proc/1/comm; then systemctl daemon-reload; fi", ""},
+		"set -e":            {deb, postinst, "set -e\nsystemctl daemon-reload\necho done", unguarded},
+		"-e on the #! line": {deb, postinst, "#!/bin/sh -e\nsystemctl daemon-reload\necho done", unguarded},
+		"no set -e":         {deb, postinst, "systemctl daemon-reload\necho done", ""},
+		"last command":      {fixtures.RPM, postinst, "systemctl daemon-reload", unguarded},
+		"or true":           {deb, postinst, "set -e\nsystemctl daemon-reload || true", ""},
+		"or die": {
+			deb, postinst, "die() { echo no; exit 1; }\nsystemctl daemon-reload || die\necho done", unguarded,
+		},
+		"running":        {deb, postinst, "set -e\nif [ -d /run/systemd/system ]; then systemctl daemon-reload; fi", ""},
+		"only installed": {deb, postinst, "set -e\nif command -v systemctl; then systemctl daemon-reload; fi", unguarded},
+		"its own probe": {
+			deb, postinst, "set -e\nif grep -q systemd /proc/1/comm; then systemctl daemon-reload; fi", "",
+		},
 		"enable, undeclared": {deb, postinst, "set -e\nsystemctl enable other", unguarded},
-		"enable, declared":   {func() *fixtures.Builder { return deb().Depends("systemd") }, postinst, "set -e\nsystemctl enable other", ""},
+		"enable, declared": {
+			func() *fixtures.Builder { return deb().Depends("systemd") }, postinst, "set -e\nsystemctl enable other", "",
+		},
 	})
 }
 
@@ -269,13 +303,20 @@ func TestScriptNetworkAndTemporaryNames(t *testing.T) {
 func TestSwapNotAtomic(t *testing.T) {
 	deb := fixtures.Deb
 	checkScripts(t, map[string]scriptCase{
-		"ln -sf":       {deb, postinst, "ln -sf /opt/acme/1.0 /opt/acme/current", "error swap-not-atomic /opt/acme/current"},
-		"relative":     {fixtures.RPM, postinst, "cd /opt/acme && ln -s -f 1.0 live", "error swap-not-atomic /opt/acme/live"},
-		"ln -sfn":      {deb, postinst, "ln -sfn /opt/acme/1.0 /opt/acme/current", ""},
-		"to a file":    {deb, postinst, "ln -sf /opt/acme/bin/tool /opt/acme/tool", ""},
-		"if absent":    {deb, postinst, "[ -L /opt/acme/current ] || ln -sf 1.0 /opt/acme/current", ""},
-		"perhaps":      {deb, postinst, "if [ -f /etc/x ]; then ln -sf 1.0 /opt/acme/current; fi", "warning swap-not-atomic /opt/acme/current"},
-		"rm, then ln":  {deb, postinst, "rm -f /opt/acme/current\nln -s 1.0 /opt/acme/current", "warning swap-not-atomic /opt/acme/current"},
-		"renamed over": {deb, postinst, "cd /opt/acme\nrm -f current.new\nln -s 1.0 current.new\nmv -T current.new current", ""},
+		"ln -sf":    {deb, postinst, "ln -sf /opt/acme/1.0 /opt/acme/current", "error swap-not-atomic /opt/acme/current"},
+		"relative":  {fixtures.RPM, postinst, "cd /opt/acme && ln -s -f 1.0 live", "error swap-not-atomic /opt/acme/live"},
+		"ln -sfn":   {deb, postinst, "ln -sfn /opt/acme/1.0 /opt/acme/current", ""},
+		"to a file": {deb, postinst, "ln -sf /opt/acme/bin/tool /opt/acme/tool", ""},
+		"if absent": {deb, postinst, "[ -L /opt/acme/current ] || ln -sf 1.0 /opt/acme/current", ""},
+		"perhaps": {
+			deb, postinst, "if [ -f /etc/x ]; then ln -sf 1.0 /opt/acme/current; fi",
+			"warning swap-not-atomic /opt/acme/current",
+		},
+		"rm, then ln": {
+			deb, postinst, "rm -f /opt/acme/current\nln -s 1.0 /opt/acme/current", "warning swap-not-atomic /opt/acme/current",
+		},
+		"renamed over": {
+			deb, postinst, "cd /opt/acme\nrm -f current.new\nln -s 1.0 current.new\nmv -T current.new current", "",
+		},
 	})
 }

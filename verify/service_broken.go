@@ -41,7 +41,8 @@ func (s *installed) checkPlistOwner(d *daemon) {
 	if file := d.entry.File; file.UID != 0 || file.Owner != "" && file.Owner != "root" || file.Mode&0o022 != 0 {
 		s.flag(Finding{
 			Severity: Error, Paths: []string{d.shipped},
-			Message:  fmt.Sprintf("launchd loads only a plist that root owns and nobody else can write, so %s never starts.", d.Name),
+			Message: fmt.Sprintf(
+				"launchd loads only a plist that root owns and nobody else can write, so %s never starts.", d.Name),
 			Evidence: []string{fmt.Sprintf("it has uid %d and mode %s", file.UID, file.Mode)},
 			Fix:      "Ship it as root's, with mode 0644.",
 		})
@@ -58,7 +59,8 @@ func (s *installed) missingFile(d *daemon, command unitfile.Command) (name strin
 		}
 	}
 	program, base := candidates[0], path.Base(command.Program)
-	ofSystem := !isVendorPath(program) && s.view.System.Base.HasWhenBooted(base) || withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
+	ofSystem := !isVendorPath(program) && s.view.System.Base.HasWhenBooted(base) ||
+		withinAny(program, "/System", "/lib/systemd", "/usr/lib/systemd")
 	if !ofSystem && !slices.ContainsFunc(candidates[1:], s.supplied) {
 		// Only the service itself is sure to need a program that no dependency can bring.
 		unprovided := command.Main() && d.Resident && (strings.HasPrefix(base, s.Name) || !s.suppliers.mayBringPrograms()) &&
@@ -69,7 +71,8 @@ func (s *installed) missingFile(d *daemon, command unitfile.Command) (name strin
 	}
 	// What env or "sh -c" runs is still the definition's doing.
 	for _, wrapped := range d.start.Commands {
-		if lacked := s.lackedBy(wrapped); command.Main() && wrapped.File == "" && len(lacked) > 0 && !strings.ContainsAny(lacked[0], "%$") {
+		if lacked := s.lackedBy(wrapped); command.Main() && wrapped.File == "" && len(lacked) > 0 &&
+			!strings.ContainsAny(lacked[0], "%$") {
 			return lacked[0], true
 		}
 	}
@@ -88,9 +91,13 @@ func (s *installed) checkServiceProgram(d *daemon, command unitfile.Command) {
 	}
 	s.flag(Finding{
 		Severity: errorIf(!s.Made().Opaque), Paths: []string{d.shipped},
-		Message:  fmt.Sprintf("%s runs %s, which no package ships and no script makes, so the service fails.", d.Name, missing),
-		Evidence: []string{fmt.Sprintf("%s: %s=%s", where, command.Directive, strings.Join(append([]string{command.Program}, command.Args...), " "))},
-		Fix:      "Ship the file, depend on the package that does, or correct the path.",
+		Message: fmt.Sprintf("%s runs %s, which no package ships and no script makes, so the service fails.",
+			d.Name, missing),
+		Evidence: []string{
+			fmt.Sprintf("%s: %s=%s", where, command.Directive,
+				strings.Join(append([]string{command.Program}, command.Args...), " ")),
+		},
+		Fix: "Ship the file, depend on the package that does, or correct the path.",
 	})
 }
 

@@ -25,11 +25,13 @@ func withDaemon(pkg *fixtures.Builder, settings string) *fixtures.Builder {
 }
 
 func plistText(keys string) string {
-	return fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?><plist version="1.0"><dict>%s<key>KeepAlive</key><true/></dict></plist>`, keys)
+	return fmt.Sprintf(
+		`<?xml version="1.0" encoding="UTF-8"?><plist version="1.0"><dict>%s<key>KeepAlive</key><true/></dict></plist>`, keys)
 }
 
 func withJob(program string) *fixtures.Builder {
-	keys := "<key>Label</key><string>com.example.acme</string><key>ProgramArguments</key><array><string>" + program + "</string></array>"
+	keys := "<key>Label</key><string>com.example.acme</string><key>ProgramArguments</key><array><string>" + program +
+		"</string></array>"
 	return macPkg().Code("/opt/acme/acmed", "macho/plain-fat").File(acmePlist, plistText(keys))
 }
 
@@ -56,7 +58,8 @@ func TestServiceBroken(t *testing.T) {
 		"a group is not a user": {"User=acme", "groupadd -f acme", broken},
 	} {
 		t.Run(name, func(t *testing.T) {
-			given(t, withDaemon(fixtures.Deb(), c.settings).Script(postinst, c.script+"\n"+politeRestart)).want(findingsIn(c.want)...)
+			given(t, withDaemon(fixtures.Deb(), c.settings).Script(postinst, c.script+"\n"+politeRestart)).
+				want(findingsIn(c.want)...)
 		})
 	}
 	sound := func(settings string) *fixtures.Builder {
@@ -70,9 +73,11 @@ func TestServiceBroken(t *testing.T) {
 	given(t, sound("ExecStart=\nExecStart=/usr/sbin/acme-main").Named("acme-common")).want()
 
 	linked := fixtures.Deb().File("/opt/acme/acme.service", unitText("ExecStart=/opt/acme/acmed"))
-	given(t, linked.Script(postinst, "systemctl enable /opt/acme/acme.service\n"+politeRestart)).want("error service-broken /etc/systemd/system/acme.service")
+	given(t, linked.Script(postinst, "systemctl enable /opt/acme/acme.service\n"+politeRestart)).
+		want("error service-broken /etc/systemd/system/acme.service")
 
-	written := "cat >/etc/systemd/system/acme.service <<EOF\n" + unitText("ExecStart=/opt/acme/acmed") + "EOF\n" + politeRestart
+	written := "cat >/etc/systemd/system/acme.service <<EOF\n" + unitText("ExecStart=/opt/acme/acmed") +
+		"EOF\n" + politeRestart
 	given(t, fixtures.Deb().Script(postinst, written)).want("error service-broken /etc/systemd/system/acme.service")
 	given(t, fixtures.Deb().Script(postinst, written).Code("/opt/acme/acmed", "elf/static-amd64")).want()
 }
@@ -85,7 +90,8 @@ func TestLaunchdJobBroken(t *testing.T) {
 	given(t, withJob("/opt/acme/acmed").Mode(0o664).Script(postinst, restart)).want(broken).says("mode 0664")
 	given(t, withJob("/opt/acme/acmed").Mode(0o664).Script(postinst, "chmod 644 "+acmePlist+"\n"+restart)).want()
 	given(t, macPkg().File(acmePlist, "<plist><dict><key>Label</key></plist>")).want(broken).says("not a valid job")
-	given(t, macPkg().File(acmePlist, plistText("<key>Program</key><string>/bin/sleep</string>"))).want(broken).says("no Label")
+	given(t, macPkg().File(acmePlist, plistText("<key>Program</key><string>/bin/sleep</string>"))).
+		want(broken).says("no Label")
 }
 
 func TestRestartMissing(t *testing.T) {
@@ -105,7 +111,8 @@ func TestRestartMissing(t *testing.T) {
 			given(t, withDaemon(c.start(), "").Script(c.kind, c.body)).want(findingsIn(c.want)...)
 		})
 	}
-	given(t, withJob("/opt/acme/acmed").Script(postinst, "launchctl load "+acmePlist)).want("warning restart-missing " + acmePlist)
+	given(t, withJob("/opt/acme/acmed").Script(postinst, "launchctl load "+acmePlist)).
+		want("warning restart-missing " + acmePlist)
 }
 
 func TestRestartUnsafe(t *testing.T) {
@@ -118,7 +125,8 @@ func TestRestartUnsafe(t *testing.T) {
 	given(t, plain("systemctl restart acme")).want(unsafe).says("stopped and disabled")
 	given(t, plain("if systemctl is-active -q acme; then systemctl restart acme; fi")).want()
 	given(t, plain("deb-systemd-invoke restart acme.service")).want()
-	given(t, withDaemon(fixtures.RPM(), "").Script(preinst, "systemctl try-restart acme || :")).want(unsafe).says("before the new files")
+	given(t, withDaemon(fixtures.RPM(), "").Script(preinst, "systemctl try-restart acme || :")).
+		want(unsafe).says("before the new files")
 
 	agent := func(settings, script string) *fixtures.Builder {
 		return fixtures.Deb().Code("/opt/acme/1.0/acmed", "elf/static-amd64").
@@ -132,34 +140,44 @@ func TestRestartUnsafe(t *testing.T) {
 	given(t, agent("", swap+"systemd-run --wait "+restart)).want(unsafe)
 	given(t, agent("", swap+"systemd-run --on-active=30 "+restart)).want()
 	given(t, agent("", swap+"systemd-run "+restart)).want(unsafe)
-	given(t, agent("", swap+"nohup systemctl try-restart acme >/dev/null 2>&1 &")).want(unsafe).says("kills the package manager")
+	given(t, agent("", swap+"nohup systemctl try-restart acme >/dev/null 2>&1 &")).
+		want(unsafe).says("kills the package manager")
 	given(t, agent("", swap+"nohup sh -c 'sleep 60; systemctl try-restart acme' &")).want()
 	given(t, agent("", swap+"grep -q acme.service /proc/self/cgroup || "+restart)).want()
-	given(t, agent("", swap+"systemctl restart acme")).want(unsafe).says("kills the package manager", "stopped and disabled")
+	given(t, agent("", swap+"systemctl restart acme")).
+		want(unsafe).says("kills the package manager", "stopped and disabled")
 }
 
 func TestScriptUpgradeRemoves(t *testing.T) {
 	deb, rpm := fixtures.Deb, fixtures.RPM
 	const removes = "error script-upgrade-removes"
-	const install = "id acme || useradd -r acme\nmkdir -p /var/lib/acme\nln -sfn 1.0 /opt/acme/current\nsystemctl try-restart acme || :"
+	const install = "id acme || useradd -r acme\nmkdir -p /var/lib/acme\nln -sfn 1.0 /opt/acme/current\n" +
+		"systemctl try-restart acme || :"
 	for name, c := range map[string]scriptCase{
-		"disable in rpm":    {rpm, prerm, "systemctl disable --now acme || :", removes + " " + acmeUnit},
-		"guarded in rpm":    {rpm, prerm, "[ $1 -gt 0 ] || systemctl disable --now acme || :", ""},
-		"disable in deb":    {deb, prerm, "systemctl disable acme || :", removes + " " + acmeUnit},
-		"guarded in deb":    {deb, prerm, `[ "$1" != remove ] || systemctl disable acme || :`, ""},
-		"only with systemd": {rpm, prerm, "if [ -d /run/systemd/system ] && systemctl is-enabled acme; then systemctl disable acme; fi", removes + " " + acmeUnit},
-		"behind a test":     {rpm, prerm, "if [ -f /etc/x ]; then systemctl disable acme || :; fi", "warning script-upgrade-removes " + acmeUnit},
-		"stop in rpm":       {rpm, prerm, "service acme stop", removes + " " + acmeUnit},
-		"stop, then start":  {rpm, prerm, "systemctl stop acme; ! systemctl is-enabled acme || systemctl start acme; :", ""},
-		"userdel":           {rpm, postrm, "getent passwd acme && userdel acme; :", removes},
-		"userdel on purge":  {deb, postrm, `if [ "$1" = purge ]; then userdel acme; fi`, ""},
-		"data":              {deb, postrm, "if [ -d /var/lib/acme ]; then rm -rf /var/lib/acme; fi", removes + " /var/lib/acme"},
-		"some state":        {deb, postrm, "rm -rf /var/lib/acme/index", "warning script-upgrade-removes /var/lib/acme/index"},
-		"cache":             {deb, postrm, "rm -rf /var/cache/acme /var/lib/acme/cache", ""},
-		"current":           {rpm, postrm, "rm -f /opt/acme/current", removes + " /opt/acme/current"},
-		"the new files":     {deb, postrm, "rm -rf /opt/acme", removes + " /opt/acme"},
-		"the old bytecode":  {deb, prerm, "find /opt/acme -name '*.pyc' -delete", ""},
-		"a migration":       {deb, preinst, `if dpkg --compare-versions "$2" lt-nl 0.9; then rm -rf /var/lib/acme; fi`, ""},
+		"disable in rpm": {rpm, prerm, "systemctl disable --now acme || :", removes + " " + acmeUnit},
+		"guarded in rpm": {rpm, prerm, "[ $1 -gt 0 ] || systemctl disable --now acme || :", ""},
+		"disable in deb": {deb, prerm, "systemctl disable acme || :", removes + " " + acmeUnit},
+		"guarded in deb": {deb, prerm, `[ "$1" != remove ] || systemctl disable acme || :`, ""},
+		"only with systemd": {
+			rpm, prerm, "if [ -d /run/systemd/system ] && systemctl is-enabled acme; then systemctl disable acme; fi",
+			removes + " " + acmeUnit,
+		},
+		"behind a test": {
+			rpm, prerm, "if [ -f /etc/x ]; then systemctl disable acme || :; fi", "warning script-upgrade-removes " + acmeUnit,
+		},
+		"stop in rpm":      {rpm, prerm, "service acme stop", removes + " " + acmeUnit},
+		"stop, then start": {rpm, prerm, "systemctl stop acme; ! systemctl is-enabled acme || systemctl start acme; :", ""},
+		"userdel":          {rpm, postrm, "getent passwd acme && userdel acme; :", removes},
+		"userdel on purge": {deb, postrm, `if [ "$1" = purge ]; then userdel acme; fi`, ""},
+		"data": {
+			deb, postrm, "if [ -d /var/lib/acme ]; then rm -rf /var/lib/acme; fi", removes + " /var/lib/acme",
+		},
+		"some state":       {deb, postrm, "rm -rf /var/lib/acme/index", "warning script-upgrade-removes /var/lib/acme/index"},
+		"cache":            {deb, postrm, "rm -rf /var/cache/acme /var/lib/acme/cache", ""},
+		"current":          {rpm, postrm, "rm -f /opt/acme/current", removes + " /opt/acme/current"},
+		"the new files":    {deb, postrm, "rm -rf /opt/acme", removes + " /opt/acme"},
+		"the old bytecode": {deb, prerm, "find /opt/acme -name '*.pyc' -delete", ""},
+		"a migration":      {deb, preinst, `if dpkg --compare-versions "$2" lt-nl 0.9; then rm -rf /var/lib/acme; fi`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pkg := withDaemon(c.start(), "").File("/opt/acme/1.0/notes", "").Script(postinst, install).Script(c.kind, c.body)
@@ -181,13 +199,16 @@ if [ "$1" = "configure" ] || [ "$1" = "abort-upgrade" ]; then
 fi`).Script(prerm, `set -e
 if [ -z "${DPKG_ROOT:-}" ] && [ "$1" = remove ] && [ -d /run/systemd/system ]; then deb-systemd-invoke stop 'acme.service' || true; fi`,
 	).Script(postrm, `set -e
-if [ "$1" = purge ] && [ -x /usr/bin/deb-systemd-helper ]; then deb-systemd-helper purge 'acme.service' || true; fi`)).want()
+if [ "$1" = purge ] && [ -x /usr/bin/deb-systemd-helper ]; then deb-systemd-helper purge 'acme.service' || true; fi`)).
+		want()
 
 	helper := func(test, verb string) string {
-		return fmt.Sprintf(`if [ $1 %s ] && [ -x "/usr/lib/systemd/systemd-update-helper" ]; then /usr/lib/systemd/systemd-update-helper %s acme.service || :; fi`, test, verb)
+		return fmt.Sprintf(
+			`if [ $1 %s ] && [ -x "/usr/lib/systemd/systemd-update-helper" ]; then /usr/lib/systemd/systemd-update-helper %s acme.service || :; fi`, test, verb)
 	}
 	given(t, withDaemon(fixtures.RPM(), "").Script(postinst, helper("-eq 1", "install-system-units")).
-		Script(prerm, helper("-eq 0", "remove-system-units")).Script(artifact.PostRemove, helper("-ge 1", "mark-restart-system-units"))).want()
+		Script(prerm, helper("-eq 0", "remove-system-units")).
+		Script(artifact.PostRemove, helper("-ge 1", "mark-restart-system-units"))).want()
 }
 
 func TestAPluginMayStopAServiceThatATriggerRestarts(t *testing.T) {

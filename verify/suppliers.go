@@ -90,7 +90,8 @@ func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 			for _, choice := range relation.AnyOf {
 				if len(providerIndex(p)[unqualified(choice.Name)]) == 0 {
 					sibling := queue[0].Version == pkg.Version && isPinnedTo(choice, pkg.Version)
-					s.unseen = append(s.unseen, supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, queue[0].Name})
+					s.unseen = append(s.unseen,
+						supplier{choice, sibling, optional || len(providers) > 0, queue[0] == pkg, queue[0].Name})
 				}
 			}
 		}
@@ -114,7 +115,8 @@ func unqualified(name string) string {
 
 func isPinnedTo(requirement artifact.Requirement, version artifact.Version) bool {
 	rest, found := strings.CutPrefix(withoutEpoch(requirement.Version), version.Upstream)
-	return requirement.Operator == "=" || found && version.Upstream != "" && (rest == "" || strings.ContainsAny(rest[:1], "-~+"))
+	return requirement.Operator == "=" ||
+		found && version.Upstream != "" && (rest == "" || strings.ContainsAny(rest[:1], "-~+"))
 }
 
 func withoutEpoch(version string) string { return version[strings.IndexByte(version, ':')+1:] }
@@ -123,12 +125,17 @@ func (s *suppliers) any(test func(supplier) bool) bool { return slices.ContainsF
 
 // required leaves out the optional dependencies.
 func (s *suppliers) required() *suppliers {
-	return &suppliers{of: s.of, given: s.given, linked: s.linked, unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional })}
+	return &suppliers{
+		of: s.of, given: s.given, linked: s.linked,
+		unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional }),
+	}
 }
 
 // hasSiblingPackage reports whether an unseen dependency looks like another part of the same product.
 func (s *suppliers) hasSiblingPackage() bool {
-	return s.any(func(dependency supplier) bool { return dependency.sibling || shareFirstWord(dependency.Name, s.of.Name) })
+	return s.any(func(dependency supplier) bool {
+		return dependency.sibling || shareFirstWord(dependency.Name, s.of.Name)
+	})
 }
 
 // mayOwn reports whether an unseen dependency could be the one to make a file or account of that name.
@@ -140,20 +147,23 @@ func (s *suppliers) mayOwn(name string) bool {
 func (s *suppliers) mayBringFiles() bool {
 	return s.any(func(dependency supplier) bool {
 		name := dependency.Name
-		return !slices.Contains([]string{"libc6", "glibc", "/bin/sh"}, name) && !strings.Contains(name, ".so") && !strings.HasPrefix(name, "rtld(")
+		return !slices.Contains([]string{"libc6", "glibc", "/bin/sh"}, name) && !strings.Contains(name, ".so") &&
+			!strings.HasPrefix(name, "rtld(")
 	})
 }
 
 // basicDependencies lists dependencies that bring no program or user that a product would call its own.
 var basicDependencies = []string{
-	"adduser", "bash", "ca-certificates", "coreutils", "debconf", "debconf-2.0", "glibc", "init-system-helpers", "lsb-base",
+	"adduser", "bash", "ca-certificates", "coreutils", "debconf", "debconf-2.0", "glibc",
+	"init-system-helpers", "lsb-base",
 	"openssl", "passwd", "procps", "shadow-utils", "systemd", "sysvinit-utils", "util-linux", "zlib1g",
 }
 
 // mayBringPrograms reports whether an unseen dependency could bring programs or users.
 func (s *suppliers) mayBringPrograms() bool {
 	return s.any(func(need supplier) bool {
-		isLibrary := strings.HasPrefix(need.Name, "lib") && !strings.Contains(need.Name, "-") || strings.Contains(need.Name, "(")
+		isLibrary := strings.HasPrefix(need.Name, "lib") && !strings.Contains(need.Name, "-") ||
+			strings.Contains(need.Name, "(")
 		return !isLibrary && !path.IsAbs(need.Name) && !slices.Contains(basicDependencies, need.Name)
 	})
 }

@@ -34,7 +34,9 @@ func TestSurvey(t *testing.T) {
 	for _, input := range s.read(s.glob("debs/*.deb")...) {
 		s.debs[filepath.Base(input.Path)] = input
 	}
-	for name, part := range map[string]func(*survey){"findings": (*survey).judgeAll, "deleted": (*survey).deleteLibraries} {
+	for name, part := range map[string]func(*survey){
+		"findings": (*survey).judgeAll, "deleted": (*survey).deleteLibraries,
+	} {
 		t.Run(name, func(t *testing.T) { part(&survey{t: t, dir: s.dir, debs: s.debs}) })
 	}
 }
@@ -54,7 +56,8 @@ func (s *survey) judgeAll() {
 	for _, tree := range s.read(s.glob("macos/*")...) {
 		macOS.add(s.judge("macOS", filepath.Base(tree.Path), tree, inventory.Release{tree}))
 	}
-	s.t.Logf("Debian: %d with ELF files, %d with services, %d packages in all with their dependencies", alone.native, alone.serving, len(s.debs))
+	s.t.Logf("Debian: %d with ELF files, %d with services, %d packages in all with their dependencies", alone.native,
+		alone.serving, len(s.debs))
 	s.t.Logf("\nDebian, alone: %s\nDebian, with dependencies: %s\nmacOS: %s", alone, together, macOS)
 	if alone.medianWarnings()+together.medianWarnings()+macOS.medianWarnings() > 0 {
 		s.t.Error("the median package has warnings")
@@ -70,7 +73,9 @@ func (s *survey) judgeAll() {
 }
 
 func surveyList(t *testing.T, name string) []string {
-	return slices.DeleteFunc(readLines(t, "../fixtures/survey/"+name), func(line string) bool { return line == "" || line[0] == '#' })
+	return slices.DeleteFunc(readLines(t, "../fixtures/survey/"+name), func(line string) bool {
+		return line == "" || line[0] == '#'
+	})
 }
 
 func readLines(t *testing.T, name string) []string {
@@ -128,7 +133,8 @@ func (s *survey) judge(mode, name string, own inventory.Input, release inventory
 			findings = append(findings, finding)
 		}
 		if finding.Artifact == own.Path || finding.Severity == Error {
-			fmt.Fprintf(&s.log, "%s\t%s\t%s\t%s (%s)\t%s\t%q\n", finding.Severity, finding.Rule, installed, mode, name, finding.Message, finding.Evidence)
+			fmt.Fprintf(&s.log, "%s\t%s\t%s\t%s (%s)\t%s\t%q\n", finding.Severity, finding.Rule, installed, mode, name,
+				finding.Message, finding.Evidence)
 		}
 		if finding.Severity != Error {
 			continue
@@ -216,7 +222,8 @@ func (t tally) medianWarnings() int {
 
 func (t tally) String() string {
 	warned := len(slices.DeleteFunc(slices.Clone(t.warnings), func(count int) bool { return count == 0 }))
-	text := fmt.Sprintf("%d checked, %d with errors, %d with warnings, median warnings %d", len(t.warnings), t.failing, warned, t.medianWarnings())
+	text := fmt.Sprintf("%d checked, %d with errors, %d with warnings, median warnings %d", len(t.warnings), t.failing,
+		warned, t.medianWarnings())
 	for _, kind := range slices.Sorted(maps.Keys(t.byRule)) {
 		text += fmt.Sprintf("\n\t%3d %s", t.byRule[kind], kind)
 	}

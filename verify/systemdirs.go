@@ -32,7 +32,9 @@ var systemDirClaimed = Rule{ID: "system-dir-claimed", Severity: Error, check: fu
 				continue
 			}
 			if finding := judgeSystemDir(p, pkg, file); finding.Message != "" {
-				finding.Paths, finding.Evidence = []string{name}, []string{fmt.Sprintf("%s is a %s, %s", name, file.Kind, ownership(file))}
+				finding.Paths, finding.Evidence = []string{name}, []string{
+					fmt.Sprintf("%s is a %s, %s", name, file.Kind, ownership(file)),
+				}
 				p.report(pkg.Artifact, finding)
 			}
 		}
@@ -51,13 +53,30 @@ func judgeSystemDir(p *pass, pkg *inventory.Package, file *artifact.File) Findin
 	switch policy := p.System.Unpacking.Directories; {
 	case file.Kind == artifact.Symlink && merged && path.Join("/", file.LinkTarget) == "/usr"+file.Path:
 	case file.Kind != artifact.Directory:
-		return Finding{Message: "The package would replace one of the system's directories with a link or a file. The install fails, or its files land elsewhere.", Fix: "Put the product's files inside the directory instead."}
+		return Finding{
+			Message: "The package would replace one of the system's directories with a link or a file. " +
+				"The install fails, or its files land elsewhere.",
+			Fix: "Put the product's files inside the directory instead.",
+		}
 	case policy == system.RefusesMismatch && rpmDisagrees(p, file, usual):
-		return Finding{Message: "The rpm owns a system directory, and describes it otherwise than the filesystem package does. rpm refuses that as a conflict.", Fix: disown}
+		return Finding{
+			Message: "The rpm owns a system directory, and describes it otherwise than the filesystem package does. " +
+				"rpm refuses that as a conflict.",
+			Fix: disown,
+		}
 	case harmful && policy == system.OverwritesIfAsked && pkg.Component.OverwritePermissions:
-		return Finding{Message: "The pkg has Installer overwrite the owner and mode of a system directory, which locks other software out of it or opens it to anyone.", Fix: restore}
+		return Finding{
+			Message: "The pkg has Installer overwrite the owner and mode of a system directory, " +
+				"which locks other software out of it or opens it to anyone.",
+			Fix: restore,
+		}
 	case harmful && policy == system.KeepsDirectory:
-		return Finding{Severity: Warning, Message: "The package gives a system directory an unsafe owner or mode. dpkg keeps the existing one, but a tool that unpacks the package over a root, as image builders do, applies it.", Fix: restore}
+		return Finding{
+			Severity: Warning,
+			Message: "The package gives a system directory an unsafe owner or mode. dpkg keeps the existing one, " +
+				"but a tool that unpacks the package over a root, as image builders do, applies it.",
+			Fix: restore,
+		}
 	}
 	return Finding{}
 }
@@ -65,7 +84,8 @@ func judgeSystemDir(p *pass, pkg *inventory.Package, file *artifact.File) Findin
 // rpmDisagrees reports whether a directory differs from the system's own on some system that may be meant.
 func rpmDisagrees(p *pass, dir *artifact.File, usual artifact.Mode) bool {
 	promised := p.promisedSystems()
-	onlySUSE := len(promised) > 0 && !slices.ContainsFunc(promised, func(release system.OSRelease) bool { return release.Family != "sles" })
+	onlySUSE := len(promised) > 0 &&
+		!slices.ContainsFunc(promised, func(release system.OSRelease) bool { return release.Family != "sles" })
 	if slices.Contains(readOnlyDirs, dir.Path) && !onlySUSE {
 		usual = 0o555
 	}
@@ -77,16 +97,19 @@ func reportSealed(p *pass) {
 	for _, entry := range p.Entries {
 		if entry.Kind != artifact.Directory && !withinAny(entry.Path, p.System.OS.WritableRoots...) {
 			p.reportFile(entry, Finding{
-				Message: "These would go on the system volume, which is read-only from macOS 10.15 on, so Installer refuses the package.",
-				Fix:     "Install under /usr/local, /opt, /Library or /Applications.",
+				Message: "These would go on the system volume, which is read-only from macOS 10.15 on, " +
+					"so Installer refuses the package.",
+				Fix: "Install under /usr/local, /opt, /Library or /Applications.",
 			})
 		}
 	}
 }
 
 // hookDirs hold a package's own fragments for other software, which admins override elsewhere.
-var hookDirs = strings.Fields(`/etc/systemd /etc/init.d /etc/rc.d /etc/bash_completion.d /etc/profile.d /etc/ld.so.conf.d /etc/paths.d
-	/etc/manpaths.d /etc/apt/trusted.gpg.d /etc/apt/keyrings /etc/pki/rpm-gpg /etc/tmpfiles.d /etc/sysusers.d /etc/xdg/autostart`)
+var hookDirs = strings.Fields(`
+	/etc/systemd /etc/init.d /etc/rc.d /etc/bash_completion.d /etc/profile.d /etc/ld.so.conf.d /etc/paths.d
+	/etc/manpaths.d /etc/apt/trusted.gpg.d /etc/apt/keyrings /etc/pki/rpm-gpg /etc/tmpfiles.d /etc/sysusers.d
+	/etc/xdg/autostart`)
 
 var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check: func(p *pass) {
 	if !p.System.Installs() {
@@ -99,11 +122,13 @@ var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check:
 			if p.System.Unpacking.Conffiles != system.MovesEditsAside {
 				continue
 			}
-			finding.Message = "This is %config without noreplace: when its default changes, rpm moves the admin's edits aside to a .rpmsave file."
+			finding.Message = "This is %config without noreplace: when its default changes, " +
+				"rpm moves the admin's edits aside to a .rpmsave file."
 		case entry.Role != artifact.Plain || !looksEditable(entry):
 			continue
 		case p.System.Unpacking.Conffiles == system.NoConffiles:
-			finding.Message = p.System.Manager + " overwrites this configuration at every upgrade, so the admin's edits are lost."
+			finding.Message = p.System.Manager +
+				" overwrites this configuration at every upgrade, so the admin's edits are lost."
 			finding.Fix = "Give it the type `config|keep`, or ship a default elsewhere and copy it here only if it is absent."
 		default:
 			finding.Message = "This is not marked as configuration, so every upgrade overwrites the admin's edits."
@@ -117,5 +142,6 @@ func looksEditable(entry *inventory.Entry) bool {
 	return artifact.Within("/etc", name) && entry.Kind == artifact.Regular && entry.Mode&0o200 != 0 &&
 		entry.Object == nil && entry.Shebang == "" && !withinAny(name, hookDirs...) && !isSample(name) &&
 		!strings.HasPrefix(strings.ToUpper(path.Base(name)), "README") &&
-		!slices.Contains(strings.Fields(".example .sample .dist .default .template .md .placeholder .keep .gitkeep"), path.Ext(name))
+		!slices.Contains(strings.Fields(".example .sample .dist .default .template .md .placeholder .keep .gitkeep"),
+			path.Ext(name))
 }

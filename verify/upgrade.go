@@ -38,7 +38,8 @@ func (s *installed) predecessor(earlier []*installed) *installed {
 	return nil
 }
 
-// upgradeFrom lists the commands of the real upgrade: the old version's removal scripts among this one's install scripts.
+// upgradeFrom lists the commands of the real upgrade: the old version's
+// removal scripts among this one's install scripts.
 func (s *installed) upgradeFrom(old *installed) []site {
 	leaving := slices.Clone(old.Simulate(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
 	arriving := slices.Clone(s.Simulate(scriptlet.Scenario{Event: system.Upgrade, Other: old.Version.String()}))
@@ -56,11 +57,13 @@ func checkVersionOrder(s, old *installed) {
 	}
 	finding := Finding{
 		Severity: Error,
-		Message:  fmt.Sprintf("%s %s sorts before the previous %s, so machines that have that one never take it as an upgrade.", s.Name, s.Version, old.Version),
-		Fix:      "Choose a later version, mark pre-releases with `~`, or raise the epoch.",
+		Message: fmt.Sprintf("%s %s sorts before the previous %s, "+
+			"so machines that have that one never take it as an upgrade.", s.Name, s.Version, old.Version),
+		Fix: "Choose a later version, mark pre-releases with `~`, or raise the epoch.",
 	}
 	if order == 0 {
-		finding.Message = fmt.Sprintf("%s %s sorts the same as the previous %s, so machines that have that one never take it as an upgrade.", s.Name, s.Version, old.Version)
+		finding.Message = fmt.Sprintf("%s %s sorts the same as the previous %s, "+
+			"so machines that have that one never take it as an upgrade.", s.Name, s.Version, old.Version)
 		finding.Fix = "Raise the version or the release."
 	}
 	s.flag(finding)
@@ -90,8 +93,9 @@ func checkTypeChanges(s, old *installed) {
 		s.flag(Finding{
 			Severity: errorIf(change.Certain),
 			Paths:    []string{now.Shipped},
-			Message:  fmt.Sprintf("This path was a %s in %s and is now a %s. %s", before.Kind, old.Version, now.Kind, change.Outcome),
-			Fix:      change.Remedy,
+			Message: fmt.Sprintf("This path was a %s in %s and is now a %s. %s", before.Kind, old.Version, now.Kind,
+				change.Outcome),
+			Fix: change.Remedy,
 		})
 	})
 }
@@ -131,17 +135,21 @@ func checkOldScripts(s, old *installed) {
 	for _, h := range s.removals(upgrade) {
 		if h.run.Outgoing() && !h.repaired {
 			harmful[h.Command] = true
-			flag(h.site, h.does, h.paths, "That script is already on your users' machines. Make up for it in a script that runs later: postinst, or %posttrans.")
+			flag(h.site, h.does, h.paths,
+				"That script is already on your users' machines. Make up for it in a script that runs later: "+
+					"postinst, or %posttrans.")
 		}
 	}
 	for i, at := range upgrade {
 		for _, d := range old.allDaemons() {
-			if at.run.Outgoing() && !harmful[at.Command] && d.Resident && d.namedBy(at, scriptlet.Stop) && old.mayRunUpgrade(d) && interrupts(at, upgrade[:i]) {
+			if at.run.Outgoing() && !harmful[at.Command] && d.Resident && d.namedBy(at, scriptlet.Stop) &&
+				old.mayRunUpgrade(d) && interrupts(at, upgrade[:i]) {
 				// Only an upgrade that the service runs itself is hurt.
 				at.Command = &shelleval.Command{Reach: at.Reach}
 				at.Certain = false
 				flag(at, fmt.Sprintf("stops %s, which kills the upgrade if the service is running it", d.Name), []string{d.shipped},
-					"No new script runs early enough to prevent it. Start this one upgrade from outside the service, as with `systemd-run`.")
+					"No new script runs early enough to prevent it. "+
+						"Start this one upgrade from outside the service, as with `systemd-run`.")
 				break
 			}
 		}
@@ -150,7 +158,9 @@ func checkOldScripts(s, old *installed) {
 
 // releasedFor reports whether another artifact of the release serves an architecture.
 func (s *installed) releasedFor(arch artifact.Arch) bool {
-	return slices.ContainsFunc(s.release, func(view *inventory.View) bool { return view.Format == s.view.Format && view.Arch == arch })
+	return slices.ContainsFunc(s.release, func(view *inventory.View) bool {
+		return view.Format == s.view.Format && view.Arch == arch
+	})
 }
 
 func checkSupportDrop(s, old *installed) {
@@ -159,27 +169,32 @@ func checkSupportDrop(s, old *installed) {
 	}
 	const announce = "Restore it, or waive this finding and tell those users."
 	if was, now := old.Component.Identifier, s.Component.Identifier; was != now {
-		flag(fmt.Sprintf("The identifier was %s and is now %s, so Installer sees a second product and leaves the old version's files behind.", was, now), "Keep the identifier.")
+		flag(fmt.Sprintf("The identifier was %s and is now %s, so Installer sees a second product and leaves the "+
+			"old version's files behind.", was, now), "Keep the identifier.")
 	}
 	if was, now := old.Artifact.Product, s.Artifact.Product; was != nil && now != nil {
 		for _, arch := range was.HostArchitectures {
 			if len(now.HostArchitectures) > 0 && !slices.Contains(now.HostArchitectures, arch) && !s.releasedFor(arch) {
-				flag(fmt.Sprintf("%s supported %s Macs and this version does not, so they cannot upgrade.", old.Version, arch), announce)
+				flag(fmt.Sprintf("%s supported %s Macs and this version does not, so they cannot upgrade.",
+					old.Version, arch), announce)
 			}
 		}
 		oldFloor, _ := system.ParseVersion(cmp.Or(was.MinimumOS, "0"))
 		if floor, _ := system.ParseVersion(cmp.Or(now.MinimumOS, "0")); floor > oldFloor {
-			flag(fmt.Sprintf("The installer now needs macOS %s, so older Macs that took %s cannot upgrade.", now.MinimumOS, old.Version), announce)
+			flag(fmt.Sprintf("The installer now needs macOS %s, so older Macs that took %s cannot upgrade.",
+				now.MinimumOS, old.Version), announce)
 		}
 	}
 	glibc := s.glibcNeeded()
 	if lost := leftBehind(s.view.System, old.glibcNeeded(), glibc); len(lost) > 0 {
-		flag(fmt.Sprintf("The code now needs glibc %s, so it no longer runs on %s, as %s did.", glibc, listed(lost), old.Version),
+		flag(fmt.Sprintf("The code now needs glibc %s, so it no longer runs on %s, as %s did.", glibc,
+			listed(lost), old.Version),
 			"Build it on the oldest system that you support, or waive this finding and tell those users.")
 	}
 	s.eachReplacedFile(func(now, before *inventory.Entry) {
 		if before.Role.IsConfig() && !now.Role.IsConfig() && now.Kind == artifact.Regular && now.Role != artifact.Ghost {
-			flag(fmt.Sprintf("This was a configuration file in %s and is now an ordinary one, so the upgrade overwrites the administrator's edits.", old.Version),
+			flag(fmt.Sprintf("This was a configuration file in %s and is now an ordinary one, "+
+				"so the upgrade overwrites the administrator's edits.", old.Version),
 				"Mark it as a configuration file again.", now.Shipped)
 		}
 	})

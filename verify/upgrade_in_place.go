@@ -30,7 +30,8 @@ func (s *installed) runtimeOf(d *daemon) (bundledRuntime, bool) {
 		if interpreter := shelleval.Shebang([]byte(entry.Shebang)); len(interpreter) > 0 {
 			entry = s.view.Find(interpreter[0])
 		}
-		if entry == nil || entry.Package == nil || entry.Package.Version != s.Version || scriptlet.Shared(path.Dir(entry.Path)) && !isVendorPath(entry.Path) {
+		if entry == nil || entry.Package == nil || entry.Package.Version != s.Version ||
+			scriptlet.Shared(path.Dir(entry.Path)) && !isVendorPath(entry.Path) {
 			continue
 		}
 		name := path.Base(entry.Path)
@@ -55,7 +56,8 @@ func (s *installed) libraryOf(interpreter *inventory.Entry) string {
 	var found string
 	for _, entry := range s.view.Entries {
 		rest, related := strings.CutPrefix(entry.Path, family)
-		isVersion := related && entry.Kind == artifact.Directory && strings.Trim(strings.TrimPrefix(rest, "/"), "0123456789.t") == ""
+		isVersion := related && entry.Kind == artifact.Directory &&
+			strings.Trim(strings.TrimPrefix(rest, "/"), "0123456789.t") == ""
 		if isVersion && found != lib+name && (len(entry.Path) > len(found) || entry.Path == lib+name) {
 			found = entry.Path
 		}
@@ -71,8 +73,11 @@ func checkInPlace(s *installed) {
 			if runtime, exposed := old.exposedRuntime(d, upgrade); exposed && !s.keepsRuntime(runtime, upgrade) {
 				reported[d.Name] = true
 				s.flag(Finding{
-					Severity: Error, Paths: []string{runtime.home()}, Fix: inPlaceFix + " Set `bundle.migrate_from` for the first upgrade to it.",
-					Message:  fmt.Sprintf("Upgrading from %s deletes these files while the service's interpreter still runs from them. Its next import fails, and so does any job that started the upgrade.", old.Version),
+					Severity: Error, Paths: []string{runtime.home()},
+					Fix: inPlaceFix + " Set `bundle.migrate_from` for the first upgrade to it.",
+					Message: fmt.Sprintf(
+						"Upgrading from %s deletes these files while the service's interpreter still runs from "+
+							"them. Its next import fails, and so does any job that started the upgrade.", old.Version),
 					Evidence: []string{fmt.Sprintf("%s runs %s", d.Name, runtime.program.Shipped)},
 				})
 			}
@@ -82,7 +87,8 @@ func checkInPlace(s *installed) {
 		if runtime, exposed := s.exposedRuntime(d, s.commands(system.Upgrade)); exposed && !reported[d.Name] {
 			s.flag(Finding{
 				Severity: Warning, Paths: []string{runtime.program.Shipped}, Fix: inPlaceFix,
-				Message:  "A service runs this interpreter from files that an upgrade replaces or deletes under it. Until it restarts, it loads modules of the wrong version or finds none.",
+				Message: "A service runs this interpreter from files that an upgrade replaces or deletes under it. " +
+					"Until it restarts, it loads modules of the wrong version or finds none.",
 				Evidence: []string{fmt.Sprintf("%s runs %s", d.Name, runtime.program.Shipped)},
 			})
 		}
@@ -106,7 +112,8 @@ func (s *installed) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, b
 		return runtime, false
 	}
 	// A staged bundle runs from a clone that no package owns, unless the service goes round the launcher.
-	if bundle, staged := s.view.Bundle(runtime.program.Path); staged && !artifact.Within(bundle.Dist(), d.start.Commands[0].Path.Prefix()) {
+	if bundle, staged := s.view.Bundle(runtime.program.Path); staged &&
+		!artifact.Within(bundle.Dist(), d.start.Commands[0].Path.Prefix()) {
 		return runtime, false
 	}
 	return runtime, !slices.ContainsFunc(upgrade, func(at site) bool {

@@ -69,15 +69,18 @@ exit 0
 
 func TestVendorScriptsForDebAndRPMPass(t *testing.T) {
 	forDebAndRPM(t, func(t *testing.T, start func() *fixtures.Builder) {
-		given(t, withDaemon(start(), "User=acme").Script(postinst, vendorPostinst).Script(prerm, vendorPrerm).Script(postrm, vendorPostrm)).want()
+		given(t, withDaemon(start(), "User=acme").Script(postinst, vendorPostinst).Script(prerm, vendorPrerm).
+			Script(postrm, vendorPostrm)).want()
 	})
 }
 
 func TestVendorScriptsForAMacPass(t *testing.T) {
 	const app = "/Applications/Acme.app"
-	keys := "<key>Label</key><string>com.example.acme</string><key>Program</key><string>" + app + "/Contents/MacOS/acmed</string>"
+	keys := "<key>Label</key><string>com.example.acme</string><key>Program</key><string>" + app +
+		"/Contents/MacOS/acmed</string>"
 	pkg := macPkg().Code(app+"/Contents/MacOS/acmed", "macho/plain-fat").File(acmePlist, plistText(keys)).
-		Script(artifact.PkgHelper, "PLIST="+acmePlist+"\nloaded() { /bin/launchctl print system/com.example.acme &>/dev/null; }\n").
+		Script(artifact.PkgHelper,
+			"PLIST="+acmePlist+"\nloaded() { /bin/launchctl print system/com.example.acme &>/dev/null; }\n").
 		Script(preinst, `#!/bin/bash
 source "${BASH_SOURCE%/*}/helper"
 if loaded; then /bin/launchctl bootout system "$PLIST"; fi

@@ -43,7 +43,8 @@ func RunFiles(ctx context.Context, inputs []Input, options Options) (*Report, er
 		return nil, err
 	}
 	reading := inventory.Options{Keyring: options.Keyring, ScratchDir: options.ScratchDir}
-	previous := inventory.ReadAll(ctx, inventory.Paths(options.Previous), inventory.Options{ScratchDir: options.ScratchDir})
+	previous := inventory.ReadAll(ctx, inventory.Paths(options.Previous),
+		inventory.Options{ScratchDir: options.ScratchDir})
 	release := inventory.ReadAll(ctx, inputs, reading)
 	report, err := check(ctx, release, previous, options)
 	if err := errors.Join(err, release.Close(), previous.Close()); err != nil {

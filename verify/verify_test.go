@@ -16,7 +16,8 @@ func TestOneUnreadableFileHidesNoOtherFinding(t *testing.T) {
 	if err := os.WriteFile(cut, []byte("\xed\xab\xee\xdb"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	got := givenPaths(t, waiving("unreadable", ""), filepath.Dir(faulty)).want("error symlink-broken /opt/acme/loop", "error unreadable")
+	got := givenPaths(t, waiving("unreadable", ""), filepath.Dir(faulty)).
+		want("error symlink-broken /opt/acme/loop", "error unreadable")
 	if got.ExitStatus() != 2 || got.OK || got.Artifacts[0].Unread || !got.Artifacts[1].Unread {
 		t.Errorf("exit status %d, with %+v", got.ExitStatus(), got.Artifacts)
 	}

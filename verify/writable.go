@@ -45,7 +45,8 @@ func checkWriters(p *pass, point entryPoint, entry *inventory.Entry) {
 		p.reportFile(entry, Finding{
 			Message:  fmt.Sprintf("%s runs as root, and %s can replace code that it runs, and so become root.", point.via, who),
 			Evidence: []string{evidence},
-			Fix:      "Give the code and every directory above it to root, with no write for group or others; or run the service as that user.",
+			Fix: "Give the code and every directory above it to root, with no write for group or others; " +
+				"or run the service as that user.",
 		})
 	}
 }
@@ -98,7 +99,8 @@ var opensToAll = regexp.MustCompile(`^(0*[246]?[0-7]{2}[2367]|(.*,)?[ug]*[ao][ug
 // the program itself loads is the same wherever it is run, so is listed on request.
 func codeOf(p *pass, point entryPoint, withLibraries bool) []*inventory.Entry {
 	code := slices.DeleteFunc(slices.Clone(point.inputs), func(input *inventory.Entry) bool {
-		return input.Shebang == "" && !slices.Contains(strings.Fields(".py .pyz .rb .pl .js .mjs .php .sh .jar"), path.Ext(input.Path))
+		return input.Shebang == "" &&
+			!slices.Contains(strings.Fields(".py .pyz .rb .pl .js .mjs .php .sh .jar"), path.Ext(input.Path))
 	})
 	if point.Entry == nil {
 		return code
@@ -120,7 +122,8 @@ func codeOf(p *pass, point entryPoint, withLibraries bool) []*inventory.Entry {
 // otherWriter names who but root may change a file or a directory's list of files, or returns "".
 func otherWriter(entry *inventory.Entry) string {
 	// The system's own directories keep their modes, or fall to system-dir-claimed.
-	if entry.Kind == artifact.Symlink || entry.Implicit || entry.Kind == artifact.Directory && scriptlet.Shared(entry.Path) {
+	if entry.Kind == artifact.Symlink || entry.Implicit ||
+		entry.Kind == artifact.Directory && scriptlet.Shared(entry.Path) {
 		return ""
 	}
 	// A Mac's admins, group 80, can become root anyway.

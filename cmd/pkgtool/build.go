@@ -51,14 +51,17 @@ SOURCE_DATE_EPOCH, if set, is the latest time that a package records.`,
 	}
 	flags := command.Flags()
 	flags.StringVarP(&b.release.OutputDir, "output-dir", "o", "dist", "`directory` for the packages")
-	registerList(command, &b.recipe.Targets, "target", "build for this `OS/ARCH`, in place of the recipe's targets (repeatable)", recipes.ParseTarget)
-	registerList(command, &b.recipe.Formats, "format", "build only this `format`: deb, rpm or pkg (repeatable)", parseFormat)
+	registerList(command, &b.recipe.Targets, "target",
+		"build for this `OS/ARCH`, in place of the recipe's targets (repeatable)", recipes.ParseTarget)
+	registerList(command, &b.recipe.Formats, "format",
+		"build only this `format`: deb, rpm or pkg (repeatable)", parseFormat)
 	registerSet(command, &b.recipe)
 	flags.StringVar(&b.recipe.Base, "base", "", "`directory` where the recipe's paths start (default: the recipe's own)")
 	flags.BoolVar(&b.release.SkipVerify, "no-verify", false, "publish without verifying")
 	flags.BoolVar(&b.release.Verify.Strict, "strict", false, "let warnings fail the build too")
 	registerReportFormat(command, &b.output)
-	complete(command, "target", "linux/amd64", "linux/arm64", "linux/all", "darwin/amd64", "darwin/arm64", "darwin/universal")
+	complete(command, "target", "linux/amd64", "linux/arm64", "linux/all", "darwin/amd64", "darwin/arm64",
+		"darwin/universal")
 	complete(command, "format", system.Formats()...)
 	command.MarkFlagsMutuallyExclusive("no-verify", "strict")
 	return command
@@ -66,14 +69,15 @@ SOURCE_DATE_EPOCH, if set, is the latest time that a package records.`,
 
 func registerSet(command *cobra.Command, options *recipes.Options) {
 	options.Set = map[string]string{}
-	command.Flags().Func("set", "give a recipe variable a value, as `NAME=VALUE` (repeatable)", func(setting string) error {
-		name, value, found := strings.Cut(setting, "=")
-		if !found || name == "" {
-			return errors.New("it must be NAME=VALUE")
-		}
-		options.Set[name] = value
-		return nil
-	})
+	command.Flags().Func("set", "give a recipe variable a value, as `NAME=VALUE` (repeatable)",
+		func(setting string) error {
+			name, value, found := strings.Cut(setting, "=")
+			if !found || name == "" {
+				return errors.New("it must be NAME=VALUE")
+			}
+			options.Set[name] = value
+			return nil
+		})
 }
 
 func parseFormat(name string) (artifact.Format, error) {

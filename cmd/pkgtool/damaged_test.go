@@ -86,7 +86,8 @@ func TestBombsAreRefusedWithinOneGiB(t *testing.T) {
 		"scripts and units add up": func(b bomb) { b.files(300, "%d.sh", strings.Repeat("#", 1<<20)) },
 		"commands in scripts":      func(b bomb) { b.files(2000, "bin/%d", "#!/bin/sh\n"+strings.Repeat("run\n", 1000)) },
 		"steps in scripts": func(b bomb) {
-			b.files(2000, "bin/%d", "#!/bin/sh\n"+strings.Repeat("for i in 1 2 3 4 5 6 7 8 9; do ", 6)+"x=$i"+strings.Repeat("; done", 6))
+			b.files(2000, "bin/%d",
+				"#!/bin/sh\n"+strings.Repeat("for i in 1 2 3 4 5 6 7 8 9; do ", 6)+"x=$i"+strings.Repeat("; done", 6))
 		},
 		"32 MiB plus 50 times": func(b bomb) {
 			b.files(1, "%d.zip", fixtures.Zip(map[string]string{"a.py": module, "b.py": module, "c.py": module}))
@@ -107,12 +108,14 @@ func TestBombsAreRefusedWithinOneGiB(t *testing.T) {
 		}
 		writeFile(t, name, packed.Bytes())
 
-		command := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -d 1048576 && exec pkgtool verify --output json "$0"`, name)
+		command := exec.CommandContext(t.Context(), "sh", "-c",
+			`ulimit -d 1048576 && exec pkgtool verify --output json "$0"`, name)
 		output, err := command.CombinedOutput()
 		if statusOfRun(err) < 1 || !bytes.Contains(output, []byte(limit)) || !bytes.Contains(output, []byte(`"ok": false`)) {
 			t.Errorf("%s: %v\n%.2000s", limit, err, output)
 		}
 		usage := command.ProcessState.SysUsage().(*syscall.Rusage)
-		t.Logf("%s: %d bytes, %v of CPU, %d MiB", limit, packed.Len(), command.ProcessState.UserTime()+command.ProcessState.SystemTime(), usage.Maxrss>>10)
+		t.Logf("%s: %d bytes, %v of CPU, %d MiB", limit, packed.Len(),
+			command.ProcessState.UserTime()+command.ProcessState.SystemTime(), usage.Maxrss>>10)
 	}
 }

@@ -30,10 +30,11 @@ func (f *textOrJSON) register(command *cobra.Command) {
 
 func registerReportFormat(command *cobra.Command, format *report.Format) {
 	*format = report.Text
-	command.Flags().Func("output", "`format` of the report: text, json, sarif, junit or github", func(value string) (err error) {
-		*format, err = report.ParseFormat(value)
-		return err
-	})
+	command.Flags().Func("output", "`format` of the report: text, json, sarif, junit or github",
+		func(value string) (err error) {
+			*format, err = report.ParseFormat(value)
+			return err
+		})
 	complete(command, "output", report.Formats...)
 }
 
@@ -57,7 +58,8 @@ func complete[T ~string](command *cobra.Command, flag string, values ...T) {
 	for i, value := range values {
 		words[i] = string(value)
 	}
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
+		cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // takes checks how many arguments a command has, and shows its usage if that is wrong.

@@ -47,12 +47,15 @@ func TestPkgtoolsOwnDebWorks(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "LICENSE"), []byte(readText(t, checkout+"/LICENSE")))
 	writeFile(t, filepath.Join(dir, "recipes/pkgtool.yaml"), []byte(readText(t, checkout+"/recipes/pkgtool.yaml")))
-	fixtures.Output(t, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", filepath.Join(dir, "build/linux-"+runtime.GOARCH, "pkgtool"), ".")
+	fixtures.Output(t, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o",
+		filepath.Join(dir, "build/linux-"+runtime.GOARCH, "pkgtool"), ".")
 	expect(t, 0, pkgtool(t, dir, "man", "build/man"))
 	for _, shell := range []string{"bash", "zsh"} {
-		writeFile(t, filepath.Join(dir, "build/completions/pkgtool."+shell), []byte(expect(t, 0, pkgtool(t, dir, "completion", shell))))
+		writeFile(t, filepath.Join(dir, "build/completions/pkgtool."+shell),
+			[]byte(expect(t, 0, pkgtool(t, dir, "completion", shell))))
 	}
-	expect(t, 0, pkgtool(t, dir, "build", "recipes/pkgtool.yaml", "--strict", "--set", "VERSION=1.0", "--target", "linux/"+runtime.GOARCH, "--format", "deb"))
+	expect(t, 0, pkgtool(t, dir, "build", "recipes/pkgtool.yaml", "--strict", "--set", "VERSION=1.0", "--target",
+		"linux/"+runtime.GOARCH, "--format", "deb"))
 
 	copyIn(t, container, filepath.Join(dir, "dist/pkgtool_1.0-1_"+runtime.GOARCH+".deb"), "/tmp/pkgtool.deb")
 	inContainer(t, container, `dpkg --install /tmp/pkgtool.deb; [ "$(command -v pkgtool)" = /usr/bin/pkgtool ]`)
@@ -86,7 +89,8 @@ func TestTheReadmePackagesARealPython(t *testing.T) {
 
 	blocks := blocksOf(t, checkout+"/README.md")
 	steps := blocks[slices.IndexFunc(blocks, func(b block) bool { return b.comment == "run in a container" })]
-	output := inContainer(t, container, "mkdir -p /srv/project/python; cd /srv/project; tar -C python -xf /var/tmp/python.tar\n"+steps.text)
+	output := inContainer(t, container,
+		"mkdir -p /srv/project/python; cd /srv/project; tar -C python -xf /var/tmp/python.tar\n"+steps.text)
 	if !strings.Contains(output, "\nOpenSSL 3") {
 		t.Errorf("the packaged Python did not load ssl:\n%s", output)
 	}

@@ -193,7 +193,8 @@ func TestBuildsIntoOneDirectoryDoNotMix(t *testing.T) {
 	}
 	fixtures.Output(t, "sh", "-ec", `cd "$0"; sha256sum -c SHA256SUMS; [ "$(ls -A | wc -l)" = 4 ]
 		while read -r sum _; do grep -q $sum manifest.json; done <SHA256SUMS`, p.path("dist"))
-	if texts := fixtures.Output(t, "sh", "-c", `pkgtool inspect "$0" | grep -o 'build-.$' | uniq -c`, p.path("dist")); !strings.HasPrefix(strings.TrimSpace(texts), "2 ") {
+	if texts := fixtures.Output(t, "sh", "-c", `pkgtool inspect "$0" | grep -o 'build-.$' | uniq -c`,
+		p.path("dist")); !strings.HasPrefix(strings.TrimSpace(texts), "2 ") {
 		t.Errorf("the deb and the rpm are of different builds:\n%s", texts)
 	}
 }

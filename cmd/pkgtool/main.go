@@ -73,7 +73,8 @@ Exit status: 0 if all is well, 1 if faults were found, 2 if the job could not be
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newBuild(), newVerify(), newInspect(), newDiff(), newRehearse(), newInit(), newExplain(), newSchema(), newMan())
+	root.AddCommand(newBuild(), newVerify(), newInspect(), newDiff(), newRehearse(), newInit(), newExplain(),
+		newSchema(), newMan())
 	return root
 }
 

@@ -90,7 +90,8 @@ func newMan() *cobra.Command {
 			if err := os.MkdirAll(args[0], 0o777); err != nil {
 				return err
 			}
-			return doc.GenManTree(command.Root(), &doc.GenManHeader{Manual: "pkgtool manual", Source: "pkgtool " + ownVersion()}, args[0])
+			return doc.GenManTree(command.Root(),
+				&doc.GenManHeader{Manual: "pkgtool manual", Source: "pkgtool " + ownVersion()}, args[0])
 		},
 	}
 }

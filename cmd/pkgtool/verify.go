@@ -43,11 +43,15 @@ those packages. It starts no process and asks nothing of this machine.`,
 	flags := command.Flags()
 	flags.StringVar(&v.policy, "policy", "", "recipe or manifest `file` whose supports, requirements and waivers apply")
 	registerSet(command, &v.recipe)
-	registerList(command, &v.options.Arch, "arch", "`architectures` that the release must cover, such as arm64,amd64", parseArch)
-	registerList(command, &v.supports, "supports", "the oldest `systems` promised, such as el-8,macos-12, in place of the policy's", parseSystem)
-	registerList(command, &v.enable, "enable", "opt-in `rules` to run too, such as notary-ready", func(id string) (string, error) { return id, nil })
+	registerList(command, &v.options.Arch, "arch",
+		"`architectures` that the release must cover, such as arm64,amd64", parseArch)
+	registerList(command, &v.supports, "supports",
+		"the oldest `systems` promised, such as el-8,macos-12, in place of the policy's", parseSystem)
+	registerList(command, &v.enable, "enable", "opt-in `rules` to run too, such as notary-ready",
+		func(id string) (string, error) { return id, nil })
 	flags.StringArrayVar(&v.options.Previous, "previous", nil, "`path` of the release that this one upgrades (repeatable)")
-	flags.StringVar(&v.keyring, "keyring", "", "`file` of OpenPGP keys or PEM certificates, one of which must have signed each package")
+	flags.StringVar(&v.keyring, "keyring", "",
+		"`file` of OpenPGP keys or PEM certificates, one of which must have signed each package")
 	flags.BoolVar(&v.options.Strict, "strict", false, "let warnings fail the run too")
 	registerReportFormat(command, &v.output)
 	var systems []string

@@ -30,7 +30,9 @@ func TestSortedKeepsEachDirectoryTogether(t *testing.T) {
 
 func TestAddRefusesClashes(t *testing.T) {
 	tree := treeOf(t, NewFile("/a/file", 0o644, nil), NewSymlink("/a/link", "."), NewDirectory("/a", 0o700))
-	for name, blocker := range map[string]string{"/a/file": "/a/file", "/a/file/x/y": "/a/file", "/a/link/x": "/a/link", "/a": "/a"} {
+	for name, blocker := range map[string]string{
+		"/a/file": "/a/file", "/a/file/x/y": "/a/file", "/a/link/x": "/a/link", "/a": "/a",
+	} {
 		var conflict *ConflictError
 		if err := tree.Add(NewFile(name, 0o644, nil)); !errors.As(err, &conflict) || conflict.Existing.Path != blocker {
 			t.Errorf("adding %s: got %v, want a clash with %s", name, err, blocker)

@@ -17,7 +17,9 @@ var (
 	codecs  = []string{"gzip", "zstd"}
 	formats = []string{"deb", "rpm"}
 	// scaledJobs also run on a tenth of the small files.
-	scaledJobs = []string{buildJob("deb", "gzip"), buildJob("rpm", "gzip"), verifyJob("deb", "gzip"), verifyJob("rpm", "gzip")}
+	scaledJobs = []string{
+		buildJob("deb", "gzip"), buildJob("rpm", "gzip"), verifyJob("deb", "gzip"), verifyJob("rpm", "gzip"),
+	}
 )
 
 const (
@@ -55,12 +57,19 @@ func jobsFor(s settings) (jobs []job) {
 		args := []string{s.pkgtool, "build", "pkgtool-" + codec + ".yaml", "--format", format, "-o", format + "-" + codec}
 		return job{name: name, args: append(args, flags...), output: built(format, codec)}
 	}
-	jobs = append(jobs, job{name: dpkgDeb, args: strings.Fields("dpkg-deb --root-owner-group -Zgzip -z6 --build root dpkg.deb"), output: "dpkg.deb"})
+	jobs = append(jobs, job{
+		name: dpkgDeb, args: strings.Fields("dpkg-deb --root-owner-group -Zgzip -z6 --build root dpkg.deb"),
+		output: "dpkg.deb",
+	})
 	for _, codec := range codecs {
 		for _, format := range formats {
 			theirs := "nfpm." + format
 			jobs = append(jobs,
-				job{name: nfpmJob(format, codec), args: []string{s.nfpm, "package", "-f", "nfpm-" + codec + ".yaml", "-t", theirs}, output: theirs},
+				job{
+					name: nfpmJob(format, codec), args: []string{
+						s.nfpm, "package", "-f", "nfpm-" + codec + ".yaml", "-t", theirs,
+					}, output: theirs,
+				},
 				build(buildJob(format, codec), format, codec, "--no-verify"))
 		}
 	}
@@ -108,7 +117,9 @@ func measure(ctx context.Context, dir string, jobs []job, runs int) (map[string]
 			sorted := append(times[j.name], one.time)
 			slices.Sort(sorted)
 			times[j.name] = sorted
-			measured[j.name] = measurement{(sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2, one.size, max(one.memory, measured[j.name].memory)}
+			measured[j.name] = measurement{
+				(sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2, one.size, max(one.memory, measured[j.name].memory),
+			}
 		}
 	}
 	return measured, nil

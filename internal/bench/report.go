@@ -37,7 +37,8 @@ func printMeasurements(out io.Writer, title string, jobs []job, measured map[str
 type table struct{ out io.Writer }
 
 func (t table) row(work, target, result string, met bool) {
-	fmt.Fprintf(t.out, "| %s | %s | %s | %s |\n", work, target, result, map[bool]string{true: "met", false: "**missed**"}[met])
+	fmt.Fprintf(t.out, "| %s | %s | %s | %s |\n", work, target, result,
+		map[bool]string{true: "met", false: "**missed**"}[met])
 }
 
 func (t table) faster(work string, ours, peer time.Duration, factor float64, peerName string) {
@@ -59,17 +60,20 @@ func (t table) memory(workload string, measured map[string]measurement) {
 	for _, codec := range codecs {
 		limit, peak := map[string]int64{"gzip": 150, "zstd": 256}[codec], int64(0)
 		for name, m := range measured {
-			if (strings.HasPrefix(name, "pkgtool build") || strings.HasPrefix(name, "pkgtool verify")) && strings.HasSuffix(name, "zstd") == (codec == "zstd") {
+			if (strings.HasPrefix(name, "pkgtool build") || strings.HasPrefix(name, "pkgtool verify")) &&
+				strings.HasSuffix(name, "zstd") == (codec == "zstd") {
 				peak = max(peak, m.memory>>20)
 			}
 		}
-		t.row("build and verify, "+codec+", "+workload, fmt.Sprintf("under %d MiB", limit), fmt.Sprintf("%d MiB", peak), peak < limit)
+		t.row("build and verify, "+codec+", "+workload, fmt.Sprintf("under %d MiB", limit),
+			fmt.Sprintf("%d MiB", peak), peak < limit)
 	}
 }
 
 // printTargets judges the targets of the workloads that were run.
 func printTargets(out io.Writer, all results) {
-	fmt.Fprint(out, "### Targets\n\nOn the CPython tree, unless the row names another workload.\n\n| Work | Target | Result | |\n|---|---|--:|---|\n")
+	fmt.Fprint(out, "### Targets\n\nOn the CPython tree, unless the row names another workload.\n\n"+
+		"| Work | Target | Result | |\n|---|---|--:|---|\n")
 	t := table{out}
 	if python := all["python"]; python != nil {
 		t.building(python)
@@ -103,7 +107,8 @@ func (t table) building(m map[string]measurement) {
 
 func (t table) reading(m map[string]measurement) {
 	for _, format := range formats {
-		t.within(verifyJob(format, "gzip"), m[verifyJob(format, "gzip")].time, m[unpackJob(format)].time, 2, "only decompressing")
+		t.within(verifyJob(format, "gzip"), m[verifyJob(format, "gzip")].time, m[unpackJob(format)].time, 2,
+			"only decompressing")
 	}
 	t.faster(verifyJob("rpm", "zstd"), m[verifyJob("rpm", "zstd")].time, m[lintRPM].time, 8, "rpmlint")
 	t.within(inspect, m[inspect].time, m[verifyJob("deb", "gzip")].time, 1.2, "verify")

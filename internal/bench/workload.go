@@ -34,7 +34,9 @@ func chooseWorkloads(s settings) (chosen []workload, err error) {
 			if s.python == "" {
 				return nil, errors.New("the python workload needs -python")
 			}
-			chosen = append(chosen, workload{name, "A CPython tree", func(tree string, s settings) error { return os.CopyFS(tree, os.DirFS(s.python)) }, 1})
+			chosen = append(chosen, workload{
+				name, "A CPython tree", func(tree string, s settings) error { return os.CopyFS(tree, os.DirFS(s.python)) }, 1,
+			})
 		case "many":
 			chosen = append(chosen, workload{"tenth", "A tenth as many small files", generate(10_000, 1<<10), 1},
 				workload{name, "Many small files", generate(100_000, 1<<10), 1})
@@ -60,7 +62,8 @@ func (w workload) wants(j job) bool {
 // prepare writes the tree and each tool's recipes, and describes the result.
 func (w workload) prepare(dir string, s settings) (string, error) {
 	tree := filepath.Join(dir, treeDir)
-	if err := cmp.Or(os.MkdirAll(tree, 0o755), os.MkdirAll(filepath.Join(dir, "root/DEBIAN"), 0o755), w.fill(tree, s)); err != nil {
+	if err := cmp.Or(os.MkdirAll(tree, 0o755), os.MkdirAll(filepath.Join(dir, "root/DEBIAN"), 0o755),
+		w.fill(tree, s)); err != nil {
 		return "", err
 	}
 	contents := "contents: [{src: " + treeDir + ", dst: /opt/bench, type: tree}]\n"
@@ -69,12 +72,16 @@ func (w workload) prepare(dir string, s settings) (string, error) {
 	if w.name == "tiny" {
 		ours = contents
 	}
-	files := map[string]string{"root/DEBIAN/control": "Package: bench\nVersion: 1.0.0-1\nArchitecture: amd64\nMaintainer: Bench <bench@example.com>\nDescription: Benchmark\n"}
+	files := map[string]string{
+		"root/DEBIAN/control": "Package: bench\nVersion: 1.0.0-1\nArchitecture: amd64\nMaintainer: " +
+			"Bench <bench@example.com>\nDescription: Benchmark\n",
+	}
 	for _, codec := range codecs {
 		common := "name: bench\nversion: 1.0.0\nmaintainer: Bench <bench@example.com>\ndescription: Benchmark\n" +
 			fmt.Sprintf("deb: {compression: %s}\nrpm: {compression: %[1]s}\n", codec)
 		files["nfpm-"+codec+".yaml"] = common + "arch: amd64\n" + contents
-		files["pkgtool-"+codec+".yaml"] = common + "targets: [linux/amd64, darwin/arm64]\nmacos: {identifier: com.example.bench}\n" + ours
+		files["pkgtool-"+codec+".yaml"] = common +
+			"targets: [linux/amd64, darwin/arm64]\nmacos: {identifier: com.example.bench}\n" + ours
 	}
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {

@@ -73,7 +73,9 @@ func Build(ctx context.Context, planned []*artifact.Artifact, options Options) (
 		return &Result{Report: report}, err
 	}
 
-	manifest := &Manifest{Generator: generator, Format: manifestFormat, Verified: !options.SkipVerify, Policy: options.Verify.Policy}
+	manifest := &Manifest{
+		Generator: generator, Format: manifestFormat, Verified: !options.SkipVerify, Policy: options.Verify.Policy,
+	}
 	var outputs []output
 	for _, c := range candidates {
 		manifest.Artifacts = append(manifest.Artifacts, c.entry)
@@ -88,7 +90,8 @@ func Build(ctx context.Context, planned []*artifact.Artifact, options Options) (
 		return nil, err
 	}
 	if others := otherPackages(options.OutputDir, names); len(others) > 0 {
-		options.Progress.Say(fmt.Sprintf("note: %s also holds packages that are not of this build, and not in its manifest: %s",
+		options.Progress.Say(fmt.Sprintf(
+			"note: %s also holds packages that are not of this build, and not in its manifest: %s",
 			options.OutputDir, strings.Join(others, ", ")))
 	}
 	return &Result{Report: report, Manifest: manifest}, nil
@@ -96,7 +99,10 @@ func Build(ctx context.Context, planned []*artifact.Artifact, options Options) (
 
 func describe(planned *artifact.Artifact) Entry {
 	first := planned.Packages[0]
-	entry := Entry{File: format.FileName(planned), Format: planned.Format, Name: first.Name, Version: first.Version.String(), Arch: first.Arch}
+	entry := Entry{
+		File: format.FileName(planned), Format: planned.Format, Name: first.Name, Version: first.Version.String(),
+		Arch: first.Arch,
+	}
 	if product := planned.Product; product != nil && len(product.HostArchitectures) > 0 {
 		if entry.Arch = product.HostArchitectures[0]; len(product.HostArchitectures) > 1 {
 			entry.Arch = artifact.Universal
@@ -150,7 +156,8 @@ func (c *candidate) write(ctx context.Context, options Options) error {
 	}
 	task := options.Progress.Begin("writing "+c.entry.File, total)
 	defer task.End()
-	err := format.Write(ctx, c.file.File, c.planned, artifact.WriteOptions{ScratchDir: options.Verify.ScratchDir, Progress: task.Advance})
+	err := format.Write(ctx, c.file.File, c.planned,
+		artifact.WriteOptions{ScratchDir: options.Verify.ScratchDir, Progress: task.Advance})
 	if err != nil {
 		return err
 	}

@@ -29,14 +29,18 @@ func smallPackage(t testing.TB, format artifact.Format, codec artifact.Codec) []
 	pkg := packageOf(t, file("/opt/a", "first content", linkSet(1)), file("/opt/b", "first content", linkSet(1)),
 		file("/opt/c", "second content", role(artifact.Config)), artifact.NewSymlink("/opt/d", "target"))
 	pkg.Scripts = []artifact.Script{{Kind: artifact.PostInstall, Body: []byte("#!/bin/sh\n")}}
-	pkg.Relations = []artifact.Relation{requires(artifact.Depends, artifact.Requirement{Name: "a", Operator: ">", Version: "1"}, artifact.Requirement{Name: "b"})}
+	pkg.Relations = []artifact.Relation{
+		requires(artifact.Depends, artifact.Requirement{Name: "a", Operator: ">", Version: "1"},
+			artifact.Requirement{Name: "b"}),
+	}
 	pkg.Compression.Codec = codec
 	return load(t, write(t, planned(format, pkg)))
 }
 
 func TestEveryTruncationIsRefused(t *testing.T) {
 	whole := map[artifact.Format][]byte{
-		artifact.Deb: smallPackage(t, artifact.Deb, artifact.Gzip), artifact.RPM: smallPackage(t, artifact.RPM, artifact.Zstd),
+		artifact.Deb: smallPackage(t, artifact.Deb, artifact.Gzip),
+		artifact.RPM: smallPackage(t, artifact.RPM, artifact.Zstd),
 		artifact.Tar: tarOf(t, &tar.Header{Name: "a"}, &tar.Header{Name: "b"}),
 	}
 	for format, data := range whole {
@@ -50,7 +54,9 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 
 // A change may pass only where the format has padding or fields that nothing reads.
 func TestNoChangedByteSilentlyChangesThePackage(t *testing.T) {
-	for format, codec := range map[artifact.Format]artifact.Codec{artifact.Deb: artifact.Zstd, artifact.RPM: artifact.Uncompressed} {
+	for format, codec := range map[artifact.Format]artifact.Codec{
+		artifact.Deb: artifact.Zstd, artifact.RPM: artifact.Uncompressed,
+	} {
 		data := smallPackage(t, format, codec)
 		want, _ := readBytes(t, format, data)
 		for at := range data {
@@ -73,7 +79,8 @@ func TestDamageThatOnlyTheInstallerWouldSeeIsRefused(t *testing.T) {
 		at     int
 		want   string
 	}{
-		{artifact.RPM, leadVersion, "lead is damaged"}, {artifact.RPM, regionTag, "region"}, {artifact.RPM, lastOffset, "not aligned"},
+		{artifact.RPM, leadVersion, "lead is damaged"}, {artifact.RPM, regionTag, "region"},
+		{artifact.RPM, lastOffset, "not aligned"},
 		{artifact.Deb, minorVersion, "format version"},
 	} {
 		data := smallPackage(t, c.format, artifact.Gzip)
@@ -103,7 +110,8 @@ func TestDigestMismatchesAreDefects(t *testing.T) {
 		{artifact.RPM, "./opt/c", "./opt/x", []string{"./opt/x", "/opt/c", "payload", "header and payload"}},
 		{artifact.RPM, "target\x00\x000707", "TARGET\x00\x000707", []string{"/opt/d", "payload", "header and payload"}},
 	} {
-		read, err := readBytes(t, c.format, bytes.Replace(smallPackage(t, c.format, artifact.Uncompressed), []byte(c.from), []byte(c.to), 1))
+		read, err := readBytes(t, c.format,
+			bytes.Replace(smallPackage(t, c.format, artifact.Uncompressed), []byte(c.from), []byte(c.to), 1))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -135,7 +143,8 @@ func TestUnsafePathsAreDefects(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := defects(read, artifact.UnsafePath), []string{"d/../../up", "./twice", "out/passwd", "hard", "."}; !slices.Equal(got, want) {
+	if got, want := defects(read, artifact.UnsafePath),
+		[]string{"d/../../up", "./twice", "out/passwd", "hard", "."}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if files := read.Packages[0].Files; files.Get("/abs/fine..name") == nil || files.Get("/up") != nil {

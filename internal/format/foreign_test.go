@@ -30,7 +30,8 @@ func checkTree(t *testing.T, path string) *artifact.Artifact {
 	if a == nil || b == nil || link == nil || len(visited) != 3 || files.Get(`/opt/x/back\slash`) == nil {
 		t.Fatalf("%s: visited %v", path, slices.Collect(maps.Keys(visited)))
 	}
-	if a.LinkSet == 0 || a.LinkSet != b.LinkSet || a.Size != 288894 || b.Size != a.Size || b.Mode != 0o4755 || link.LinkTarget != "a" {
+	if a.LinkSet == 0 || a.LinkSet != b.LinkSet || a.Size != 288894 || b.Size != a.Size || b.Mode != 0o4755 ||
+		link.LinkTarget != "a" {
 		t.Errorf("%s: got %+v, %+v and %+v", path, a, b, link)
 	}
 	return read
@@ -44,7 +45,8 @@ func TestReadsDirectoriesAndTarArchives(t *testing.T) {
 		t.Errorf("a directory reads as %s", read.Format)
 	}
 	for codec, command := range map[artifact.Codec]string{
-		artifact.Uncompressed: "cat", artifact.Gzip: "gzip", artifact.XZ: "xz --x86 --lzma2", artifact.LZMA: "xz -Flzma", artifact.Zstd: "zstd", artifact.Bzip2: "bzip2",
+		artifact.Uncompressed: "cat", artifact.Gzip: "gzip", artifact.XZ: "xz --x86 --lzma2",
+		artifact.LZMA: "xz -Flzma", artifact.Zstd: "zstd", artifact.Bzip2: "bzip2",
 	} {
 		shell(t, dir, `tar -c --format=pax . | `+command+` >"$1"`, out+"/archive")
 		if read := checkTree(t, out+"/archive"); read.Format != artifact.Tar || read.Streams[0].Codec != codec {
@@ -80,9 +82,11 @@ func TestReadsDebsFromDpkg(t *testing.T) {
 		fixtures.Output(t, "dpkg-deb", "-Z"+string(codec), "--build", dir, path)
 		pkg := checkTree(t, path).Packages[0]
 		removal, _ := pkg.Script(artifact.PostRemove)
-		if pkg.Version != (artifact.Version{Epoch: "1", Upstream: "2-3", Release: "4"}) || pkg.Arch != "ppc64le" || pkg.Compression.Codec != codec ||
+		if pkg.Version != (artifact.Version{Epoch: "1", Upstream: "2-3", Release: "4"}) || pkg.Arch != "ppc64le" ||
+			pkg.Compression.Codec != codec ||
 			pkg.Description != "short\nlong\n\n indented" || !pkg.Files.Get("/etc/x.conf").Role.IsConfig() ||
-			spell(pkg.Relations) != "depends a:any > 1|b, depends c <= 2" || string(removal.Body) != "#!/bin/sh\n" || removal.Mode != 0o755 ||
+			spell(pkg.Relations) != "depends a:any > 1|b, depends c <= 2" || string(removal.Body) != "#!/bin/sh\n" ||
+			removal.Mode != 0o755 ||
 			pkg.Deb.Fields[0].Name != "Multi-Arch" || !slices.Equal(pkg.Deb.Shlibs, []string{"libx 1"}) ||
 			!slices.Equal(pkg.Deb.Triggers, []artifact.Trigger{{Directive: "interest-noawait", Name: "/usr/lib"}}) {
 			t.Errorf("%s: got %+v", codec, pkg)
@@ -130,9 +134,11 @@ echo gone
 func TestReadsRPMsFromRpmbuild(t *testing.T) {
 	dir := filepath.Dir(save(t, "x.spec", []byte(spec)))
 	for codec, setting := range map[artifact.Codec]string{
-		artifact.Gzip: "w6.gzdio", artifact.XZ: "w2T2.xzdio", artifact.LZMA: "w2.lzdio", artifact.Zstd: "w3.zstdio", artifact.Bzip2: "w9.bzdio", artifact.Uncompressed: "w.ufdio",
+		artifact.Gzip: "w6.gzdio", artifact.XZ: "w2T2.xzdio", artifact.LZMA: "w2.lzdio", artifact.Zstd: "w3.zstdio",
+		artifact.Bzip2: "w9.bzdio", artifact.Uncompressed: "w.ufdio",
 	} {
-		fixtures.Output(t, "rpmbuild", "-bb", "-D", "_topdir "+dir, "-D", "_dbpath "+dir, "-D", "_binary_payload "+setting, "-D", "__os_install_post %nil", dir+"/x.spec")
+		fixtures.Output(t, "rpmbuild", "-bb", "-D", "_topdir "+dir, "-D", "_dbpath "+dir, "-D",
+			"_binary_payload "+setting, "-D", "__os_install_post %nil", dir+"/x.spec")
 		pkg := checkTree(t, dir+"/RPMS/noarch/x-2-4.noarch.rpm").Packages[0]
 		var scripts []string
 		for _, script := range pkg.Scripts {
@@ -140,8 +146,10 @@ func TestReadsRPMsFromRpmbuild(t *testing.T) {
 		}
 		if pkg.Arch != artifact.All || pkg.Compression.Codec != codec || pkg.Files.Get("/opt/ghost").Role != artifact.Ghost ||
 			pkg.Files.Get("/etc/x.conf").Role != artifact.ConfigNoReplace || !pkg.Files.Get("/opt").Implicit ||
-			!strings.HasPrefix(spell(pkg.Relations), "depends a > 1|b, depends (c if d), ") || !strings.Contains(spell(pkg.Relations), "pre-depends e,") ||
-			!slices.Equal(scripts, []string{"%post /sbin/ldconfig ", "%posttrans <lua> print(1)", "%triggerun -- f /bin/sh echo gone"}) {
+			!strings.HasPrefix(spell(pkg.Relations), "depends a > 1|b, depends (c if d), ") ||
+			!strings.Contains(spell(pkg.Relations), "pre-depends e,") ||
+			!slices.Equal(scripts,
+				[]string{"%post /sbin/ldconfig ", "%posttrans <lua> print(1)", "%triggerun -- f /bin/sh echo gone"}) {
 			t.Errorf("%s: got %+v with %q", codec, pkg, scripts)
 		}
 	}
@@ -150,11 +158,13 @@ func TestReadsRPMsFromRpmbuild(t *testing.T) {
 func TestReadsFormat6RPMs(t *testing.T) {
 	dir := fixtures.Samples(t, "rpm6")
 	for name, want := range map[string]struct{ visited, scripts int }{
-		"rpm-basic-2.3.4-5.el9.noarch.rpm": {6, 0}, "zstd_rpm-basic-2.3.4-5.el9.noarch.rpm": {6, 0}, "rpm-empty-0-0.x86_64.rpm": {0, 0},
+		"rpm-basic-2.3.4-5.el9.noarch.rpm": {6, 0}, "zstd_rpm-basic-2.3.4-5.el9.noarch.rpm": {6, 0},
+		"rpm-empty-0-0.x86_64.rpm":       {0, 0},
 		"rpm-hardlinks-1.0-1.noarch.rpm": {3, 0}, "rpm-scriptlets-1.0-1.noarch.rpm": {1, 17},
 	} {
 		// readSound fails on a defect, so each file's content has matched the header's digest.
-		if read, visited := readSound(t, dir+"/"+name); len(visited) != want.visited || len(read.Packages[0].Scripts) != want.scripts {
+		if read, visited := readSound(t, dir+"/"+name); len(visited) != want.visited ||
+			len(read.Packages[0].Scripts) != want.scripts {
 			t.Errorf("%s: visited %d files and found %d scripts", name, len(visited), len(read.Packages[0].Scripts))
 		}
 	}

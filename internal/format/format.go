@@ -69,7 +69,9 @@ func Read(ctx context.Context, path string, options artifact.ReadOptions) (*arti
 
 // ReadFile is Read for an open package or archive, which path only names. It
 // does not use or move the file's offset.
-func ReadFile(ctx context.Context, file *os.File, path string, options artifact.ReadOptions) (*artifact.Artifact, error) {
+func ReadFile(
+	ctx context.Context, file *os.File, path string, options artifact.ReadOptions,
+) (*artifact.Artifact, error) {
 	format, err := detectOpen(file, path)
 	if err != nil {
 		return nil, err

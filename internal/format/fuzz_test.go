@@ -18,7 +18,8 @@ func checkRead(t *testing.T, format artifact.Format, data []byte) {
 		return
 	}
 	for _, file := range read.Packages[0].Files.Sorted() {
-		if file.Path != path.Clean(file.Path) || !path.IsAbs(file.Path) || file.Path == "/" || file.Size < 0 || file.Mode > 0o7777 {
+		if file.Path != path.Clean(file.Path) || !path.IsAbs(file.Path) || file.Path == "/" || file.Size < 0 ||
+			file.Mode > 0o7777 {
 			t.Errorf("accepted %+v", file)
 		}
 	}
@@ -42,14 +43,17 @@ func FuzzDebControl(f *testing.F) {
 	f.Fuzz(func(t *testing.T, control, md5sums, conffiles, triggers, signature string) {
 		var texts bytes.Buffer
 		archive := tar.NewWriter(&texts)
-		for _, file := range [][2]string{{"control", control}, {"md5sums", md5sums}, {"conffiles", conffiles}, {"triggers", triggers}} {
+		for _, file := range [][2]string{
+			{"control", control}, {"md5sums", md5sums}, {"conffiles", conffiles}, {"triggers", triggers},
+		} {
 			_ = archive.WriteHeader(&tar.Header{Name: file[0], Size: int64(len(file[1]))})
 			_, _ = archive.Write([]byte(file[1]))
 		}
 		archive.Close()
 		deb := []byte("!<arch>\n")
 		for _, member := range [][2]string{
-			{"debian-binary", "2.0\n"}, {"control.tar", texts.String()}, {"data.tar", string(tarOf(t, &tar.Header{Name: "a"}))}, {"_gpgorigin", signature},
+			{"debian-binary", "2.0\n"}, {"control.tar", texts.String()},
+			{"data.tar", string(tarOf(t, &tar.Header{Name: "a"}))}, {"_gpgorigin", signature},
 		} {
 			deb = fmt.Appendf(deb, "%-48s%-10d`\n%s%s", member[0], len(member[1]), member[1], "\n"[:len(member[1])%2])
 		}

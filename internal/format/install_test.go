@@ -36,7 +36,9 @@ func install(t *testing.T, format artifact.Format, path string) (root string) {
 
 func TestPackageManagersInstallWhatWasPlanned(t *testing.T) {
 	for _, format := range linuxFormats {
-		for _, codec := range []artifact.Codec{artifact.Gzip, artifact.Zstd, artifact.XZ, artifact.LZMA, artifact.Uncompressed} {
+		for _, codec := range []artifact.Codec{
+			artifact.Gzip, artifact.Zstd, artifact.XZ, artifact.LZMA, artifact.Uncompressed,
+		} {
 			t.Run(string(format)+"/"+string(codec), func(t *testing.T) {
 				pkg := variedPackage(t)
 				pkg.Compression.Codec = codec
@@ -68,9 +70,11 @@ func checkInstalled(t *testing.T, root string, want *artifact.File) {
 			t.Errorf("%s leads to %q", want.Path, target)
 		}
 	case info.Mode().Perm() != os.FileMode(want.Mode).Perm(),
-		(info.Mode()&os.ModeSetuid != 0) != (want.Mode&artifact.Setuid != 0), (info.Mode()&os.ModeSticky != 0) != (want.Mode&artifact.Sticky != 0):
+		(info.Mode()&os.ModeSetuid != 0) != (want.Mode&artifact.Setuid != 0),
+		(info.Mode()&os.ModeSticky != 0) != (want.Mode&artifact.Sticky != 0):
 		t.Errorf("%s has the mode %v, want %s", want.Path, info.Mode(), want.Mode)
-	case want.Kind == artifact.Regular && (!bytes.Equal(load(t, path), want.Source.(artifact.Bytes)) || !info.ModTime().Equal(want.ModTime)):
+	case want.Kind == artifact.Regular &&
+		(!bytes.Equal(load(t, path), want.Source.(artifact.Bytes)) || !info.ModTime().Equal(want.ModTime)):
 		t.Errorf("%s has other content, or the time %v", want.Path, info.ModTime())
 	}
 }
@@ -79,7 +83,8 @@ func TestRPMSetsCapabilities(t *testing.T) {
 	ping := file("/usr/bin/ping", "x", mode(0o755))
 	ping.Capabilities = "cap_net_raw=ep"
 	root := install(t, artifact.RPM, write(t, planned(artifact.RPM, packageOf(t, ping, file("/usr/bin/other", "y")))))
-	if got := fixtures.Output(t, "getcap", "-r", root+"/usr"); strings.TrimSpace(got) != root+"/usr/bin/ping cap_net_raw=ep" {
+	if got := fixtures.Output(t, "getcap", "-r",
+		root+"/usr"); strings.TrimSpace(got) != root+"/usr/bin/ping cap_net_raw=ep" {
 		t.Errorf("getcap says %q", got)
 	}
 }
@@ -93,11 +98,13 @@ func TestPackagesWithNoFilesInstall(t *testing.T) {
 }
 
 func TestInstalledSizeCountsBlocksAndLinksOnce(t *testing.T) {
-	pkg := packageOf(t, file("/d/big", strings.Repeat("x", 1<<20), linkSet(1)), file("/d/same", strings.Repeat("x", 1<<20), linkSet(1)))
+	pkg := packageOf(t, file("/d/big", strings.Repeat("x", 1<<20), linkSet(1)),
+		file("/d/same", strings.Repeat("x", 1<<20), linkSet(1)))
 	for _, name := range "abcdefghij" {
 		_ = pkg.Files.Add(file("/d/"+string(name), "x"))
 	}
-	if got := fixtures.Output(t, "dpkg-deb", "--field", write(t, planned(artifact.Deb, pkg)), "Installed-Size"); got != "1035\n" {
+	if got := fixtures.Output(t, "dpkg-deb", "--field", write(t, planned(artifact.Deb, pkg)),
+		"Installed-Size"); got != "1035\n" {
 		t.Errorf("got %q KiB, want 1024 + 10 + one directory", got)
 	}
 	if got := fixtures.Output(t, "rpm", "-qp", "--qf", "%{SIZE}", write(t, planned(artifact.RPM, pkg))); got != "1048586" {

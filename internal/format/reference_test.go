@@ -95,19 +95,26 @@ func referencePackage(t *testing.T, format artifact.Format, dir string) *artifac
 		file("/etc/acme/b.conf", referenceScript, role(artifact.ConfigNoReplace), untimed),
 		&artifact.File{Path: "/opt/acme/log", Mode: 0o644, Role: artifact.Ghost})
 	pkg.Arch, pkg.Version.Epoch, pkg.Section, pkg.Priority = artifact.ARM64, "2", "admin", "extra"
-	pkg.Description, pkg.Vendor, pkg.Homepage, pkg.License = "Fleet agent\nIt does more.\n\nAnd more.", "Acme", "https://example.com", "MIT"
+	pkg.Description, pkg.Vendor, pkg.Homepage, pkg.License = "Fleet agent\nIt does more.\n\nAnd more.", "Acme",
+		"https://example.com", "MIT"
 	pkg.Changelog = dir + "/changelog"
-	pkg.Relations = []artifact.Relation{requires(artifact.Depends, artifact.Requirement{Name: "a", Operator: ">=", Version: "1.0"})}
-	for i, kind := range []artifact.RelationKind{artifact.Recommends, artifact.Suggests, artifact.Provides, artifact.Conflicts, artifact.Replaces} {
+	pkg.Relations = []artifact.Relation{
+		requires(artifact.Depends, artifact.Requirement{Name: "a", Operator: ">=", Version: "1.0"}),
+	}
+	for i, kind := range []artifact.RelationKind{
+		artifact.Recommends, artifact.Suggests, artifact.Provides, artifact.Conflicts, artifact.Replaces,
+	} {
 		pkg.Relations = append(pkg.Relations, requires(kind, artifact.Requirement{Name: "bcdef"[i : i+1]}))
 	}
 	pkg.Deb.Fields = []artifact.ControlField{{Name: "Bugs", Value: "https://example.com/bugs"}}
 	pkg.Deb.Triggers = []artifact.Trigger{{Directive: "interest", Name: "g"}, {Directive: "activate-noawait", Name: "h"}}
 	pkg.RPM = artifact.RPMFields{BuildHost: "builder", Group: "Tools", Prefixes: []string{"/opt"}}
 	kinds := map[artifact.Format][]artifact.ScriptKind{
-		artifact.Deb: {artifact.DebConfig, artifact.DebTemplates}, artifact.RPM: {artifact.RPMPreTrans, artifact.RPMPostTrans, artifact.RPMVerify},
+		artifact.Deb: {artifact.DebConfig, artifact.DebTemplates},
+		artifact.RPM: {artifact.RPMPreTrans, artifact.RPMPostTrans, artifact.RPMVerify},
 	}
-	for _, kind := range append(kinds[format], artifact.PreInstall, artifact.PostInstall, artifact.PreRemove, artifact.PostRemove) {
+	for _, kind := range append(kinds[format], artifact.PreInstall, artifact.PostInstall, artifact.PreRemove,
+		artifact.PostRemove) {
 		pkg.Scripts = append(pkg.Scripts, artifact.Script{Kind: kind, Body: []byte(referenceScript)})
 	}
 	return pkg
@@ -132,7 +139,8 @@ func describe(t *testing.T, format artifact.Format, path string) []string {
 		}
 	}
 	text = regexp.MustCompile(`Installed-Size: \d+|(?m) [01] (X|run)$`).ReplaceAllString(text, " $1")
-	return slices.Sorted(strings.Lines(strings.NewReplacer(" 0/0      ", " root/root", " 0120000 ", " 0120777 ").Replace(text)))
+	return slices.Sorted(strings.Lines(strings.NewReplacer(" 0/0      ", " root/root", " 0120000 ", " 0120777 ").
+		Replace(text)))
 }
 
 func TestToolsSeeWhatPlainNFPMWrites(t *testing.T) {
@@ -152,5 +160,6 @@ func TestToolsSeeWhatPlainNFPMWrites(t *testing.T) {
 }
 
 func without(lines, others []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) }), "")
+	return strings.Join(slices.DeleteFunc(slices.Clone(lines),
+		func(line string) bool { return slices.Contains(others, line) }), "")
 }

@@ -51,7 +51,9 @@ func TestTextCannotAddAControlField(t *testing.T) {
 	if control := fixtures.Output(t, "dpkg-deb", "--info", path, "control"); strings.Contains(control, "Section") {
 		t.Errorf("an empty section is in\n%s", control)
 	}
-	if got := fixtures.Output(t, "dpkg-deb", "--show", "--showformat=${Essential}|${Pre-Depends}|${Installed-Size}|${X-Note}", path); got != "no||0|x\n Essential: yes\n .\n Pre-Depends: z" {
+	if got := fixtures.Output(t, "dpkg-deb", "--show",
+		"--showformat=${Essential}|${Pre-Depends}|${Installed-Size}|${X-Note}",
+		path); got != "no||0|x\n Essential: yes\n .\n Pre-Depends: z" {
 		t.Errorf("dpkg reads %q", got)
 	}
 }
@@ -60,7 +62,9 @@ func TestWritersRefuseWhatTheFormatCannotHold(t *testing.T) {
 	add := func(f *artifact.File) func(*artifact.Package) {
 		return func(p *artifact.Package) { _ = p.Files.Add(f) }
 	}
-	either := []artifact.Relation{requires(artifact.Provides, artifact.Requirement{Name: "a"}, artifact.Requirement{Name: "b"})}
+	either := []artifact.Relation{
+		requires(artifact.Provides, artifact.Requirement{Name: "a"}, artifact.Requirement{Name: "b"}),
+	}
 	for _, c := range []struct {
 		format artifact.Format
 		want   string
@@ -70,11 +74,17 @@ func TestWritersRefuseWhatTheFormatCannotHold(t *testing.T) {
 		{"", "special file", add(&artifact.File{Path: "/fifo", Kind: artifact.Special})},
 		{"", "/grown: its source changed", add(file("/grown", "12345", func(f *artifact.File) { f.Size = 4 }))},
 		{"", "does not accept", func(p *artifact.Package) { p.Relations = either }},
-		{"", "no place for this helper script", func(p *artifact.Package) { p.Scripts = []artifact.Script{{Kind: artifact.PkgHelper}} }},
+		{
+			"", "no place for this helper script",
+			func(p *artifact.Package) { p.Scripts = []artifact.Script{{Kind: artifact.PkgHelper}} },
+		},
 		{"", "bzip2 compression cannot be written", func(p *artifact.Package) { p.Compression.Codec = artifact.Bzip2 }},
 		{"", "gzip has no level 12", func(p *artifact.Package) { p.Compression.Level = new(12) }},
 		{"", "no such file", func(p *artifact.Package) { p.Changelog = "/no/changelog" }},
-		{"", "entry 1 needs a date", func(p *artifact.Package) { p.Changelog = save(t, "changelog", []byte("- semver: 1.0.0\n")) }},
+		{
+			"", "entry 1 needs a date",
+			func(p *artifact.Package) { p.Changelog = save(t, "changelog", []byte("- semver: 1.0.0\n")) },
+		},
 		{artifact.Deb, "ends in a space", add(file("/etc/a ", "", role(artifact.Config)))},
 		{artifact.RPM, "NUL", func(p *artifact.Package) {
 			p.Scripts = []artifact.Script{{Kind: artifact.PreInstall, Body: []byte("a\x00b")}}

@@ -22,7 +22,8 @@ func TestReadGivesBackWhatWasWritten(t *testing.T) {
 		want.Version, want.Arch = artifact.Version{Epoch: "2", Upstream: "1.2~rc1", Release: "3"}, artifact.ARM64
 		want.Description = "Fleet agent\nIt costs $5.\n\nPackage: not-a-field"
 		want.Relations = []artifact.Relation{
-			requires(artifact.Depends, artifact.Requirement{Name: "a", Operator: "<", Version: "2"}, artifact.Requirement{Name: "b"}),
+			requires(artifact.Depends, artifact.Requirement{Name: "a", Operator: "<", Version: "2"},
+				artifact.Requirement{Name: "b"}),
 			requires(artifact.PreDepends, artifact.Requirement{Name: "c", Operator: ">=", Version: "1:1-1"}),
 			requires(artifact.Replaces, artifact.Requirement{Name: "d", Operator: ">", Version: "1"}),
 		}
@@ -35,12 +36,14 @@ func TestReadGivesBackWhatWasWritten(t *testing.T) {
 			t.Errorf("%s: got %+v", format, got)
 		}
 		for _, relation := range want.Relations {
-			if !slices.ContainsFunc(got.Relations, func(other artifact.Relation) bool { return reflect.DeepEqual(other, relation) }) {
+			if !slices.ContainsFunc(got.Relations,
+				func(other artifact.Relation) bool { return reflect.DeepEqual(other, relation) }) {
 				t.Errorf("%s: %v is not among %v", format, relation, got.Relations)
 			}
 		}
 		script, _ := got.Script(artifact.PostInstall)
-		if !bytes.Equal(script.Body, want.Scripts[0].Body) || format == artifact.RPM && !slices.Equal(script.Interpreter, []string{"/usr/bin/env", "python3"}) {
+		if !bytes.Equal(script.Body, want.Scripts[0].Body) ||
+			format == artifact.RPM && !slices.Equal(script.Interpreter, []string{"/usr/bin/env", "python3"}) {
 			t.Errorf("%s: got the script %+v", format, script)
 		}
 		compareFiles(t, format, got.Files, want.Files, visited)
@@ -56,7 +59,8 @@ func compareFiles(t *testing.T, format artifact.Format, got, want *artifact.Tree
 		}
 		if read == nil || read.Kind != planned.Kind || read.Mode != planned.Mode || read.Size != planned.Size ||
 			read.LinkTarget != planned.LinkTarget || (read.LinkSet == 0) != (planned.LinkSet == 0) ||
-			read.Role.IsConfig() != planned.Role.IsConfig() || format == artifact.RPM && (read.Role != planned.Role || read.Implicit != planned.Implicit) {
+			read.Role.IsConfig() != planned.Role.IsConfig() ||
+			format == artifact.RPM && (read.Role != planned.Role || read.Implicit != planned.Implicit) {
 			t.Fatalf("%s: got %+v, want %+v", format, read, planned)
 		}
 		if planned.Source == nil {
@@ -96,7 +100,9 @@ func TestBytesAreReproducibleAndThePlanIsUntouched(t *testing.T) {
 func TestFileNames(t *testing.T) {
 	pkg := packageOf(t)
 	pkg.Arch, pkg.Version.Epoch = artifact.ARM64, "2"
-	for format, want := range map[artifact.Format]string{artifact.Deb: "acme_1.2-3_arm64.deb", artifact.RPM: "acme-1.2-3.aarch64.rpm"} {
+	for format, want := range map[artifact.Format]string{
+		artifact.Deb: "acme_1.2-3_arm64.deb", artifact.RPM: "acme-1.2-3.aarch64.rpm",
+	} {
 		if got := FileName(planned(format, pkg)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -22,7 +22,8 @@ func packageOf(t testing.TB, files ...*artifact.File) *artifact.Package {
 	t.Helper()
 	pkg := &artifact.Package{
 		Name: "acme", Version: artifact.Version{Upstream: "1.2", Release: "3"}, Arch: artifact.All,
-		Maintainer: "Acme <releases@example.com>", Description: "Fleet agent", BuildTime: sampleTime, Files: artifact.NewTree(),
+		Maintainer: "Acme <releases@example.com>", Description: "Fleet agent", BuildTime: sampleTime,
+		Files: artifact.NewTree(),
 	}
 	for _, file := range files {
 		if err := pkg.Files.Add(file); err != nil {
@@ -52,11 +53,14 @@ func variedPackage(t testing.TB) *artifact.Package {
 		artifact.NewDirectory("/opt/acme", 0o755), artifact.NewDirectory("/opt/acme/spool", 0o1777),
 		artifact.NewSymlink("/opt/acme/link", "a/one"), artifact.NewSymlink("/opt/acme/far", strings.Repeat("../x/", 60)),
 		file("/etc/acme.conf", "port = 1\n", role(artifact.ConfigNoReplace)),
-		file("/opt/acme/a/one", shared, linkSet(1)), file("/opt/acme/a-b", shared, linkSet(1)), file("/opt/acme/z", shared, linkSet(1)),
+		file("/opt/acme/a/one", shared, linkSet(1)), file("/opt/acme/a-b", shared, linkSet(1)), file("/opt/acme/z",
+			shared, linkSet(1)),
 		file("/opt/acme/b", "", linkSet(2)), file("/opt/acme/y", "", linkSet(2)),
 		file("/opt/acme/setuid", "#!/bin/sh\n", mode(0o4555)), file("/opt/acme/empty", ""),
-		file(`/opt/acme/ [a] "b" $c %d *e \n é`+"\xff\t", "odd"), file("/opt/acme/"+strings.Repeat("long/", 40)+strings.Repeat("n", 200), "deep"),
-		file("/usr/share/doc/acme/LICENSE", "MIT\n", role(artifact.License)), file("/usr/share/doc/acme/guide", "Read.\n", role(artifact.Doc)),
+		file(`/opt/acme/ [a] "b" $c %d *e \n é`+"\xff\t", "odd"),
+		file("/opt/acme/"+strings.Repeat("long/", 40)+strings.Repeat("n", 200), "deep"),
+		file("/usr/share/doc/acme/LICENSE", "MIT\n", role(artifact.License)), file("/usr/share/doc/acme/guide",
+			"Read.\n", role(artifact.Doc)),
 		&artifact.File{Path: "/opt/acme/log", Mode: 0o644, Role: artifact.Ghost})
 }
 
@@ -94,12 +98,13 @@ func write(t testing.TB, plan *artifact.Artifact) string {
 func readSound(t testing.TB, path string) (*artifact.Artifact, map[string]string) {
 	t.Helper()
 	visited := map[string]string{}
-	read, err := Read(t.Context(), path, artifact.ReadOptions{Visit: func(_ *artifact.Package, file *artifact.File, content io.Reader) error {
-		digest := sha256.New()
-		_, err := io.Copy(digest, content)
-		visited[file.Path] += fmt.Sprintf("%x", digest.Sum(nil))
-		return err
-	}})
+	read, err := Read(t.Context(), path,
+		artifact.ReadOptions{Visit: func(_ *artifact.Package, file *artifact.File, content io.Reader) error {
+			digest := sha256.New()
+			_, err := io.Copy(digest, content)
+			visited[file.Path] += fmt.Sprintf("%x", digest.Sum(nil))
+			return err
+		}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,19 +36,25 @@ func newGnuPG(t *testing.T) gnupg {
 
 func (g gnupg) run(passphrase string, args ...string) string {
 	g.t.Helper()
-	return fixtures.Output(g.t, "gpg", append([]string{"--homedir", g.home, "--batch", "--quiet", "--pinentry-mode=loopback", "--passphrase=" + passphrase}, args...)...)
+	return fixtures.Output(g.t, "gpg", append([]string{
+		"--homedir", g.home, "--batch", "--quiet", "--pinentry-mode=loopback", "--passphrase=" + passphrase,
+	}, args...)...)
 }
 
 // key makes a key. With more than one algorithm, the primary only certifies and the next signs.
 func (g gnupg) key(name, passphrase string, algorithms ...string) (secret *artifact.OpenPGPKey, public []byte) {
 	g.t.Helper()
 	usage := map[int]string{1: "sign", 2: "cert"}[len(algorithms)]
-	status := strings.Fields(g.run(passphrase, "--status-fd=1", "--quick-generate-key", name, algorithms[0], usage, "never"))
+	status := strings.Fields(g.run(passphrase, "--status-fd=1", "--quick-generate-key", name, algorithms[0],
+		usage, "never"))
 	fingerprint := status[len(status)-1]
 	if len(algorithms) > 1 {
 		g.run(passphrase, "--quick-add-key", fingerprint, algorithms[1], "sign", "never")
 	}
-	return &artifact.OpenPGPKey{Key: []byte(g.run(passphrase, "--armor", "--export-secret-keys", fingerprint)), Passphrase: []byte(passphrase), KeyID: fingerprint[24:]},
+	return &artifact.OpenPGPKey{
+			Key:        []byte(g.run(passphrase, "--armor", "--export-secret-keys", fingerprint)),
+			Passphrase: []byte(passphrase), KeyID: fingerprint[24:],
+		},
 		[]byte(g.run("", "--armor", "--export", fingerprint))
 }
 
@@ -80,7 +86,8 @@ func TestSignaturesPassRPMAndGPG(t *testing.T) {
 
 		db := t.TempDir()
 		fixtures.Output(t, "rpm", "--dbpath", db, "--import", save(t, "key", public))
-		if got := fixtures.Output(t, "rpm", "--dbpath", db, "-Kv", rpm); strings.Count(got, "Signature, key ID") != 2 || strings.Count(got, ": OK") != 6 {
+		if got := fixtures.Output(t, "rpm", "--dbpath", db, "-Kv", rpm); strings.Count(got,
+			"Signature, key ID") != 2 || strings.Count(got, ": OK") != 6 {
 			t.Errorf("%v: rpm says %s", algorithms, got)
 		}
 		if read, _ := readSound(t, rpm); read.Packages[0].RPM.SignedWithEdDSA != (algorithms[0] == "ed25519") {
@@ -95,7 +102,8 @@ func TestSignaturesPassRPMAndGPG(t *testing.T) {
 			wantSignature(t, path, append(bytes.Clone(stranger), public...), artifact.Trusted)
 			wantSignature(t, path, stranger, artifact.Untrusted)
 			wantSignature(t, path, nil, artifact.Untrusted)
-			wantSignature(t, save(t, "changed", bytes.Replace(load(t, path), []byte("content"), []byte("CONTENT"), 1)), public, artifact.Broken)
+			wantSignature(t, save(t, "changed", bytes.Replace(load(t, path), []byte("content"), []byte("CONTENT"), 1)),
+				public, artifact.Broken)
 		}
 	}
 	for _, format := range linuxFormats {
@@ -107,7 +115,8 @@ func TestChecksSignaturesFromRpmsign(t *testing.T) {
 	gpg := newGnuPG(t)
 	key, _ := gpg.key("signer", "", "rsa2048")
 	path := write(t, signed(t, artifact.RPM, nil))
-	fixtures.Output(t, "sh", "-c", `rpmsign -D "__gpg $(command -v gpg)" -D "_gpg_path $0" -D "_gpg_name $1" --addsign "$2"`, gpg.home, key.KeyID, path)
+	fixtures.Output(t, "sh", "-c",
+		`rpmsign -D "__gpg $(command -v gpg)" -D "_gpg_path $0" -D "_gpg_name $1" --addsign "$2"`, gpg.home, key.KeyID, path)
 	wantSignature(t, path, []byte(gpg.run("", "--export")), artifact.Trusted)
 	_, err := Read(t.Context(), path, artifact.ReadOptions{Keyring: []byte("not a key")})
 	wantError(t, err, "the keyring does not hold OpenPGP keys")

@@ -13,5 +13,6 @@ func openNameless(dir string) (*os.File, error) {
 }
 
 func linkNameless(file *os.File, name string) error {
-	return unix.Linkat(unix.AT_FDCWD, fmt.Sprintf("/proc/self/fd/%d", file.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
+	return unix.Linkat(unix.AT_FDCWD, fmt.Sprintf("/proc/self/fd/%d", file.Fd()), unix.AT_FDCWD, name,
+		unix.AT_SYMLINK_FOLLOW)
 }

@@ -35,20 +35,24 @@ const (
 var commonLibraries = map[LibraryRole]string{
 	Ubiquitous: `z=zlib,zlibngcompat stdc++`,
 	Ordinary: `
-		ssl=openssl crypto=ssl,openssl crypt=xcrypt,xcryptcompat nsl tirpc ffi bz2=bzip2 lzma=xz zstd lz4 expat xml2 xslt exslt=xslt
-		sqlite3=sqlite readline history=readline edit tinfo=ncurses ncurses ncursesw=ncurses panel=ncurses panelw=ncursesw,ncurses
-		form=ncurses formw=ncursesw,ncurses menu=ncurses menuw=ncursesw,ncurses uuid blkid mount systemd udev=systemd dbus
-		pam pammisc=pam selinux audit cap capng acl attr seccomp apparmor pcre pcre2 curl curlgnutls=curl gnutls gcrypt gpgerror
-		krb5 k5crypto=krb5 gssapikrb5=krb5 comerr sasl2=cyrussasl ldap=openldap lber=ldap,openldap pcap elf=elfutilslibelf
-		gmp gdbm db yaml icuuc=icu icui18n=icu icudata=icu gomp atomic gfortran usb uv event nghttp2 ssh2 perl
-		glib gobject=glib gio=glib gmodule=glib gthread=glib nss3=nss nssutil3=nss smime3=nss ssl3=nss nspr4=nspr plc4=nspr plds4=nspr
-		blas=openblas lapack=openblas jpeg=jpegturbo png16=png gif lcms2 harfbuzz fontconfig freetype pcsclite`,
+		ssl=openssl crypto=ssl,openssl crypt=xcrypt,xcryptcompat nsl tirpc ffi bz2=bzip2 lzma=xz zstd lz4 expat
+		xml2 xslt exslt=xslt sqlite3=sqlite readline history=readline edit tinfo=ncurses ncurses ncursesw=ncurses
+		panel=ncurses panelw=ncursesw,ncurses form=ncurses formw=ncursesw,ncurses menu=ncurses
+		menuw=ncursesw,ncurses uuid blkid mount systemd udev=systemd dbus pam pammisc=pam selinux audit cap capng
+		acl attr seccomp apparmor pcre pcre2 curl curlgnutls=curl gnutls gcrypt gpgerror krb5 k5crypto=krb5
+		gssapikrb5=krb5 comerr sasl2=cyrussasl ldap=openldap lber=ldap,openldap pcap elf=elfutilslibelf gmp gdbm
+		db yaml icuuc=icu icui18n=icu icudata=icu gomp atomic gfortran usb uv event nghttp2 ssh2 perl glib
+		gobject=glib gio=glib gmodule=glib gthread=glib nss3=nss nssutil3=nss smime3=nss ssl3=nss nspr4=nspr
+		plc4=nspr plds4=nspr blas=openblas lapack=openblas jpeg=jpegturbo png16=png gif lcms2 harfbuzz fontconfig
+		freetype pcsclite`,
 	Optional: `
-		x11 x11xcb xext xrender xi xtst xft xss=xscrnsaver xrandr xfixes xcursor xdamage xcomposite xinerama xt xau sm ice xcb
-		xkbcommon waylandclient=wayland gtk gdk=gtk gdkpixbuf cairo pango pangocairo=pango atk atkbridge=atspi2atk atspi cups
-		asound=alsa pulse=pulseaudio drm secret notify tk tcl pq=postgresql mysqlclient=mysql mariadb odbc=unixodbc clntsh
-		cuda cudart nvidiaml nvcuvid ibverbs rdmacm`,
-	Driver:  `gl=mesalibgl,glvndglx egl=mesalibegl,glvndegl glx=glvndglx opengl glesv2=gles vulkan=vulkanloader gbm=mesalibgbm va opencl=oclicd`,
+		x11 x11xcb xext xrender xi xtst xft xss=xscrnsaver xrandr xfixes xcursor xdamage xcomposite xinerama xt
+		xau sm ice xcb xkbcommon waylandclient=wayland gtk gdk=gtk gdkpixbuf cairo pango pangocairo=pango atk
+		atkbridge=atspi2atk atspi cups asound=alsa pulse=pulseaudio drm secret notify tk tcl pq=postgresql
+		mysqlclient=mysql mariadb odbc=unixodbc clntsh cuda cudart nvidiaml nvcuvid ibverbs rdmacm`,
+	Driver: `
+		gl=mesalibgl,glvndglx egl=mesalibegl,glvndegl glx=glvndglx opengl glesv2=gles vulkan=vulkanloader
+		gbm=mesalibgbm va opencl=oclicd`,
 	Runtime: `jvm jawt`,
 }
 

@@ -21,16 +21,21 @@ var linuxABIs = map[artifact.Arch]linuxABI{
 	artifact.AMD64: {"x86_64", []string{"x86_64-linux-gnu"}, []string{"/lib64/ld-linux-x86-64.so.2"}, false},
 	artifact.ARM64: {"aarch64", []string{"aarch64-linux-gnu"}, []string{"/lib/ld-linux-aarch64.so.1"}, false},
 
-	"386":      {"i686", []string{"i386-linux-gnu"}, []string{"/lib/ld-linux.so.2"}, true},
-	"x32":      {"x86_64", []string{"x86_64-linux-gnux32"}, []string{"/libx32/ld-linux-x32.so.2"}, true},
-	"arm":      {"v7l", []string{"arm-linux-gnueabihf", "arm-linux-gnueabi"}, []string{"/lib/ld-linux-armhf.so.3", "/lib/ld-linux.so.3"}, true},
-	"ppc":      {"ppc", []string{"powerpc-linux-gnu"}, []string{"/lib/ld.so.1"}, true},
-	"ppc64":    {"ppc64", []string{"powerpc64-linux-gnu"}, []string{"/lib64/ld64.so.1"}, false},
-	"ppc64le":  {"ppc64le", []string{"powerpc64le-linux-gnu"}, []string{"/lib64/ld64.so.2"}, false},
-	"s390":     {"s390", []string{"s390-linux-gnu"}, []string{"/lib/ld.so.1"}, true},
-	"s390x":    {"s390x", []string{"s390x-linux-gnu"}, []string{"/lib/ld64.so.1"}, false},
-	"riscv64":  {"riscv64", []string{"riscv64-linux-gnu"}, []string{"/lib/ld-linux-riscv64-lp64d.so.1"}, false},
-	"loong64":  {"loongarch64", []string{"loongarch64-linux-gnu"}, []string{"/lib64/ld-linux-loongarch-lp64d.so.1"}, false},
+	"386": {"i686", []string{"i386-linux-gnu"}, []string{"/lib/ld-linux.so.2"}, true},
+	"x32": {"x86_64", []string{"x86_64-linux-gnux32"}, []string{"/libx32/ld-linux-x32.so.2"}, true},
+	"arm": {
+		"v7l", []string{"arm-linux-gnueabihf", "arm-linux-gnueabi"},
+		[]string{"/lib/ld-linux-armhf.so.3", "/lib/ld-linux.so.3"}, true,
+	},
+	"ppc":     {"ppc", []string{"powerpc-linux-gnu"}, []string{"/lib/ld.so.1"}, true},
+	"ppc64":   {"ppc64", []string{"powerpc64-linux-gnu"}, []string{"/lib64/ld64.so.1"}, false},
+	"ppc64le": {"ppc64le", []string{"powerpc64le-linux-gnu"}, []string{"/lib64/ld64.so.2"}, false},
+	"s390":    {"s390", []string{"s390-linux-gnu"}, []string{"/lib/ld.so.1"}, true},
+	"s390x":   {"s390x", []string{"s390x-linux-gnu"}, []string{"/lib/ld64.so.1"}, false},
+	"riscv64": {"riscv64", []string{"riscv64-linux-gnu"}, []string{"/lib/ld-linux-riscv64-lp64d.so.1"}, false},
+	"loong64": {
+		"loongarch64", []string{"loongarch64-linux-gnu"}, []string{"/lib64/ld-linux-loongarch-lp64d.so.1"}, false,
+	},
 	"mips":     {"mips", []string{"mips-linux-gnu"}, []string{"/lib/ld.so.1"}, true},
 	"mipsle":   {"mips", []string{"mipsel-linux-gnu"}, []string{"/lib/ld.so.1"}, true},
 	"mips64":   {"mips64", []string{"mips64-linux-gnuabi64"}, []string{"/lib64/ld.so.1"}, false},
@@ -85,7 +90,8 @@ func BaseLibrary(soname string) bool { return InGlibc(soname) || soname == "libg
 // glibcMarkers are the symbol versions that have no number, with the first
 // glibc release to define each.
 var glibcMarkers = map[string]Version{
-	"GLIBC_ABI_DT_RELR": V(2, 36), "GLIBC_ABI_GNU2_TLS": V(2, 43), "GLIBC_ABI_DT_X86_64_PLT": V(2, 43), "GLIBC_ABI_GNU_TLS": V(2, 43),
+	"GLIBC_ABI_DT_RELR": V(2, 36), "GLIBC_ABI_GNU2_TLS": V(2, 43), "GLIBC_ABI_DT_X86_64_PLT": V(2, 43),
+	"GLIBC_ABI_GNU_TLS": V(2, 43),
 }
 
 // GlibcFor gives the first glibc that defines a symbol version, or zero.

@@ -28,7 +28,9 @@ const (
 // MacOSLibrary classifies a library's absolute path.
 func MacOSLibrary(name string) Presence {
 	name = path.Clean(name)
-	for _, overlay := range []string{"/System/Volumes/Preboot/Cryptexes/OS", "/System/Cryptexes/OS", "/System/iOSSupport"} {
+	for _, overlay := range []string{
+		"/System/Volumes/Preboot/Cryptexes/OS", "/System/Cryptexes/OS", "/System/iOSSupport",
+	} {
 		name = strings.TrimPrefix(name, overlay)
 	}
 	dir, leaf := path.Split(name)
@@ -40,9 +42,11 @@ func MacOSLibrary(name string) Presence {
 		return Lacking
 	case dir == "/usr/lib/swift/" && strings.HasPrefix(leaf, "libswift"),
 		dir == "/usr/lib/" && slices.Contains(macOSLibraries, leaf),
-		artifact.Within("/System/Library/Frameworks", name) && strings.Contains(name, "/"+stem+".framework/") && slices.Contains(macOSFrameworks, stem):
+		artifact.Within("/System/Library/Frameworks", name) && strings.Contains(name, "/"+stem+".framework/") &&
+			slices.Contains(macOSFrameworks, stem):
 		return Present
-	case artifact.Within("/usr/lib", name), artifact.Within("/System/Library", name), artifact.Within("/System/DriverKit", name):
+	case artifact.Within("/usr/lib", name), artifact.Within("/System/Library", name),
+		artifact.Within("/System/DriverKit", name):
 		return Plausible
 	}
 	return Foreign
@@ -92,10 +96,12 @@ const (
 var macHostDirs = []struct{ dir, owner string }{
 	{"/opt/homebrew", "Homebrew"}, {"/usr/local/opt", "Homebrew"}, {"/usr/local/Cellar", "Homebrew"},
 	{"/usr/local", "Homebrew or a local build"}, {"/opt/local", "MacPorts"}, {"/sw", "Fink"}, {"/opt/sw", "Fink"},
-	{"/opt/pkg", "pkgsrc"}, {"/nix", "Nix"}, {"/opt/X11", "XQuartz"}, {"/usr/X11", "XQuartz"}, {"/Library/Developer", Xcode},
+	{"/opt/pkg", "pkgsrc"}, {"/nix", "Nix"}, {"/opt/X11", "XQuartz"}, {"/usr/X11", "XQuartz"},
+	{"/Library/Developer", Xcode},
 	{"/Users", BuildMachine}, {"/home", BuildMachine}, {"/root", BuildMachine}, {"/Volumes", BuildMachine},
 	{"/tmp", BuildMachine}, {"/private/tmp", BuildMachine}, {"/var/tmp", BuildMachine}, {"/private/var/tmp", BuildMachine},
-	{"/var/folders", BuildMachine}, {"/private/var/folders", BuildMachine}, {"/build", BuildMachine}, {"/builds", BuildMachine},
+	{"/var/folders", BuildMachine}, {"/private/var/folders", BuildMachine}, {"/build", BuildMachine},
+	{"/builds", BuildMachine},
 }
 
 // MacDirOwner names the add-on software that an absolute path belongs to on

@@ -39,7 +39,8 @@ var releases = []OSRelease{
 
 // libstdcxx gives the last part of GLIBCXX_3.4.x and CXXABI_1.3.x for each GCC.
 var libstdcxx = map[uint32]struct{ glibcxx, cxxabi Version }{
-	4: {19, 7}, 7: {24, 11}, 8: {25, 11}, 10: {28, 12}, 11: {29, 13}, 12: {30, 13}, 13: {32, 14}, 14: {33, 15}, 16: {35, 17},
+	4: {19, 7}, 7: {24, 11}, 8: {25, 11}, 10: {28, 12}, 11: {29, 13}, 12: {30, 13}, 13: {32, 14},
+	14: {33, 15}, 16: {35, 17},
 }
 
 func linux(name, title string, system *PackageSystem, glibc string, gcc uint32) OSRelease {

@@ -43,7 +43,9 @@ func TestArchitectureNamesAgree(t *testing.T) {
 }
 
 func TestPayloadPath(t *testing.T) {
-	for name, want := range map[string]string{"/etc": "/private/etc", "/var/a": "/private/var/a", "/etcd": "/etcd", "/": "/"} {
+	for name, want := range map[string]string{
+		"/etc": "/private/etc", "/var/a": "/private/var/a", "/etcd": "/etcd", "/": "/",
+	} {
 		if got := MacOS.PayloadPath(name); got != want {
 			t.Errorf("%s is listed as %s, want %s", name, got, want)
 		}

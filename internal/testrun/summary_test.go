@@ -33,7 +33,8 @@ func TestARealRunIsSummarised(t *testing.T) {
 	var out strings.Builder
 	fixtures.Check(t, summarise(bytes.NewReader(events), &out))
 	const last = "FAILED, as shown above; passed 1 tests and skipped 3: needs rpm (2), needs root (1).\n"
-	if got := out.String(); !strings.HasSuffix(got, last) || !strings.Contains(got, "the cause") || strings.Contains(got, "unseen") {
+	if got := out.String(); !strings.HasSuffix(got, last) || !strings.Contains(got, "the cause") ||
+		strings.Contains(got, "unseen") {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -39,7 +39,8 @@ func (p *Process) dyldOpen(link *Link) {
 	}
 	candidates := p.dyldCandidates(link.Name, caller)
 	if !path.IsAbs(link.Name) && !strings.HasPrefix(link.Name, "@") {
-		candidates = slices.Concat(p.dyldCandidates("@rpath/"+link.Name, caller), []Attempt{{Path: "/usr/lib/" + link.Name, Entry: "/usr/lib"}}, candidates)
+		candidates = slices.Concat(p.dyldCandidates("@rpath/"+link.Name, caller),
+			[]Attempt{{Path: "/usr/lib/" + link.Name, Entry: "/usr/lib"}}, candidates)
 	}
 	p.dyldLink(link, candidates, objfile.Library, objfile.Plugin)
 	if len(p.Images) > 0 {
@@ -84,7 +85,8 @@ func (p *Process) dyldCandidates(name string, requester *Image) []Attempt {
 				if !p.spend(entry, name) {
 					return nil
 				}
-				candidates = append(candidates, Attempt{Path: strings.TrimSuffix(entry, "/") + "/" + rest, Entry: entry, Owner: image})
+				candidates = append(candidates,
+					Attempt{Path: strings.TrimSuffix(entry, "/") + "/" + rest, Entry: entry, Owner: image})
 			}
 		}
 		if p.Main == nil {
@@ -130,7 +132,8 @@ func (p *Process) dyldTry(attempt Attempt, requester *Image, kinds []objfile.Kin
 	case attempt.Outcome == Absent && !anchored:
 		// A name under a system directory was linked against the SDK. A search
 		// that merely passes through one proves nothing.
-		if status := system.MacOSLibrary(attempt.Path); status == system.Present || status == system.Plausible && attempt.Entry == "" {
+		if status := system.MacOSLibrary(attempt.Path); status == system.Present ||
+			status == system.Plausible && attempt.Entry == "" {
 			attempt.Outcome = InSystem
 		}
 	case attempt.Outcome != Found:

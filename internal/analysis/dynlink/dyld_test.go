@@ -77,7 +77,10 @@ func TestDyldResolution(t *testing.T) {
 			[]string{"/app/lib/sub/a", "/app/lib/b"},
 		},
 		"the requester's rpaths come before its loader's": {
-			[]string{"/app/bin/main rpath=@executable_path /app/lib/a", "/app/lib/a rpath=@loader_path @rpath/b", "/app/lib/b", "/app/bin/b"},
+			[]string{
+				"/app/bin/main rpath=@executable_path /app/lib/a", "/app/lib/a rpath=@loader_path @rpath/b",
+				"/app/lib/b", "/app/bin/b",
+			},
 			[]string{"/app/lib/a", "/app/lib/b"},
 		},
 		"a loaded install name needs no search": {
@@ -93,11 +96,16 @@ func TestDyldResolution(t *testing.T) {
 			[]string{"/app/b", "/app/a", "[/app/y/c: not in the payload]", "/app/b"},
 		},
 		"bad candidates are passed over": {
-			[]string{"/app/bin/main rpath=/app/1 rpath=/app/2 rpath=/app/3 @rpath/a", "/app/1/a arch=arm64e", "/app/2/a os=iOS", "/app/3/a"},
+			[]string{
+				"/app/bin/main rpath=/app/1 rpath=/app/2 rpath=/app/3 @rpath/a", "/app/1/a arch=arm64e",
+				"/app/2/a os=iOS", "/app/3/a",
+			},
 			[]string{"/app/3/a"},
 		},
 		"a library's location is its real one": {
-			[]string{"/app/bin/main /app/lib/a", "/app/lib/a link=../real/a", "/app/real/a @loader_path/b", "/app/lib/b", "/app/real/b"},
+			[]string{
+				"/app/bin/main /app/lib/a", "/app/lib/a link=../real/a", "/app/real/a @loader_path/b", "/app/lib/b", "/app/real/b",
+			},
 			[]string{"/app/real/a", "/app/real/b"},
 		},
 		"cycles are legal": {
@@ -109,8 +117,14 @@ func TestDyldResolution(t *testing.T) {
 			[]string{"[$ORIGIN/a: depends on the working directory]"},
 		},
 		"a system rpath supplies only the system's libraries": {
-			[]string{"/app/bin/main rpath=/usr/lib/swift rpath=/usr/lib @rpath/libswiftCore.dylib @rpath/libz.1.dylib @rpath/libq.dylib /usr/lib/libq.dylib"},
-			[]string{"system", "system", "[/usr/lib/swift/libq.dylib: not in the payload /usr/lib/libq.dylib: not in the payload]", "system"},
+			[]string{
+				"/app/bin/main rpath=/usr/lib/swift rpath=/usr/lib @rpath/libswiftCore.dylib @rpath/libz.1.dylib " +
+					"@rpath/libq.dylib /usr/lib/libq.dylib",
+			},
+			[]string{
+				"system", "system", "[/usr/lib/swift/libq.dylib: not in the payload /usr/lib/libq.dylib: " +
+					"not in the payload]", "system",
+			},
 		},
 		"a system prefix is judged once cleaned": {
 			[]string{"/app/bin/main /usr/lib/../local/lib/a"},
@@ -129,7 +143,8 @@ func TestDyldResolution(t *testing.T) {
 
 func TestDlopenSkipsTheImagesBetweenCallerAndProgram(t *testing.T) {
 	process := macPayload(t,
-		"/app/bin/main rpath=/app/main /app/middle", "/app/middle rpath=/app/between /app/caller", "/app/caller rpath=/app/own",
+		"/app/bin/main rpath=/app/main /app/middle", "/app/middle rpath=/app/between /app/caller",
+		"/app/caller rpath=/app/own",
 		"/app/own/plugin @rpath/a @rpath/b @rpath/c", "/app/own/a", "/app/main/b", "/app/between/c",
 	).start()
 	link, opened := process.Open(process.Images[2], "plugin")

@@ -31,7 +31,8 @@ func linkTemplates(t *testing.T) templates {
 	t.Helper()
 	link := func(source string, flags ...string) template {
 		output, spare := filepath.Join(t.TempDir(), "out"), strings.Repeat("x", 4096)
-		fixtures.Output(t, "gcc", append(flags, "-fPIC", "-o", output, source, "-Wl,--spare-dynamic-tags=16,-soname,"+spare)...)
+		fixtures.Output(t, "gcc",
+			append(flags, "-fPIC", "-o", output, source, "-Wl,--spare-dynamic-tags=16,-soname,"+spare)...)
 		data, err := os.ReadFile(output)
 		if err != nil {
 			t.Fatal(err)
@@ -184,7 +185,8 @@ func (g *graph) tags(needed int) (tags []tag) {
 func (g *graph) searchPath() (dirs []string) {
 	for range 1 + g.IntN(4) {
 		dirs = append(dirs, g.pick(
-			"$ORIGIN", "${ORIGIN}", "$ORIGIN/..", "$ORIGIN/sub", "$ORIGIN/../lib", "$ORIGIN/../other/", "${ORIGIN}/../alias", "$ORIGIN/../alias/..",
+			"$ORIGIN", "${ORIGIN}", "$ORIGIN/..", "$ORIGIN/sub", "$ORIGIN/../lib", "$ORIGIN/../other/",
+			"${ORIGIN}/../alias", "$ORIGIN/../alias/..",
 			"$ORIGIN/absent/..", "$ORIGINAL", "", "lib", g.root+"/lib", g.root+"/alias", g.root+"/other", g.root+"/bin",
 		))
 	}

@@ -52,7 +52,9 @@ func (p *Process) ldsoLink(link *Link) {
 		}
 	}
 	if link.To != nil || system.BaseLibrary(name) {
-		link.Tried = slices.Clone(slices.DeleteFunc(link.Tried, func(a Attempt) bool { return a.system && a.Outcome == Absent }))
+		link.Tried = slices.Clone(slices.DeleteFunc(link.Tried, func(a Attempt) bool {
+			return a.system && a.Outcome == Absent
+		}))
 	}
 	// If the payload has no such library, the program either stops here or goes
 	// on with the system's, which then serves every later request too.
@@ -148,7 +150,8 @@ func (p *Process) systemDirs() []string {
 	if p.Main == nil || p.Main.Code.ELF.Interpreter == "" {
 		return dirs
 	}
-	if own := artifact.Resolve(p.payload.Get, p.Main.Code.ELF.Interpreter); own.File != nil && !slices.Contains(dirs, path.Dir(own.Path)) {
+	if own := artifact.Resolve(p.payload.Get, p.Main.Code.ELF.Interpreter); own.File != nil &&
+		!slices.Contains(dirs, path.Dir(own.Path)) {
 		return append([]string{path.Dir(own.Path)}, dirs...)
 	}
 	return dirs

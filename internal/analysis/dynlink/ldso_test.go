@@ -38,7 +38,8 @@ func TestModelAgreesWithTheRealLdso(t *testing.T) {
 	t.Log(tally)
 	// The generator must keep reaching what the model has to get right.
 	for _, feature := range []string{
-		"started", "failed", "opened", "open failed", "RPATH inherited", "RUNPATH not inherited", "LD_LIBRARY_PATH", "through a symlink",
+		"started", "failed", "opened", "open failed", "RPATH inherited", "RUNPATH not inherited", "LD_LIBRARY_PATH",
+		"through a symlink",
 		"reused", string(dynlink.WrongArch), string(dynlink.NotLibrary),
 	} {
 		if tally[feature] < 20 {
@@ -91,7 +92,8 @@ func tidy(name string) string { return strings.ReplaceAll(name, "//", "/") }
 func (g *graph) predict(secure bool, tally map[string]int) []string {
 	payload := payloadOf(g.T, g.root)
 	program := artifact.Resolve(payload.Get, g.command).File
-	process := payload.Start(program, payload.Code(program).Archs()[0], dynlink.Launch{LibraryPath: g.libraryPath, Secure: secure})
+	process := payload.Start(program, payload.Code(program).Archs()[0],
+		dynlink.Launch{LibraryPath: g.libraryPath, Secure: secure})
 	if secure {
 		tally["secure"]++
 	}

@@ -23,7 +23,9 @@ type testPayload struct {
 
 func newPayload(t *testing.T) testPayload {
 	p := testPayload{t: t, files: artifact.NewTree(), code: map[*artifact.File]*objfile.File{}}
-	p.Payload = &dynlink.Payload{Get: p.files.Get, Code: func(file *artifact.File) *objfile.File { return p.code[file] }, System: system.Dpkg}
+	p.Payload = &dynlink.Payload{
+		Get: p.files.Get, Code: func(file *artifact.File) *objfile.File { return p.code[file] }, System: system.Dpkg,
+	}
 	return p
 }
 

@@ -84,7 +84,8 @@ func kindByName(name string) kind {
 
 func kindOf(name string, head []byte) kind {
 	line, rest, _ := bytes.Cut(head, []byte("\n"))
-	script := bytes.HasPrefix(line, []byte("#!")) && (bytes.Contains(line, []byte("python")) || bytes.Contains(line, []byte("ruby")))
+	script := bytes.HasPrefix(line, []byte("#!")) &&
+		(bytes.Contains(line, []byte("python")) || bytes.Contains(line, []byte("ruby")))
 	switch byName := kindByName(name); {
 	case bytes.HasPrefix(head, []byte(pyzMagic)):
 		return pyzArchive
@@ -226,7 +227,8 @@ func (m *meter) Read(p []byte) (int, error) {
 	m.scan.allowance -= int64(n)
 	switch {
 	case m.scan.allowance < 0:
-		return 0, refuse("it expands to more than the limit of %d MiB plus %d times its size", fileAllowance>>20, fileExpansion)
+		return 0, refuse("it expands to more than the limit of %d MiB plus %d times its size", fileAllowance>>20,
+			fileExpansion)
 	case m.scan.scanner.expanded.Add(int64(n)) > maxExpanded:
 		return 0, refuse("the package's archives expand to more than the limit of %d GiB", maxExpanded>>30)
 	case err != nil && !errors.Is(err, io.EOF):

@@ -47,7 +47,10 @@ func TestAllThreeCluesMustBeInCode(t *testing.T) {
 		{"signer.py", fixtures.HostSearch, ": libcrypto.dylib"},
 		{"tool", "#!/usr/bin/env python3\n" + fixtures.HostSearch, ": libcrypto.dylib"},
 		{"a.py", "from cffi import FFI\np = f'/opt/homebrew/opt/{name}/lib/libfoo.{major}.dylib'", ": libfoo.*.dylib"},
-		{"a.rb", "require 'ffi'\nextend FFI::Library # it's here\nffi_lib \"/opt/local/lib/libvips.42.dylib\"", ": libvips.42.dylib"},
+		{
+			"a.rb", "require 'ffi'\nextend FFI::Library # it's here\nffi_lib \"/opt/local/lib/libvips.42.dylib\"",
+			": libvips.42.dylib",
+		},
 		{"no API.py", "p = '/opt/homebrew/lib/libfoo.dylib'", ""},
 		{"no marker.py", "import ctypes\np = '/opt/locale/libfoo.dylib'", ""},
 		{"no name.py", "import ctypes\np = '/opt/homebrew/lib/lib%s.dylib' % name", ""},
@@ -75,7 +78,8 @@ func TestFindLibraryTrap(t *testing.T) {
 
 func TestArchivesAreOpened(t *testing.T) {
 	wheel := fixtures.Zip(map[string]string{"acme/signer.py": fixtures.HostSearch, "README": "x"})
-	frozen := "\x7fELF\x02\x01\x01\x00" + cookieMagic + strings.Repeat("\xff", 99) + string(fixtures.Freeze("acme.signer", searchingCode))
+	frozen := "\x7fELF\x02\x01\x01\x00" + cookieMagic + strings.Repeat("\xff",
+		99) + string(fixtures.Freeze("acme.signer", searchingCode))
 	for _, test := range []struct{ name, content, want string }{
 		{"a.whl", wheel, "acme/signer.py"},
 		{"app", "#!/usr/bin/env python3\n" + wheel, "acme/signer.py"},
@@ -141,9 +145,12 @@ func FuzzScan(f *testing.F) {
 	names := []string{"a.py", "a.pyc", "a.zip", "a.pkg"}
 	f.Add(uint8(0), []byte(fixtures.HostSearch))
 	f.Add(uint8(1), []byte("\xa7\r\r\n"+strings.Repeat("\x00", 12)+searchingCode))
-	f.Add(uint8(2), []byte(fixtures.Zip(map[string]string{"a.py": fixtures.HostSearch, "b.zip": fixtures.Zip(map[string]string{"c.pyc": searchingCode})})))
+	f.Add(uint8(2), []byte(fixtures.Zip(map[string]string{
+		"a.py": fixtures.HostSearch, "b.zip": fixtures.Zip(map[string]string{"c.pyc": searchingCode}),
+	})))
 	f.Add(uint8(3), fixtures.Freeze("a", searchingCode, "libz.dylib"))
-	f.Add(uint8(3), []byte("PYZ\x00\xa7\r\r\n\x00\x00\x00\x0d\x00{z\x01a)\x03\xe9\x00\x00\x00\x00r\x00\x00\x00\x00i\x01\x00\x00\x000"))
+	f.Add(uint8(3), []byte(
+		"PYZ\x00\xa7\r\r\n\x00\x00\x00\x0d\x00{z\x01a)\x03\xe9\x00\x00\x00\x00r\x00\x00\x00\x00i\x01\x00\x00\x000"))
 	f.Fuzz(func(t *testing.T, kind uint8, content []byte) {
 		pyc.ReadHeader(content)
 		result, _ := scanText(t, names[int(kind)%len(names)], string(content))
@@ -157,7 +164,8 @@ func FuzzScan(f *testing.F) {
 
 func FuzzMarshal(f *testing.F) {
 	f.Add([]byte(searchingCode))
-	f.Add([]byte("c" + strings.Repeat("\x00", 20) + strings.Repeat("N", 8) + "\x00\x00\x00\x00l\xff\xff\xff\xff00{:NNNg123456780"))
+	f.Add([]byte("c" + strings.Repeat("\x00", 20) + strings.Repeat("N",
+		8) + "\x00\x00\x00\x00l\xff\xff\xff\xff00{:NNNg123456780"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		pyzEntries(data)
 		_ = walkBytecode(data, func(text []byte) {

@@ -70,7 +70,8 @@ func (v *View) isCommand(entry *Entry) bool {
 	}
 	dir := entry.Path[:strings.LastIndexByte(entry.Path, '/')]
 	bundle, inBundle := v.Bundle(dir)
-	if !slices.Contains(CommandDirs, dir) && !strings.HasSuffix(dir, ".app/Contents/MacOS") && (!inBundle || dir != bundle.Stubs()) {
+	if !slices.Contains(CommandDirs, dir) && !strings.HasSuffix(dir, ".app/Contents/MacOS") &&
+		(!inBundle || dir != bundle.Stubs()) {
 		return false
 	}
 	target := v.Find(entry.Path)
@@ -89,5 +90,6 @@ func (v *View) LookPath(dirs []string, name string) string {
 
 // IsProgram reports whether the file is a native executable.
 func (c *Content) IsProgram() bool {
-	return c.Object != nil && slices.ContainsFunc(c.Object.Images, func(image *objfile.Image) bool { return image.Kind == objfile.Executable })
+	return c.Object != nil && slices.ContainsFunc(c.Object.Images,
+		func(image *objfile.Image) bool { return image.Kind == objfile.Executable })
 }

@@ -93,7 +93,8 @@ func (v *View) forThisMachine(pkg *Package, universal []layout.Bundle, file *art
 		if strings.HasPrefix(file.Path, path.Dir(side)+"/") {
 			return "", false
 		}
-		if rest, found := strings.CutPrefix(file.Path, bundle.Dist()); found && pkg.Files.Get(side+rest) != nil && rest != "" {
+		if rest, found := strings.CutPrefix(file.Path, bundle.Dist()); found &&
+			pkg.Files.Get(side+rest) != nil && rest != "" {
 			return "", false
 		}
 	}
@@ -159,7 +160,9 @@ func (v *View) link(pkg *Package, name, target string) {
 	if existing := v.byPath[installed]; installed == "/" || existing != nil && existing.Role != artifact.Ghost {
 		return
 	}
-	entry := &Entry{File: artifact.NewSymlink(installed, target), Content: nothing, Shipped: name, Package: pkg, Scripted: true}
+	entry := &Entry{
+		File: artifact.NewSymlink(installed, target), Content: nothing, Shipped: name, Package: pkg, Scripted: true,
+	}
 	v.addParents(entry)
 	v.byPath[installed] = entry
 }

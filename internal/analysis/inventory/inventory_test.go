@@ -19,9 +19,10 @@ import (
 // streamed hides random access from the collector, as a decompressor does.
 func streamed(b *fixtures.Builder) Reader {
 	return func(ctx context.Context, options artifact.ReadOptions) (*artifact.Artifact, error) {
-		return b.Read(ctx, artifact.ReadOptions{Visit: func(pkg *artifact.Package, file *artifact.File, content io.Reader) error {
-			return options.Visit(pkg, file, struct{ io.Reader }{content})
-		}})
+		return b.Read(ctx,
+			artifact.ReadOptions{Visit: func(pkg *artifact.Package, file *artifact.File, content io.Reader) error {
+				return options.Visit(pkg, file, struct{ io.Reader }{content})
+			}})
 	}
 }
 
@@ -94,7 +95,9 @@ func TestHardLinksShareTheirFacts(t *testing.T) {
 
 func TestDirectoryOfPackages(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"cut.deb": "", "renamed": "xar!", "SHA256SUMS": "x", "empty/.keep": "", "tree/a.txt": "x"} {
+	for name, text := range map[string]string{
+		"cut.deb": "", "renamed": "xar!", "SHA256SUMS": "x", "empty/.keep": "", "tree/a.txt": "x",
+	} {
 		name = filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil || os.WriteFile(name, []byte(text), 0o644) != nil {
 			t.Fatal("cannot write", name)

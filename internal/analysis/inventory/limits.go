@@ -97,8 +97,10 @@ func (b *budget) err() error {
 }
 
 func (v *View) setBudgets(entries int) {
-	v.links = newBudget(linkAllowance+linkBytesPerEntry*entries, fmt.Sprintf("%d MiB of link targets, plus %d bytes an entry", linkAllowance>>20, linkBytesPerEntry))
+	v.links = newBudget(linkAllowance+linkBytesPerEntry*entries,
+		fmt.Sprintf("%d MiB of link targets, plus %d bytes an entry", linkAllowance>>20, linkBytesPerEntry))
 	v.scriptText = newBudget(maxScriptText*len(v.Artifacts), fmt.Sprintf("%d MiB of scripts read", maxScriptText>>20))
-	v.scriptCommands = newBudget(maxScriptCommands*len(v.Artifacts), fmt.Sprintf("%d commands in scripts", maxScriptCommands))
+	v.scriptCommands = newBudget(maxScriptCommands*len(v.Artifacts),
+		fmt.Sprintf("%d commands in scripts", maxScriptCommands))
 	v.scriptSteps = newBudget(maxScriptSteps*len(v.Artifacts), fmt.Sprintf("%d steps in scripts", maxScriptSteps))
 }

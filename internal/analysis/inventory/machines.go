@@ -116,7 +116,9 @@ func (a *Artifact) codeMachines() []machine {
 
 // currentMacs drops a fat file's legacy and special slices, if it has ordinary ones.
 func currentMacs(archs []artifact.Arch) []artifact.Arch {
-	current := slices.DeleteFunc(slices.Clone(archs), func(arch artifact.Arch) bool { return arch != artifact.AMD64 && arch != artifact.ARM64 })
+	current := slices.DeleteFunc(slices.Clone(archs), func(arch artifact.Arch) bool {
+		return arch != artifact.AMD64 && arch != artifact.ARM64
+	})
 	if len(current) == 0 {
 		return archs
 	}

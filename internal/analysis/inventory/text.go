@@ -23,7 +23,8 @@ const (
 
 // configurationDirs hold files that scripts source, or that tell the system what to load or create.
 var configurationDirs = []string{
-	"/ld.so.conf.d/", "/sysusers.d/", "/tmpfiles.d/", "/etc/default/", "/etc/sysconfig/", "/.packages/", "/" + layout.MetaDir + "/",
+	"/ld.so.conf.d/", "/sysusers.d/", "/tmpfiles.d/", "/etc/default/", "/etc/sysconfig/", "/.packages/",
+	"/" + layout.MetaDir + "/",
 }
 
 // keepsText reports whether some rule reads the file.

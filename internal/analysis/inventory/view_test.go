@@ -39,10 +39,12 @@ func TestPackagesGroupByFormatAndArchitecture(t *testing.T) {
 }
 
 func TestEveryFileIsInSomeView(t *testing.T) {
-	wantViews(t, viewsOf(t, nil, fixtures.Deb(), fixtures.Deb().Version("2.0"), fixtures.Deb().Named("cli"), fixtures.Deb().Named("cli").Version("2.0")),
+	wantViews(t, viewsOf(t, nil, fixtures.Deb(), fixtures.Deb().Version("2.0"), fixtures.Deb().Named("cli"),
+		fixtures.Deb().Named("cli").Version("2.0")),
 		"deb linux/amd64 acme-1.0 cli-1.0", "deb linux/amd64 acme-2.0 cli-2.0")
 
-	views := viewsOf(t, nil, fixtures.Deb().Named("light").File("/opt/a", ""), fixtures.Deb().Named("full").File("/opt/a", ""))
+	views := viewsOf(t, nil, fixtures.Deb().Named("light").File("/opt/a", ""),
+		fixtures.Deb().Named("full").File("/opt/a", ""))
 	wantViews(t, views, "deb linux/amd64 light-1.0 full-1.0", "deb linux/amd64 full-1.0 light-1.0")
 	if views[1].Get("/opt/a").Package.Name != "full" {
 		t.Error("the second package's file is in no view")
@@ -54,18 +56,23 @@ func TestComponentsForOneArchitectureEach(t *testing.T) {
 		return fixtures.Pkg().Named(name).Binary("/opt/"+code[:5], fixtures.Binary("macho/"+code)).Artifact().Packages[0]
 	}
 	product := fixtures.Pkg(artifact.ARM64, artifact.AMD64).With(func(a *artifact.Artifact, _ *artifact.Package) {
-		a.Packages = []*artifact.Package{component("intel", "plain-amd64"), component("apple", "plain-arm64"), component("forgotten", "libgreet-amd64")}
+		a.Packages = []*artifact.Package{
+			component("intel", "plain-amd64"), component("apple", "plain-arm64"), component("forgotten", "libgreet-amd64"),
+		}
 	})
-	wantViews(t, viewsOf(t, nil, product), "pkg darwin/arm64 apple-1.0 forgotten-1.0", "pkg darwin/amd64 intel-1.0 forgotten-1.0")
+	wantViews(t, viewsOf(t, nil, product), "pkg darwin/arm64 apple-1.0 forgotten-1.0",
+		"pkg darwin/amd64 intel-1.0 forgotten-1.0")
 }
 
 func TestTreesGoByTheirCode(t *testing.T) {
 	tree := func() *fixtures.Builder {
-		return fixtures.Tree().Binary("/a", fixtures.Binary("macho/plain-fat")).Binary("/b", fixtures.Binary("macho/plain-arm64")).
+		return fixtures.Tree().Binary("/a", fixtures.Binary("macho/plain-fat")).
+			Binary("/b", fixtures.Binary("macho/plain-arm64")).
 			Binary("/prebuilds/c", fixtures.Binary("elf/plugin-amd64"))
 	}
 	wantViews(t, viewsOf(t, nil, tree()), "tree darwin/arm64? acme-1.0", "tree darwin/amd64? acme-1.0")
-	wantViews(t, viewsOf(t, []artifact.Arch{artifact.AMD64}, tree().Binary("/d", fixtures.Binary("elf/static-amd64"))), "tree darwin/amd64 acme-1.0")
+	wantViews(t, viewsOf(t, []artifact.Arch{artifact.AMD64}, tree().Binary("/d", fixtures.Binary("elf/static-amd64"))),
+		"tree darwin/amd64 acme-1.0")
 	wantViews(t, viewsOf(t, nil, fixtures.Tree().File("/a", "")), "tree /all? acme-1.0")
 }
 
@@ -97,11 +104,14 @@ func TestUniversalBundleShowsOneSide(t *testing.T) {
 	const dist, current = "/opt/acme/dist/1.0-1/", "/opt/acme/current/"
 	const apple, intel = dist + ".pkgtool/arch/arm64/", dist + ".pkgtool/arch/amd64/"
 	views := viewsOf(t, nil, fixtures.Pkg(artifact.ARM64, artifact.AMD64).
-		File(dist+"lib/shared", "").File(dist+"lib/over", "").File(apple+"lib/over", "").File(apple+"lib/own", "").File(intel+"lib/own", ""))
+		File(dist+"lib/shared", "").File(dist+"lib/over", "").File(apple+"lib/over", "").File(apple+"lib/own", "").
+		File(intel+"lib/own", ""))
 	wantFound(t, views[0], map[string]string{
-		current + "lib/shared": dist + "lib/shared", current + "lib/over": apple + "lib/over", current + "lib/own": apple + "lib/own", intel + "lib/own": "",
+		current + "lib/shared": dist + "lib/shared", current + "lib/over": apple + "lib/over",
+		current + "lib/own": apple + "lib/own", intel + "lib/own": "",
 	})
-	wantFound(t, views[1], map[string]string{current + "lib/over": dist + "lib/over", current + "lib/own": intel + "lib/own"})
+	wantFound(t, views[1],
+		map[string]string{current + "lib/over": dist + "lib/over", current + "lib/own": intel + "lib/own"})
 	if got := views[0].Absolute("lib/own"); got != dist+"lib/own" {
 		t.Errorf("a policy's path means %s", got)
 	}

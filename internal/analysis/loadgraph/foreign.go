@@ -45,7 +45,8 @@ func (a *Analysis) classify() {
 	}
 	for _, entry := range a.code {
 		system, fits := a.fit(entry)
-		spare := !a.starts.certain[entry] && (a.isData(entry) || isFirmware(entry) || (!fits || system != "") && builds[buildKey(entry.Path)])
+		spare := !a.starts.certain[entry] &&
+			(a.isData(entry) || isFirmware(entry) || (!fits || system != "") && builds[buildKey(entry.Path)])
 		switch {
 		case spare && !fits:
 			a.Foreign = append(a.Foreign, ForeignCode{entry, system, Spare})
@@ -74,26 +75,32 @@ func (a *Analysis) fit(entry *inventory.Entry) (builtFor string, fits bool) {
 		return image.MachO.Platform, false
 	case image.MachO != nil && a.view.OS != artifact.Darwin:
 		return "macOS", false
-	case fits && image.ELF != nil && (system.IsMusl(image.ELF.Interpreter) || slices.ContainsFunc(image.ELF.Needed, system.IsMusl)):
+	case fits && image.ELF != nil &&
+		(system.IsMusl(image.ELF.Interpreter) || slices.ContainsFunc(image.ELF.Needed, system.IsMusl)):
 		return "musl", true
 	}
 	return "", fits
 }
 
 const (
-	systemWords = `linux|darwin|macosx?|osx|mac|apple|android|(?:free|net|open)bsd|sunos|solaris|ios|simulator|alpine|musl|glibc|gnu`
-	archWords   = `x86|amd64|x64|x32|i[3-6]86|ia32|aarch64|arm(?:64e?|v\d+l?|hf|el)?|(?:ppc|powerpc)(?:64)?(?:le|el)?|s390x?|riscv|loong(?:arch)?|mips(?:64)?(?:el|le)?|sparc(?:v9)?`
+	systemWords = `linux|darwin|macosx?|osx|mac|apple|android|(?:free|net|open)bsd|` +
+		`sunos|solaris|ios|simulator|alpine|musl|glibc|gnu`
+	archWords = `x86|amd64|x64|x32|i[3-6]86|ia32|aarch64|arm(?:64e?|v\d+l?|hf|el)?|(?:ppc|powerpc)(?:64)?(?:le|el)?|` +
+		`s390x?|riscv|loong(?:arch)?|mips(?:64)?(?:el|le)?|sparc(?:v9)?`
 )
 
 var (
-	platformWords = regexp.MustCompile(systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
-	namesSystem   = regexp.MustCompile(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
+	platformWords = regexp.MustCompile(
+		systemWords + "|" + archWords + `|universal2?|unknown|eabi(?:hf)?|32|64|\.(?:so|dylib|jnilib)$|[^a-z0-9]`)
+	namesSystem = regexp.MustCompile(`(?:^|[^a-z])(?:` + systemWords + `)(?:[^a-z]|$)`)
 	// crossDirs are where cross-compilers keep the libraries of their targets.
-	crossDirs   = regexp.MustCompile(`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
+	crossDirs = regexp.MustCompile(
+		`^/usr/\w+-(?:\w+-)?(?:linux|none|elf)[\w-]*/|/(?:gcc-cross|sysroot|rustlib|glibc-hwcaps)/|\.(?:sdk|xcframework)/`)
 	libraryName = regexp.MustCompile(`\.(?:so(?:\.[^/]*)?|node)$`)
 	imageName   = regexp.MustCompile(`^/boot/|\.(?:elf|img|fw|rom|efi)$`)
 	dataDirs    = []string{
-		"test", "tests", "testdata", "test-data", "test_data", "testsuite", "__tests__", "fixtures", "examples", "samples", "doc", "firmware",
+		"test", "tests", "testdata", "test-data", "test_data", "testsuite", "__tests__", "fixtures", "examples",
+		"samples", "doc", "firmware",
 	}
 )
 
@@ -111,7 +118,8 @@ func (a *Analysis) isData(entry *inventory.Entry) bool {
 	if a.view.System.Installs() {
 		dirs = dirs[min(2, len(dirs)):]
 	}
-	return crossDirs.MatchString(entry.Path) || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
+	return crossDirs.MatchString(entry.Path) ||
+		slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(dataDirs, dir) })
 }
 
 // need judges the only build of a file. hasNative says whether any code in the view fits.
@@ -141,7 +149,8 @@ func (a *Analysis) need(entry *inventory.Entry, system string, hasNative bool) N
 // handed: it uses no Linux library, and is not there to be executed.
 func isFirmware(entry *inventory.Entry) bool {
 	image := firstImage(entry)
-	if image.ELF == nil || libraryName.MatchString(entry.Path) || slices.ContainsFunc(image.ELF.Needed, libraryName.MatchString) {
+	if image.ELF == nil || libraryName.MatchString(entry.Path) ||
+		slices.ContainsFunc(image.ELF.Needed, libraryName.MatchString) {
 		return false
 	}
 	return imageName.MatchString(entry.Path) || !entry.Mode.Executable() && artifact.Within("/usr", entry.Path)
@@ -151,7 +160,9 @@ func isFirmware(entry *inventory.Entry) bool {
 // architecture. A file is Spare there if it has builds for several.
 func (a *Analysis) InNeutralPackages() iter.Seq2[*inventory.Entry, Need] {
 	return func(yield func(*inventory.Entry, Need) bool) {
-		neutral := slices.DeleteFunc(slices.Clone(a.code), func(entry *inventory.Entry) bool { return entry.Package.Arch != artifact.All })
+		neutral := slices.DeleteFunc(slices.Clone(a.code), func(entry *inventory.Entry) bool {
+			return entry.Package.Arch != artifact.All
+		})
 		first, several := map[string]artifact.Arch{}, map[string]bool{}
 		for _, entry := range neutral {
 			key, arch := buildKey(entry.Path), entry.Object.Archs()[0]
@@ -160,7 +171,8 @@ func (a *Analysis) InNeutralPackages() iter.Seq2[*inventory.Entry, Need] {
 		}
 		for _, entry := range neutral {
 			image, need := firstImage(entry), Needed
-			unused := a.isData(entry) || isFirmware(entry) || several[buildKey(entry.Path)] || image.ELF == nil || image.ELF.System != ""
+			unused := a.isData(entry) || isFirmware(entry) || several[buildKey(entry.Path)] || image.ELF == nil ||
+				image.ELF.System != ""
 			if unused && !a.starts.certain[entry] {
 				need = Spare
 			}

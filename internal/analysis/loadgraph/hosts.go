@@ -105,7 +105,8 @@ func nearest(plugin *inventory.Entry, programs []*Run) []*Run {
 	programs = slices.Clone(programs)
 	// Among equals, a host is told from a tool by how much it exports.
 	slices.SortStableFunc(programs, func(x, y *Run) int {
-		return cmp.Or(cmp.Compare(closeness[y], closeness[x]), cmp.Compare(y.Main.Code.Exports.Len(), x.Main.Code.Exports.Len()))
+		return cmp.Or(cmp.Compare(closeness[y], closeness[x]),
+			cmp.Compare(y.Main.Code.Exports.Len(), x.Main.Code.Exports.Len()))
 	})
 	return programs[:min(len(programs), maxHosts)]
 }

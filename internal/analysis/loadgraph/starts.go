@@ -32,7 +32,8 @@ type starts struct {
 
 func findStarts(view *inventory.View) starts {
 	s := starts{
-		certain: map[*inventory.Entry]bool{}, paths: map[*inventory.Entry][][]string{}, packagePaths: map[*inventory.Package][][]string{},
+		certain: map[*inventory.Entry]bool{}, paths: map[*inventory.Entry][][]string{},
+		packagePaths: map[*inventory.Package][][]string{},
 		mentionsPath: map[*inventory.Package]bool{}, hasProgram: map[*inventory.Package]bool{},
 	}
 	followed := map[*inventory.Entry]bool{}
@@ -51,7 +52,8 @@ func findStarts(view *inventory.View) starts {
 			s.certain[entry] = true
 		}
 		isScript := entry.Shebang != ""
-		if view.Loader() == system.LdSo && (isScript || artifact.Within("/etc", entry.Path)) && bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
+		if view.Loader() == system.LdSo && (isScript || artifact.Within("/etc", entry.Path)) &&
+			bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
 			s.mentionsPath[entry.Package] = true
 			if isScript && !followed[entry] {
 				s.follow(view, shelleval.Follow(view.Format, view.Files(), []string{entry.Path}, nil))
@@ -90,7 +92,8 @@ func (s *starts) follow(view *inventory.View, trace *shelleval.Trace) {
 }
 
 func withPath(known [][]string, libraryPath []string) [][]string {
-	if len(known) == maxLaunches || slices.ContainsFunc(known, func(other []string) bool { return slices.Equal(other, libraryPath) }) {
+	if len(known) == maxLaunches ||
+		slices.ContainsFunc(known, func(other []string) bool { return slices.Equal(other, libraryPath) }) {
 		return known
 	}
 	return append(known, libraryPath)

@@ -57,11 +57,15 @@ func (a Action) MayName(s *unitfile.Service) bool {
 		if template, _, isInstance := strings.Cut(string(unit), "@"); isInstance {
 			unit = shelleval.Word(template) + "@.service"
 		}
-		return slices.ContainsFunc(append([]string{s.Name}, s.Aliases...), func(name string) bool { return shelleval.Match(unit, name) })
+		return slices.ContainsFunc(append([]string{s.Name}, s.Aliases...), func(name string) bool {
+			return shelleval.Match(unit, name)
+		})
 	})
 }
 
-var unitTypes = []string{".service", ".socket", ".timer", ".target", ".path", ".mount", ".automount", ".slice", ".scope"}
+var unitTypes = []string{
+	".service", ".socket", ".timer", ".target", ".path", ".mount", ".automount", ".slice", ".scope",
+}
 
 // unitName completes a name as systemctl does.
 func unitName(target shelleval.Word) shelleval.Word {
@@ -74,15 +78,17 @@ func unitName(target shelleval.Word) shelleval.Word {
 
 var verbs = map[shelleval.Word]Verb{
 	"start": Start, "stop": Stop, "restart": Restart, "reload-or-restart": Restart,
-	"try-restart": TryRestart, "condrestart": TryRestart, "try-reload-or-restart": TryRestart, "reload-or-try-restart": TryRestart,
-	"reload": Reload, "force-reload": Reload, "kill": Reload, "upgrade": Reload,
+	"try-restart": TryRestart, "condrestart": TryRestart, "try-reload-or-restart": TryRestart,
+	"reload-or-try-restart": TryRestart,
+	"reload":                Reload, "force-reload": Reload, "kill": Reload, "upgrade": Reload,
 	"enable": Enable, "reenable": Enable, "preset": Enable, "link": Enable, "unmask": Enable,
 	"disable": Disable, "mask": Disable, "purge": Disable,
 	"daemon-reload": ReloadManager, "daemon-reexec": ReloadManager,
 }
 
 func systemctlVerb(args shelleval.Flags) (verb shelleval.Word, units []shelleval.Word) {
-	operands := args.Operands("-p", "--property", "-t", "--type", "-s", "--signal", "--root", "-M", "--state", "--job-mode", "--kill-who")
+	operands := args.Operands("-p", "--property", "-t", "--type", "-s", "--signal", "--root", "-M", "--state",
+		"--job-mode", "--kill-who")
 	for len(operands) > 1 && operands[0] == shelleval.AnyWords {
 		operands = operands[1:]
 	}
@@ -115,7 +121,9 @@ func Actions(command *shelleval.Command) []Action {
 	case name == "service", name == "invoke-rc.d":
 		action = Action{Verb: verbOrAny(operands[1]), Targets: operands[:1], ByPolicy: name != "service"}
 	case name == "chkconfig", name == "update-rc.d":
-		changes := map[shelleval.Word]Verb{"on": Enable, "defaults": Enable, "enable": Enable, "off": Disable, "remove": Disable, "disable": Disable}
+		changes := map[shelleval.Word]Verb{
+			"on": Enable, "defaults": Enable, "enable": Enable, "off": Disable, "remove": Disable, "disable": Disable,
+		}
 		action = Action{Verb: changes[operands[1]], Targets: operands[:1]}
 	case name == "systemd-update-helper":
 		return helperActions(operands[0], operands[1:])
@@ -200,5 +208,7 @@ func launchctlActions(args shelleval.Flags) []Action {
 
 // NamesAny reports whether the action names one of the units.
 func (a Action) NamesAny(units []string) bool {
-	return slices.ContainsFunc(a.Targets, func(target shelleval.Word) bool { return slices.Contains(units, string(unitName(target))) })
+	return slices.ContainsFunc(a.Targets, func(target shelleval.Word) bool {
+		return slices.Contains(units, string(unitName(target)))
+	})
 }

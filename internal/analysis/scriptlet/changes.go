@@ -45,7 +45,8 @@ func Covers(dir shelleval.Word, name string) bool {
 	if len(known) == len(dir) {
 		return dir != "" && artifact.Within(known, name)
 	}
-	return len(known) > 1 && strings.HasPrefix(name, known) && (dir.Could(name) || (dir + "/" + shelleval.Anything).Could(name))
+	return len(known) > 1 && strings.HasPrefix(name, known) &&
+		(dir.Could(name) || (dir + "/" + shelleval.Anything).Could(name))
 }
 
 // Changes lists what a well-known command does to files.
@@ -123,7 +124,9 @@ func Changes(command *shelleval.Command, files shelleval.Files) []Change {
 
 // emptiedBy lists the starting points of a find(1) that deletes without choosing.
 func emptiedBy(args shelleval.Flags) []shelleval.Word {
-	end := slices.IndexFunc(args, func(arg shelleval.Word) bool { return strings.HasPrefix(string(arg), "-") || arg == "(" || arg == "!" })
+	end := slices.IndexFunc(args, func(arg shelleval.Word) bool {
+		return strings.HasPrefix(string(arg), "-") || arg == "(" || arg == "!"
+	})
 	if end < 0 {
 		return nil
 	}

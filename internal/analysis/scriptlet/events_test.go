@@ -21,7 +21,8 @@ import (
 func logging(pkg *fixtures.Builder, version string, kinds ...artifact.ScriptKind) *fixtures.Builder {
 	pkg.Version(version).Arch(artifact.All).File("/opt/acme/"+version, "")
 	for _, kind := range kinds {
-		pkg.Script(kind, fmt.Sprintf(`[ -e /opt/acme/%s ] && at=present || at=absent; echo "%s $at $*" >>/log`, version, kind))
+		pkg.Script(kind, fmt.Sprintf(`[ -e /opt/acme/%s ] && at=present || at=absent; echo "%s $at $*" >>/log`,
+			version, kind))
 	}
 	return pkg
 }
@@ -93,7 +94,8 @@ func written(t *testing.T, pkg *fixtures.Builder) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(format.Write(t.Context(), out, pkg.Artifact(), artifact.WriteOptions{}), out.Close()); err != nil {
+	if err := errors.Join(format.Write(t.Context(), out, pkg.Artifact(), artifact.WriteOptions{}),
+		out.Close()); err != nil {
 		t.Fatal(err)
 	}
 	return out.Name()

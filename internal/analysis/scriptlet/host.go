@@ -76,7 +76,8 @@ func (h *host) test(operator, name string) shelleval.Truth {
 		return exists
 	}
 	// A link that no payload holds is one that the scripts make, and make again.
-	if link := h.files.Entry(name); link != nil && link.Kind == artifact.Symlink && h.pkg.Files.Get(name) == nil && !Shared(name) {
+	if link := h.files.Entry(name); link != nil && link.Kind == artifact.Symlink && h.pkg.Files.Get(name) == nil &&
+		!Shared(name) {
 		if h.step.Phase == system.Unpacked && h.files.Test(operator, name) == shelleval.Yes {
 			return shelleval.Likely
 		}
@@ -85,7 +86,8 @@ func (h *host) test(operator, name string) shelleval.Truth {
 	changed := func(touched shelleval.Word) bool {
 		return artifact.Within(string(touched), name) || !touched.Known() && strings.HasPrefix(name, touched.Prefix())
 	}
-	if len(h.touched) > maxTouched || slices.ContainsFunc(h.touched, changed) || h.step.Phase == system.Removed && h.pkg.Files.Get(name) != nil {
+	if len(h.touched) > maxTouched || slices.ContainsFunc(h.touched, changed) ||
+		h.step.Phase == system.Removed && h.pkg.Files.Get(name) != nil {
 		return shelleval.Unknown
 	}
 	if h.Event != system.Install && h.Made().Leaves(operator, name) {

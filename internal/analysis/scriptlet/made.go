@@ -150,7 +150,9 @@ func (p *Simulator) addDeclared(made *Made) {
 
 // addTmpfiles reads tmpfiles.d(5).
 func (m *Made) addTmpfiles(text string) {
-	kinds := map[byte]ChangeKind{'f': Fills, 'F': Fills, 'C': Fills, 'L': Fills, 'd': MakesDir, 'D': MakesDir, 'z': Adjusts, 'Z': Adjusts}
+	kinds := map[byte]ChangeKind{
+		'f': Fills, 'F': Fills, 'C': Fills, 'L': Fills, 'd': MakesDir, 'D': MakesDir, 'z': Adjusts, 'Z': Adjusts,
+	}
 	for line := range strings.Lines(text) {
 		fields := strings.Fields(line)
 		if len(fields) < 2 {
@@ -158,7 +160,8 @@ func (m *Made) addTmpfiles(text string) {
 		}
 		if kind, found := kinds[fields[0][0]]; found {
 			name := shelleval.Words(fields[1:2])[0]
-			m.Changes = append(m.Changes, Change{Kind: kind, Path: name}, Change{Kind: Adjusts, Path: name, Recursive: fields[0][0] == 'Z'})
+			m.Changes = append(m.Changes, Change{Kind: kind, Path: name},
+				Change{Kind: Adjusts, Path: name, Recursive: fields[0][0] == 'Z'})
 		}
 	}
 }
@@ -205,7 +208,9 @@ func (m Made) HasGroup(name string) bool { return m.Opaque || includes(m.Groups,
 
 // Names reports whether the scripts create a user or group of just this name.
 func (m Made) Names(name string) bool {
-	return slices.ContainsFunc(slices.Concat(m.Users, m.Groups), func(account Account) bool { return string(account.Name) == name })
+	return slices.ContainsFunc(slices.Concat(m.Users, m.Groups), func(account Account) bool {
+		return string(account.Name) == name
+	})
 }
 
 func includes(accounts []Account, name string) bool {

@@ -33,12 +33,15 @@ mkdir -p /srv/acme/in
 chown -R acme:acme /srv/acme
 ldconfig`), map[string]string{"/usr/lib/tmpfiles.d/acme.conf": "d /run/acme 0755 acme acme\n"})
 
-	want := []Link{{"/opt/acme/current", "1.0"}, {"/usr/bin/tool", "/opt/acme/current/tool"}, {"/usr/bin/editor", "/opt/acme/ed"}}
+	want := []Link{
+		{"/opt/acme/current", "1.0"}, {"/usr/bin/tool", "/opt/acme/current/tool"}, {"/usr/bin/editor", "/opt/acme/ed"},
+	}
 	if !slices.Equal(made.Links, want) || !made.Ldconfig || made.Opaque {
 		t.Errorf("got links %v, ldconfig %t, opaque %t", made.Links, made.Ldconfig, made.Opaque)
 	}
 	for name, want := range map[string]bool{
-		"/var/lib/acme/any/file": true, "/srv/acme": true, "/run/acme": true, "/srv/acme/in/file": false, "/opt/acme/never": false,
+		"/var/lib/acme/any/file": true, "/srv/acme": true, "/run/acme": true, "/srv/acme/in/file": false,
+		"/opt/acme/never": false,
 	} {
 		if made.Creates(name) != want {
 			t.Errorf("Creates(%s) is not %t", name, want)

@@ -16,7 +16,8 @@ var reliable = []string{
 
 func (h *host) predict(command *shelleval.Command) (shelleval.Truth, shelleval.Word) {
 	for _, change := range Changes(command, h.files) {
-		if change.Kind != Adjusts && change.Kind != MakesDir && len(h.touched) <= maxTouched && len(change.Path.Prefix()) > 1 && !slices.Contains(h.touched, change.Path) {
+		if change.Kind != Adjusts && change.Kind != MakesDir && len(h.touched) <= maxTouched &&
+			len(change.Path.Prefix()) > 1 && !slices.Contains(h.touched, change.Path) {
 			h.touched = append(h.touched, change.Path)
 		}
 	}
@@ -58,7 +59,8 @@ func askedOfInit(program string, args shelleval.Flags) shelleval.Word {
 	case program == "readlink" && args[len(args)-1] == "/proc/1/exe":
 		return "/usr/lib/systemd/systemd\n"
 	case program == "cat" && args[0] == "/proc/1/comm",
-		program == "ps" && slices.Contains(args, "1") && (slices.Contains(args, "comm=") || args.Long("no-headers") && slices.Contains(args, "comm")):
+		program == "ps" && slices.Contains(args, "1") &&
+			(slices.Contains(args, "comm=") || args.Long("no-headers") && slices.Contains(args, "comm")):
 		return "systemd\n"
 	case program == "pidof" && args[0] == "systemd":
 		return "1\n"
@@ -104,7 +106,8 @@ func (h *host) note(actions []Action) {
 	if h.Stopped {
 		contrary = []Verb{Start, Restart, Enable}
 	}
-	h.managed = h.managed || slices.ContainsFunc(actions, func(action Action) bool { return slices.Contains(contrary, action.Verb) })
+	h.managed = h.managed ||
+		slices.ContainsFunc(actions, func(action Action) bool { return slices.Contains(contrary, action.Verb) })
 }
 
 // unitState knows only of the package's own units, and only until a script has acted on one.

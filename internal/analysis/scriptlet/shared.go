@@ -11,7 +11,8 @@ import (
 func Shared(name string) bool {
 	name = path.Clean(name)
 	extension := path.Ext(name)
-	isFile := extension != "" && extension != ".d" && extension != ".wants" && !strings.HasPrefix(path.Base(name), "python")
+	isFile := extension != "" && extension != ".d" && extension != ".wants" &&
+		!strings.HasPrefix(path.Base(name), "python")
 	return path.IsAbs(name) && !isFile && sysdirs.Shared(name)
 }
 

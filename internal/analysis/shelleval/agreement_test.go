@@ -64,7 +64,8 @@ func (sh realShell) predicted(script string) []*Command {
 		}
 		return Unknown, ""
 	}}
-	trace := Run(system, Script{Name: "script", Path: "name", Interpreter: []string{sh.program}, Body: []byte(script)}, []Word{"upgrade", "two words"}, nil)
+	trace := Run(system, Script{Name: "script", Path: "name", Interpreter: []string{sh.program}, Body: []byte(script)},
+		[]Word{"upgrade", "two words"}, nil)
 	return slices.DeleteFunc(trace.Commands, func(c *Command) bool { return c.Name() != "mark" })
 }
 
@@ -88,7 +89,8 @@ var portableScripts = []string{
 	`v=1; (v=2; exit 0; mark no); echo | v=3; mark $v; v=4 mark $v; export v; w=5; sh -c 'mark $v $w $0 $1' a b`,
 	`[ a = a -a \( -n "" -o 2 -ge 1 \) ] && mark a; [ ! -z "$1" ] && mark b; [ "$1" -eq 0 ] || mark c; [ -n ] && mark d; test || mark e`,
 	`trap 'mark last' EXIT; eval "mark \$1; v=7"; mark $v; env X=1 nice -n 1 sh -c 'mark $X'; exit 0`,
-	"sh <<EOF\nmark $1 \\$X\nEOF\ns=$(mktemp); cat >\"$s\" <<'EOF'\nmark $1\nEOF\nsh \"$s\" given; rm \"$s\"; exec mark end; mark no",
+	"sh <<EOF\nmark $1 \\$X\nEOF\ns=$(mktemp); cat >\"$s\" <<'EOF'\nmark $1\nEOF\nsh \"$s\" given; rm \"$s\"; " +
+		"exec mark end; mark no",
 	`mark $((2 + 3 * 4)) $((7 % 4 == 3)) "$(echo AB | tr A-Z a-z)"`,
 }
 
@@ -101,7 +103,9 @@ var bashScripts = []string{
 }
 
 func TestKnownScriptsDoWhatRealShellsDo(t *testing.T) {
-	for program, scripts := range map[string][]string{"dash": portableScripts, "bash": slices.Concat(portableScripts, bashScripts)} {
+	for program, scripts := range map[string][]string{
+		"dash": portableScripts, "bash": slices.Concat(portableScripts, bashScripts),
+	} {
 		sh := newRealShell(t, program)
 		for _, script := range scripts {
 			want, _ := sh.marks(t, script, 0)
@@ -124,7 +128,8 @@ func randomScript(t *rapid.T) string {
 	var functions []string
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 	test := func() string {
-		return pick("coin 0", "coin 1", "! coin 0", "true", "false", `[ "$v" = a ]`, `[ -n "$v" ]`, `[ "$1" = upgrade ]`, `[ $? -ne 0 ]`)
+		return pick("coin 0", "coin 1", "! coin 0", "true", "false", `[ "$v" = a ]`, `[ -n "$v" ]`,
+			`[ "$1" = upgrade ]`, `[ $? -ne 0 ]`)
 	}
 	var block func(depth int, leaves ...string) string
 	statement := func(depth int, leaves ...string) string {

@@ -53,7 +53,8 @@ var bashBuiltins = []Word{"[[", "source", "declare", "typeset", "let", "pushd", 
 func (m *machine) bashism(st *state, reason string) {
 	if m.source.dialect == POSIX && st != nil {
 		reach := m.reach(st)
-		m.trace.Refusals = append(m.trace.Refusals, Refusal{reach, &SyntaxError{Line: reach.Line, Reason: reason, Bashism: true}})
+		m.trace.Refusals = append(m.trace.Refusals,
+			Refusal{reach, &SyntaxError{Line: reach.Line, Reason: reason, Bashism: true}})
 	}
 }
 
@@ -104,7 +105,9 @@ func (m *machine) external(st *state, args []Word) outcome {
 		if result, followed := m.follow(st, command); followed {
 			command.Followed = true
 			if result.failed != nil {
-				result.failed = result.failed.withCauses(&cause{command: command, inner: result.failed.causes, newest: command.index})
+				result.failed = result.failed.withCauses(&cause{
+					command: command, inner: result.failed.causes, newest: command.index,
+				})
 			}
 			return result
 		}

@@ -130,7 +130,8 @@ func (m *machine) unaryTest(st *state, operator string, arg operand) outcome {
 		truth = No
 	} else if name.Known() {
 		truth = m.Test(operator, string(name))
-	} else if program, found := strings.CutPrefix(string(name), string(Something)+"/"); found && operator == "-x" && m.Has != nil {
+	} else if program, found := strings.CutPrefix(string(name), string(Something)+"/"); found && operator == "-x" &&
+		m.Has != nil {
 		// This is what "command -v" prints.
 		truth = m.Has(program)
 	}
@@ -173,7 +174,8 @@ func integer(text Word) number {
 
 func (m *machine) compared(st *state, subject, against operand) {
 	if !subject.fixed && subject.value.Known() && against.fixed && against.value != "" && m.spend(1) {
-		m.trace.Comparisons = append(m.trace.Comparisons, Comparison{m.reach(st), string(subject.value), string(against.value)})
+		m.trace.Comparisons = append(m.trace.Comparisons,
+			Comparison{m.reach(st), string(subject.value), string(against.value)})
 	}
 }
 

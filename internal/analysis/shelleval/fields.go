@@ -63,14 +63,16 @@ func (x *expander) plain(word *syntax.Word) (operand, bool) {
 	}
 	switch part := word.Parts[0].(type) {
 	case *syntax.Lit:
-		return operand{value: Word(part.Value), fixed: true}, part.Value == "[" || !strings.ContainsAny(part.Value, `\*?[{~`+gapInSource)
+		return operand{value: Word(part.Value), fixed: true}, part.Value == "[" ||
+			!strings.ContainsAny(part.Value, `\*?[{~`+gapInSource)
 	case *syntax.DblQuoted:
 		name := soleVariable(word)
 		if name == "" || name == "@" || name == "*" {
 			break
 		}
 		v := x.lookup(x.state, name)
-		return operand{value: v.value, variable: name}, v.set && v.value != AnyWords && !strings.Contains(string(v.value), separator)
+		return operand{value: v.value, variable: name}, v.set && v.value != AnyWords &&
+			!strings.Contains(string(v.value), separator)
 	}
 	return operand{}, false
 }
@@ -144,7 +146,9 @@ func (x *expander) split(fields []Word, pieces []piece) []Word {
 		}
 		x.spend(len(p.text) / bytesPerStep)
 		for p.kind == expanded && len(fields) <= maxFields {
-			i := slices.IndexFunc([]byte(p.text[:min(len(p.text), 1<<12)]), func(c byte) bool { return strings.IndexByte(separators, c) >= 0 })
+			i := slices.IndexFunc([]byte(p.text[:min(len(p.text), 1<<12)]), func(c byte) bool {
+				return strings.IndexByte(separators, c) >= 0
+			})
 			if i < 0 {
 				break
 			}

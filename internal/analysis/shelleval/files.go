@@ -117,7 +117,8 @@ func (m *machine) utility(command *Command, otherwise Word) (Truth, Word) {
 			}
 		}
 	case name == "cat" && len(operands) == 1:
-		if file, text, found := m.Files.script(command.Abs(operands[0])); found && len(text) < maxWord && m.Test("-f", file) == Yes {
+		if file, text, found := m.Files.script(command.Abs(operands[0])); found && len(text) < maxWord &&
+			m.Test("-f", file) == Yes {
 			return Yes, Word(clean(string(text)))
 		}
 	}

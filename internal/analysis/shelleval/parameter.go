@@ -20,9 +20,10 @@ func (x *expander) parameter(pieces []piece, p *syntax.ParamExp, how quoting) []
 		case p.Slice != nil || p.Repl != nil:
 			list = []Word{AnyWords}
 		case p.Exp != nil:
-			return x.operator(pieces, p, variable{value: joinWords(list, " "), set: len(list) > 0}, how, func(pieces []piece) []piece {
-				return spread(pieces, list, apart, how)
-			})
+			return x.operator(pieces, p, variable{value: joinWords(list, " "), set: len(list) > 0}, how,
+				func(pieces []piece) []piece {
+					return spread(pieces, list, apart, how)
+				})
 		}
 		return spread(pieces, list, apart, how)
 	}
@@ -33,7 +34,9 @@ func (x *expander) parameter(pieces []piece, p *syntax.ParamExp, how quoting) []
 	case x.state == nil:
 		return nil
 	case p.Exp != nil:
-		return x.operator(pieces, p, v, how, func(pieces []piece) []piece { return append(pieces, piece{v.value, how.ofValues()}) })
+		return x.operator(pieces, p, v, how, func(pieces []piece) []piece {
+			return append(pieces, piece{v.value, how.ofValues()})
+		})
 	case !v.set && x.state.nounset:
 		// The shell stops here unless the environment supplies a value.
 		v.value = Something
@@ -107,7 +110,9 @@ func spread(pieces []piece, list []Word, apart bool, how quoting) []piece {
 }
 
 // operator applies the likes of ${name:-word}. plain expands the parameter without it.
-func (x *expander) operator(pieces []piece, p *syntax.ParamExp, v variable, how quoting, plain func([]piece) []piece) []piece {
+func (x *expander) operator(
+	pieces []piece, p *syntax.ParamExp, v variable, how quoting, plain func([]piece) []piece,
+) []piece {
 	value := func(text Word) []piece { return append(pieces, piece{text, how.ofValues()}) }
 	switch op := p.Exp.Op; op {
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix:

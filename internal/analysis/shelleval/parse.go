@@ -104,10 +104,15 @@ func Check(format artifact.Format, script artifact.Script) error {
 		return nil
 	}
 	if bytes.HasPrefix(script.Body, []byte("\ufeff")) {
-		return &SyntaxError{Line: 1, Column: 1, Reason: "it starts with a byte order mark, which the shell takes for part of a command"}
+		return &SyntaxError{
+			Line: 1, Column: 1, Reason: "it starts with a byte order mark, which the shell takes for part of a command",
+		}
 	}
 	if first, _, _ := bytes.Cut(script.Body, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
-		return &SyntaxError{Line: 1, Column: len(first), Reason: "its lines end in CRLF, and the shell takes the carriage return for part of a word"}
+		return &SyntaxError{
+			Line: 1, Column: len(first),
+			Reason: "its lines end in CRLF, and the shell takes the carriage return for part of a word",
+		}
 	}
 	text := clean(string(script.Body))
 	_, err := parse(text, dialect)

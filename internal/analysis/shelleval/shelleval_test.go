@@ -30,11 +30,14 @@ func filesOf(t testing.TB, texts map[string]string) Files {
 }
 
 func run(files Files, interpreter, script string) *Trace {
-	return Run(System{Dialect: POSIX, Files: files}, Script{Name: "s", Interpreter: []string{interpreter}, Body: []byte(script)}, []Word{"remove"}, nil)
+	return Run(System{Dialect: POSIX, Files: files},
+		Script{Name: "s", Interpreter: []string{interpreter}, Body: []byte(script)}, []Word{"remove"}, nil)
 }
 
 func TestTraceSaysHowSurelyEachCommandIsReached(t *testing.T) {
-	files := filesOf(t, map[string]string{"/opt/lib.sh": "dir=/opt/data\ngo() { b $dir; }\n", "/opt/run": "#!/bin/sh\nc \"$@\"\n"})
+	files := filesOf(t, map[string]string{
+		"/opt/lib.sh": "dir=/opt/data\ngo() { b $dir; }\n", "/opt/run": "#!/bin/sh\nc \"$@\"\n",
+	})
 	for script, want := range map[string]string{
 		"a && b\nc":                                  "s:1 a; s:1 b?; s:2 c",
 		"a || exit 0\nb":                             "s:1 a; s:2 b?",
@@ -100,10 +103,12 @@ exec env MODE=fast "${APP:-$home/bin/x}" -I "$@"`,
 	})
 	commands := Follow(artifact.Deb, files, []string{"/usr/bin/app"}, nil).Commands
 	last := commands[len(commands)-1]
-	if !slices.Equal(last.Args, []Word{"/opt/app/2.0/bin/x", "-I", AnyWords}) || last.Place != (Place{"/opt/app/run", 5}) || !last.Certain {
+	if !slices.Equal(last.Args, []Word{"/opt/app/2.0/bin/x", "-I", AnyWords}) ||
+		last.Place != (Place{"/opt/app/run", 5}) || !last.Certain {
 		t.Errorf("the last command is %+v", last)
 	}
-	if want := (map[string]Word{"LD_LIBRARY_PATH": "/opt/app/2.0/lib:" + Anything, "MODE": "fast"}); !maps.Equal(last.Env(), want) {
+	if want := (map[string]Word{"LD_LIBRARY_PATH": "/opt/app/2.0/lib:" + Anything, "MODE": "fast"}); !maps.Equal(
+		last.Env(), want) {
 		t.Errorf("got the environment %q, want %q", last.Env(), want)
 	}
 }
@@ -111,8 +116,10 @@ exec env MODE=fast "${APP:-$home/bin/x}" -I "$@"`,
 func TestCheckAgreesWithTheShells(t *testing.T) {
 	fixtures.Need(t, "dash", "bash")
 	for _, script := range slices.Concat(portableScripts, []string{
-		"if true; then", "fi", "echo 'open", "a=(1 2)", "function f { :; }", "cat <<<x", "diff <(a) <(b)", "for ((;;)); do :; done",
-		"<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n", "case a in a) ;; esac", "f() { :; }; # caf\xe9", "if true; then fi", "echo $(( 1 + ", "a |",
+		"if true; then", "fi", "echo 'open", "a=(1 2)", "function f { :; }", "cat <<<x", "diff <(a) <(b)",
+		"for ((;;)); do :; done",
+		"<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n", "case a in a) ;; esac", "f() { :; }; # caf\xe9",
+		"if true; then fi", "echo $(( 1 + ", "a |",
 	}) {
 		for format, program := range map[artifact.Format]string{artifact.Deb: "dash", artifact.RPM: "bash"} {
 			theirs := exec.CommandContext(t.Context(), program, "-n", "-c", script).Run()
@@ -149,13 +156,15 @@ func TestLimitsEndHostileScripts(t *testing.T) {
 	if got := doubled.Commands[0].Args[1]; got.Known() {
 		t.Errorf("a value doubled 64 times is known, with %d bytes", len(got))
 	}
-	if err := Check(artifact.RPM, artifact.Script{Body: []byte(strings.Repeat("( ", 200_000))}); !errors.Is(err, ErrTooLarge) {
+	if err := Check(artifact.RPM, artifact.Script{Body: []byte(strings.Repeat("( ", 200_000))}); !errors.Is(err,
+		ErrTooLarge) {
 		t.Errorf("deep nesting: got %v", err)
 	}
 }
 
 func FuzzRun(f *testing.F) {
-	for _, script := range slices.Concat(portableScripts, bashScripts, []string{". /opt/self; /opt/self $1; xargs -I{} su -c {}; select a in b; do read; done"}) {
+	for _, script := range slices.Concat(portableScripts, bashScripts,
+		[]string{". /opt/self; /opt/self $1; xargs -I{} su -c {}; select a in b; do read; done"}) {
 		f.Add(script)
 	}
 	f.Fuzz(func(t *testing.T, script string) {

@@ -50,11 +50,13 @@ func (m *machine) call(st *state, f function, args []Word) outcome {
 	}
 	key := callKey{
 		body: f.body, process: m.process, args: joinWords(args, separator) + count(args), input: m.input,
-		tested: m.tested && st.errexit, captured: m.captured, detached: m.detached, fed: m.fed, unlikely: st.unlikely, options: st.options,
+		tested: m.tested && st.errexit, captured: m.captured, detached: m.detached, fed: m.fed, unlikely: st.unlikely,
+		options: st.options,
 	}
 	for _, s := range m.summaries[key] {
 		m.spend(len(s.slots) / 32)
-		if !slices.ContainsFunc(s.slots, func(slot int) bool { return st.at(slot) != s.entry.at(slot) }) && m.spend(len(s.commands)/8) {
+		if !slices.ContainsFunc(s.slots, func(slot int) bool { return st.at(slot) != s.entry.at(slot) }) &&
+			m.spend(len(s.commands)/8) {
 			m.trace.Commands = append(m.trace.Commands, s.commands...)
 			return m.apply(st, s)
 		}
@@ -82,7 +84,9 @@ func (m *machine) summarise(st *state, f function, args []Word) (s *summary, reu
 	s.aborted, s.commands = exits.failed, slices.Clip(m.trace.Commands[firstCommand:])
 	s.slots = slices.Clone(m.touched[firstTouch:])
 	slices.Sort(s.slots)
-	s.slots = slices.DeleteFunc(slices.Compact(s.slots), func(slot int) bool { return slices.Contains(frame.locals, slot) })
+	s.slots = slices.DeleteFunc(slices.Compact(s.slots), func(slot int) bool {
+		return slices.Contains(frame.locals, slot)
+	})
 	m.touched = m.touched[:firstTouch]
 	return s, exits.ok == nil
 }

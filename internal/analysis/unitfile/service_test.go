@@ -37,7 +37,10 @@ WantedBy=multi-user.target
 		Commands: []Command{
 			{Directive: "ExecStartPre", Program: "/bin/a", Optional: true, Privileged: true, Path: unitPath, Line: 5},
 			{Directive: "ExecStartPre", Program: "b", Path: unitPath, Line: 5},
-			{Directive: "ExecStart", Program: "/opt/agent", Args: []string{"--text", `two "words"`, "$HOME"}, Path: unitPath, Line: 6},
+			{
+				Directive: "ExecStart", Program: "/opt/agent", Args: []string{"--text", `two "words"`, "$HOME"},
+				Path: unitPath, Line: 6,
+			},
 			{Directive: "ExecStop", Program: "/opt/%i/stop", Dynamic: true, Path: unitPath, Line: 9},
 		},
 	}
@@ -57,7 +60,8 @@ func TestDropInsApplyInOrder(t *testing.T) {
 		"/etc/systemd/user/a-b.service.d/50.conf":     "[Service]\nUser=other",
 		"/usr/share/doc/a/example.service":            "[Service]\nExecStart=/bin/example",
 	})
-	if s := got[0]; len(got) != 1 || len(s.Commands) != 1 || s.Commands[0].Program != "/bin/new" || s.User != "last" || s.Group != "" || s.WorkingDir != "/srv" {
+	if s := got[0]; len(got) != 1 || len(s.Commands) != 1 || s.Commands[0].Program != "/bin/new" || s.User != "last" ||
+		s.Group != "" || s.WorkingDir != "/srv" {
 		t.Errorf("got %d services, the first %+v", len(got), s)
 	}
 }
@@ -68,7 +72,8 @@ func TestDefectsAreWhatSystemdRefuses(t *testing.T) {
 	for _, settings := range []string{
 		"ExecStart=/bin/true", "ExecStart=true", "ExecStart=bin/true", "ExecStart=/bin/true\nExecStartPre=-bin/true", "",
 		"ExecStart=/bin/true\nExecStart=/bin/true", "Type=oneshot\nExecStart=/bin/true\nExecStart=/bin/true",
-		"ExecStart=/bin/true ; /bin/true", `ExecStart=/bin/true \; x`, `ExecStart=/bin/true ";" x`, `ExecStart=/bin/true "open`, "execstart=/bin/true",
+		"ExecStart=/bin/true ; /bin/true", `ExecStart=/bin/true \; x`, `ExecStart=/bin/true ";" x`,
+		`ExecStart=/bin/true "open`, "execstart=/bin/true",
 		"ExecStop=/bin/true\nRemainAfterExit=yes", "ExecStart=/bin/true \\\n\nUser=root",
 	} {
 		text := "[Unit]\nDefaultDependencies=no\n[Service]\n" + settings + "\n"

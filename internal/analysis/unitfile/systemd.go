@@ -189,7 +189,8 @@ func (u *unit) addCommand(file string, s setting, words []string, closed bool) {
 	case !closed:
 		u.Defects = append(u.Defects, where+" has a quote that is never closed")
 	case relative:
-		u.Defects = append(u.Defects, fmt.Sprintf("%s names %s, which is neither an absolute path nor a bare name", where, program))
+		u.Defects = append(u.Defects,
+			fmt.Sprintf("%s names %s, which is neither an absolute path nor a bare name", where, program))
 		command.Dynamic = true
 	}
 	u.Commands = append(u.Commands, command)

@@ -29,7 +29,8 @@ func TestLoad(t *testing.T) {
 	root, issuer, holder := ca.Root.Certificate, ca.Issuer.Certificate, ca.Issue(applesign.Installer)
 	curveKey, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	withCurve, _ := pkcs12.Modern.Encode(curveKey, holder.Certificate, nil, applesigntest.Password)
-	modern, _ := pkcs12.Modern.Encode(holder.Key, root, []*x509.Certificate{holder.Certificate, issuer}, applesigntest.Password)
+	modern, _ := pkcs12.Modern.Encode(holder.Key, root, []*x509.Certificate{holder.Certificate, issuer},
+		applesigntest.Password)
 	bare := ca.PKCS12(holder)
 	windows := append([]byte("\ufeff"), bytes.ReplaceAll(applesigntest.PEM(root, issuer), []byte("\n"), []byte("\r\n"))...)
 
@@ -38,21 +39,41 @@ func TestLoad(t *testing.T) {
 		purpose applesign.Purpose
 		refusal string
 	}{
-		"whole chain":        {change: func(*applesign.Source) {}},
-		"AES, root first":    {change: func(s *applesign.Source) { s.PKCS12 = modern }},
-		"PEM chain, CRLF":    {change: func(s *applesign.Source) { s.PKCS12, s.Chain = bare, windows }},
-		"DER chain":          {change: func(s *applesign.Source) { s.PKCS12, s.Chain = bare, slices.Concat(issuer.Raw, root.Raw) }},
-		"no issuer":          {change: func(s *applesign.Source) { s.PKCS12 = bare }, refusal: `lacks the certificate of "Test Developer ID CA"`},
-		"no root":            {change: func(s *applesign.Source) { s.PKCS12, s.Chain = bare, issuer.Raw }, refusal: `lacks the certificate of "Test Root CA"`},
-		"wrong password":     {change: func(s *applesign.Source) { s.Password = artifact.Secret("guess") }, refusal: "password does not open"},
-		"not PKCS#12":        {change: func(s *applesign.Source) { s.PKCS12 = applesigntest.PEM(root) }, refusal: "not a PKCS#12 file"},
-		"not RSA":            {change: func(s *applesign.Source) { s.PKCS12 = withCurve }, refusal: "not an RSA key"},
-		"expired":            {change: func(s *applesign.Source) { s.Now = s.Now.AddDate(0, 0, 2) }, refusal: "valid only from"},
-		"other purpose":      {change: func(*applesign.Source) {}, purpose: applesign.Application, refusal: "is a Developer ID Installer certificate"},
-		"server is not HTTP": {change: func(s *applesign.Source) { s.TimestampURL = "file:///timestamps" }, refusal: "not an http or https URL"},
+		"whole chain":     {change: func(*applesign.Source) {}},
+		"AES, root first": {change: func(s *applesign.Source) { s.PKCS12 = modern }},
+		"PEM chain, CRLF": {change: func(s *applesign.Source) { s.PKCS12, s.Chain = bare, windows }},
+		"DER chain": {
+			change: func(s *applesign.Source) { s.PKCS12, s.Chain = bare, slices.Concat(issuer.Raw, root.Raw) },
+		},
+		"no issuer": {
+			change: func(s *applesign.Source) { s.PKCS12 = bare }, refusal: `lacks the certificate of "Test Developer ID CA"`,
+		},
+		"no root": {
+			change:  func(s *applesign.Source) { s.PKCS12, s.Chain = bare, issuer.Raw },
+			refusal: `lacks the certificate of "Test Root CA"`,
+		},
+		"wrong password": {
+			change: func(s *applesign.Source) { s.Password = artifact.Secret("guess") }, refusal: "password does not open",
+		},
+		"not PKCS#12": {
+			change: func(s *applesign.Source) { s.PKCS12 = applesigntest.PEM(root) }, refusal: "not a PKCS#12 file",
+		},
+		"not RSA": {change: func(s *applesign.Source) { s.PKCS12 = withCurve }, refusal: "not an RSA key"},
+		"expired": {
+			change: func(s *applesign.Source) { s.Now = s.Now.AddDate(0, 0, 2) }, refusal: "valid only from",
+		},
+		"other purpose": {
+			change: func(*applesign.Source) {}, purpose: applesign.Application,
+			refusal: "is a Developer ID Installer certificate",
+		},
+		"server is not HTTP": {
+			change: func(s *applesign.Source) { s.TimestampURL = "file:///timestamps" }, refusal: "not an http or https URL",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := applesign.Source{PKCS12: ca.PKCS12(holder, root, issuer), Password: artifact.Secret(applesigntest.Password), Now: time.Now()}
+			source := applesign.Source{
+				PKCS12: ca.PKCS12(holder, root, issuer), Password: artifact.Secret(applesigntest.Password), Now: time.Now(),
+			}
 			test.change(&source)
 			if test.purpose == "" {
 				test.purpose = applesign.Installer
@@ -63,7 +84,8 @@ func TestLoad(t *testing.T) {
 				t.Errorf("got %v, want %q", err, test.refusal)
 			case test.refusal == "" && err != nil:
 				t.Error(err)
-			case test.refusal == "" && !slices.EqualFunc(identity.Chain, []*x509.Certificate{holder.Certificate, issuer, root}, (*x509.Certificate).Equal):
+			case test.refusal == "" && !slices.EqualFunc(identity.Chain,
+				[]*x509.Certificate{holder.Certificate, issuer, root}, (*x509.Certificate).Equal):
 				t.Errorf("the chain of %d is not leaf, issuer, root", len(identity.Chain))
 			}
 		})
@@ -110,7 +132,10 @@ func TestTimestampServers(t *testing.T) {
 			good.ServeHTTP(recorded, r)
 			_, _ = w.Write(recorded.Body.Bytes())
 		}},
-		{"an earlier reply", "nonce mismatch", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(recorded.Body.Bytes()) }},
+		{
+			"an earlier reply", "nonce mismatch",
+			func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(recorded.Body.Bytes()) },
+		},
 		{"missing", "404 Not Found", http.NotFound},
 		{"a web page", "unmarshalling response", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }},
 		{"redirect", "307", http.RedirectHandler(other, http.StatusTemporaryRedirect).ServeHTTP},
@@ -120,7 +145,8 @@ func TestTimestampServers(t *testing.T) {
 		switch {
 		case test.refusal == "" && (err != nil || !applesign.Check(signed, nil).Timestamped):
 			t.Errorf("%s: no timestamp: %v", test.name, err)
-		case test.refusal != "" && (err == nil || !strings.Contains(err.Error(), test.refusal) || strings.Contains(err.Error(), "hush")):
+		case test.refusal != "" &&
+			(err == nil || !strings.Contains(err.Error(), test.refusal) || strings.Contains(err.Error(), "hush")):
 			t.Errorf("%s: got %v, want %q and no token", test.name, err, test.refusal)
 		}
 	}
@@ -146,12 +172,16 @@ func TestTrust(t *testing.T) {
 		keyring []byte
 		want    artifact.SignatureStatus
 	}{
-		"no keyring":               {signed, nil, artifact.Untrusted},
-		"its own certificate":      {signed, applesigntest.PEM(identity.Chain[0]), artifact.Trusted},
-		"its own, in DER":          {signed, identity.Chain[0].Raw, artifact.Trusted},
-		"its root, after OpenPGP":  {signed, append([]byte(openPGP), applesigntest.PEM(ca.Root.Certificate)...), artifact.Trusted},
-		"only OpenPGP":             {signed, []byte(openPGP), artifact.Untrusted},
-		"a sibling":                {signed, applesigntest.PEM(ca.Issue(applesign.Installer).Certificate), artifact.Untrusted},
+		"no keyring":          {signed, nil, artifact.Untrusted},
+		"its own certificate": {signed, applesigntest.PEM(identity.Chain[0]), artifact.Trusted},
+		"its own, in DER":     {signed, identity.Chain[0].Raw, artifact.Trusted},
+		"its root, after OpenPGP": {
+			signed, append([]byte(openPGP), applesigntest.PEM(ca.Root.Certificate)...), artifact.Trusted,
+		},
+		"only OpenPGP": {signed, []byte(openPGP), artifact.Untrusted},
+		"a sibling": {
+			signed, applesigntest.PEM(ca.Issue(applesign.Installer).Certificate), artifact.Untrusted,
+		},
 		"a root of the same name":  {signed, applesigntest.PEM(other.Root.Certificate), artifact.Untrusted},
 		"an Application identity":  {byApplication, applesigntest.PEM(ca.Root.Certificate), artifact.Untrusted},
 		"another signer's listing": {borrowed, applesigntest.PEM(ca.Root.Certificate), artifact.Broken},

@@ -77,7 +77,9 @@ func Load(purpose Purpose, source Source) (*artifact.Identity, error) {
 	if leaf < 0 {
 		return nil, errors.New("no certificate in the PKCS#12 identity belongs to its key")
 	}
-	identity := &artifact.Identity{Key: signer, Chain: chainFrom(pool[leaf], pool), TimestampURL: source.TimestampURL, SigningTime: source.Now}
+	identity := &artifact.Identity{
+		Key: signer, Chain: chainFrom(pool[leaf], pool), TimestampURL: source.TimestampURL, SigningTime: source.Now,
+	}
 	if err := checkIdentity(purpose, identity); err != nil {
 		return nil, err
 	}
@@ -94,13 +96,15 @@ func checkIdentity(purpose Purpose, identity *artifact.Identity) error {
 		return fmt.Errorf("the certificate %q is valid only from %s to %s", name,
 			leaf.NotBefore.Format(time.DateOnly), leaf.NotAfter.Format(time.DateOnly))
 	case issuedFor != "" && !bytes.Equal(last.RawSubject, last.RawIssuer):
-		return fmt.Errorf("the identity lacks the certificate of %q, and macOS needs the whole chain; add it to macos.sign.chain_file",
+		return fmt.Errorf("the identity lacks the certificate of %q, and macOS needs the whole chain; "+
+			"add it to macos.sign.chain_file",
 			last.Issuer.CommonName)
 	}
 	if identity.TimestampURL == "" {
 		return nil
 	}
-	if server, err := url.Parse(identity.TimestampURL); err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
+	if server, err := url.Parse(identity.TimestampURL); err != nil || server.Host == "" ||
+		server.Scheme != "http" && server.Scheme != "https" {
 		return errors.New("the timestamp server is not an http or https URL")
 	}
 	return nil
@@ -112,7 +116,8 @@ func chainFrom(leaf *x509.Certificate, pool []*x509.Certificate) []*x509.Certifi
 	for {
 		last := chain[len(chain)-1]
 		next := slices.IndexFunc(pool, func(c *x509.Certificate) bool {
-			return bytes.Equal(c.RawSubject, last.RawIssuer) && c.CheckSignature(last.SignatureAlgorithm, last.RawTBSCertificate, last.Signature) == nil
+			return bytes.Equal(c.RawSubject, last.RawIssuer) &&
+				c.CheckSignature(last.SignatureAlgorithm, last.RawTBSCertificate, last.Signature) == nil
 		})
 		if next < 0 || slices.ContainsFunc(chain, pool[next].Equal) {
 			return chain

@@ -59,7 +59,9 @@ func SignCode(ctx context.Context, identity *artifact.Identity, directory []byte
 	return finish(ctx, identity, builder, directory)
 }
 
-func finish(ctx context.Context, identity *artifact.Identity, builder *pkcs7.SignatureBuilder, content []byte) ([]byte, error) {
+func finish(
+	ctx context.Context, identity *artifact.Identity, builder *pkcs7.SignatureBuilder, content []byte,
+) ([]byte, error) {
 	sum := sha256.Sum256(content)
 	if err := builder.SetDetachedContent(pkcs7.OidData, sum[:]); err != nil {
 		return nil, err

@@ -66,7 +66,8 @@ func exchange(request *http.Request) (reply []byte, transient bool, err error) {
 	}
 	defer response.Body.Close()
 	if status := response.StatusCode; status != http.StatusOK {
-		return nil, status >= 500 || status == http.StatusTooManyRequests, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+		return nil, status >= 500 || status == http.StatusTooManyRequests,
+			fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	}
 	reply, err = io.ReadAll(io.LimitReader(response.Body, maxTimestampSize))
 	return reply, err != nil, err

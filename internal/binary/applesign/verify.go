@@ -61,9 +61,10 @@ func parseChain(certificates [][]byte) ([]*x509.Certificate, error) {
 			return nil, fmt.Errorf("a certificate of the signature is damaged: %w", err)
 		}
 		// Apple marks a certificate's purpose with a critical extension.
-		certificate.UnhandledCriticalExtensions = slices.DeleteFunc(certificate.UnhandledCriticalExtensions, func(id asn1.ObjectIdentifier) bool {
-			return len(id) > len(appleExtensions) && id[:len(appleExtensions)].Equal(appleExtensions)
-		})
+		certificate.UnhandledCriticalExtensions = slices.DeleteFunc(certificate.UnhandledCriticalExtensions,
+			func(id asn1.ObjectIdentifier) bool {
+				return len(id) > len(appleExtensions) && id[:len(appleExtensions)].Equal(appleExtensions)
+			})
 		chain[i] = certificate
 	}
 	return chain, nil
@@ -89,7 +90,8 @@ func (s Signed) matchesRSA(signer *x509.Certificate) bool {
 	key, isRSA := signer.PublicKey.(*rsa.PublicKey)
 	again := s.Hash.New()
 	again.Write(s.Digest)
-	return isRSA && (rsa.VerifyPKCS1v15(key, s.Hash, s.Digest, s.RSA) == nil || rsa.VerifyPKCS1v15(key, s.Hash, again.Sum(nil), s.RSA) == nil)
+	return isRSA && (rsa.VerifyPKCS1v15(key, s.Hash, s.Digest, s.RSA) == nil ||
+		rsa.VerifyPKCS1v15(key, s.Hash, again.Sum(nil), s.RSA) == nil)
 }
 
 func (s Signed) matchCMS(signer *x509.Certificate) (*pkcs9.CounterSignature, error) {
@@ -119,7 +121,9 @@ func checkTrust(chain []*x509.Certificate, stamp *pkcs9.CounterSignature, keyrin
 	if purposeOf(chain[0]) == Application {
 		return fmt.Errorf("the certificate is a %s one, and Installer takes only %s", Application, Installer)
 	}
-	options := x509.VerifyOptions{Roots: poolOf(trusted), Intermediates: poolOf(chain[1:]), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny}}
+	options := x509.VerifyOptions{
+		Roots: poolOf(trusted), Intermediates: poolOf(chain[1:]), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny},
+	}
 	// A signature outlives its certificate only on the word of a trusted timestamp server.
 	if stamp != nil && stamp.VerifyChain(options.Roots, nil) == nil {
 		options.CurrentTime = stamp.SigningTime

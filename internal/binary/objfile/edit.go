@@ -73,7 +73,8 @@ func (e *editor) relink(links *Links) {
 			if links.InstallName != "" {
 				e.loads[i] = e.named(load, links.InstallName)
 			}
-		case types.LC_LOAD_DYLIB, types.LC_LOAD_WEAK_DYLIB, types.LC_REEXPORT_DYLIB, types.LC_LOAD_UPWARD_DYLIB, types.LC_LAZY_LOAD_DYLIB:
+		case types.LC_LOAD_DYLIB, types.LC_LOAD_WEAK_DYLIB, types.LC_REEXPORT_DYLIB, types.LC_LOAD_UPWARD_DYLIB,
+			types.LC_LAZY_LOAD_DYLIB:
 			old, _, _ := bytes.Cut(load[e.nameOffset(load):], []byte{0})
 			if name, renamed := links.Dylibs[string(old)]; renamed {
 				e.loads[i] = e.named(load, name)
@@ -114,7 +115,8 @@ func (e *editor) encode(fields ...uint32) []byte {
 type PaddingError struct{ Missing int }
 
 func (e *PaddingError) Error() string {
-	return fmt.Sprintf("its header has too little padding: the new load commands need %d more bytes; link it with -headerpad_max_install_names", e.Missing)
+	return fmt.Sprintf("its header has too little padding: the new load commands need %d more bytes; "+
+		"link it with -headerpad_max_install_names", e.Missing)
 }
 
 // head returns the header and the commands, with zeros over what is left of the old ones.

@@ -29,7 +29,8 @@ func (r *elfReader) readDynamic(image *Image) error {
 		image.Kind = Executable
 	}
 	var err error
-	if d.names.data, err = r.readMapped("the dynamic string table", d.tags[elf.DT_STRTAB], d.tags[elf.DT_STRSZ]); err != nil {
+	if d.names.data, err = r.readMapped("the dynamic string table", d.tags[elf.DT_STRTAB],
+		d.tags[elf.DT_STRSZ]); err != nil {
 		return err
 	}
 	for _, offset := range d.needed {

@@ -11,7 +11,9 @@ const (
 	propertyISANeeded = 0xc0008002
 )
 
-var foreignNotes = map[string]string{"Android": "Android", "FreeBSD": "FreeBSD", "NetBSD": "NetBSD", "OpenBSD": "OpenBSD"}
+var foreignNotes = map[string]string{
+	"Android": "Android", "FreeBSD": "FreeBSD", "NetBSD": "NetBSD", "OpenBSD": "OpenBSD",
+}
 
 var foreignABIs = map[elf.OSABI]string{
 	elf.ELFOSABI_FREEBSD: "FreeBSD", elf.ELFOSABI_NETBSD: "NetBSD", elf.ELFOSABI_OPENBSD: "OpenBSD",

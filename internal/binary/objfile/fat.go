@@ -107,7 +107,8 @@ func sliceFault(file *File, image *Image, listed artifact.Arch) string {
 	case image.Arch != listed:
 		return fmt.Sprintf("the slice listed as %s holds %s code", listed, image.Arch)
 	case image.Offset%page != 0:
-		return fmt.Sprintf("the %s slice starts at byte %d, which is not a multiple of its page size, %d", listed, image.Offset, page)
+		return fmt.Sprintf("the %s slice starts at byte %d, which is not a multiple of its page size, %d", listed,
+			image.Offset, page)
 	case (listed == artifact.AMD64 || listed == artifact.ARM64) && file.Image(listed) != nil:
 		return fmt.Sprintf("there are two %s slices", listed)
 	}

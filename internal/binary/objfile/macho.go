@@ -60,7 +60,9 @@ func thinByteOrder(head []byte) binary.ByteOrder {
 	return nil
 }
 
-var machOKinds = map[types.HeaderFileType]Kind{types.MH_EXECUTE: Executable, types.MH_DYLIB: Library, types.MH_BUNDLE: Plugin}
+var machOKinds = map[types.HeaderFileType]Kind{
+	types.MH_EXECUTE: Executable, types.MH_DYLIB: Library, types.MH_BUNDLE: Plugin,
+}
 
 // sliceReader reads one thin Mach-O image.
 type sliceReader struct {
@@ -115,7 +117,8 @@ func readSlice(slice region) (*Image, error) {
 // parsedCommands are those that go-macho decodes without reading further.
 var parsedCommands = []types.LoadCmd{
 	types.LC_SEGMENT, types.LC_SEGMENT_64, types.LC_UUID, types.LC_RPATH, types.LC_ID_DYLIB,
-	types.LC_LOAD_DYLIB, types.LC_LOAD_WEAK_DYLIB, types.LC_REEXPORT_DYLIB, types.LC_LOAD_UPWARD_DYLIB, types.LC_LAZY_LOAD_DYLIB,
+	types.LC_LOAD_DYLIB, types.LC_LOAD_WEAK_DYLIB, types.LC_REEXPORT_DYLIB, types.LC_LOAD_UPWARD_DYLIB,
+	types.LC_LAZY_LOAD_DYLIB,
 	types.LC_BUILD_VERSION, types.LC_VERSION_MIN_MACOSX, types.LC_VERSION_MIN_IPHONEOS, types.LC_VERSION_MIN_TVOS,
 	types.LC_VERSION_MIN_WATCHOS, types.LC_DYLD_INFO, types.LC_DYLD_INFO_ONLY, types.LC_DYLD_EXPORTS_TRIE,
 }
@@ -127,7 +130,8 @@ func (r *sliceReader) readCommands(image *Image) (err error) {
 	if r.header.NCommands > maxListLen {
 		return corrupt("the header claims %d load commands; the limit is %d", r.header.NCommands, maxListLen)
 	}
-	if r.commands, err = r.read("the load commands", 0, r.firstCommand+uint64(r.header.SizeCommands), maxHeaderBytes); err != nil {
+	if r.commands, err = r.read("the load commands", 0, r.firstCommand+uint64(r.header.SizeCommands),
+		maxHeaderBytes); err != nil {
 		return err
 	}
 	// go-macho trusts lengths, so it is shown nothing beyond the commands.
@@ -198,7 +202,8 @@ func (m *MachO) addDylib(name string, flags types.DylibUseFlags) {
 }
 
 var platformNames = map[types.Platform]string{
-	types.Platform_macOS: platformMacOS, types.Platform_macCatalyst: platformCatalyst, types.Platform_Driverkit: platformDriverKit,
+	types.Platform_macOS: platformMacOS, types.Platform_macCatalyst: platformCatalyst,
+	types.Platform_Driverkit:    platformDriverKit,
 	types.Platform_iOsSimulator: "the iOS simulator", types.Platform_tvOsSimulator: "the tvOS simulator",
 	types.Platform_watchOsSimulator: "the watchOS simulator", types.Platform_visionOsSimulator: "the visionOS simulator",
 }

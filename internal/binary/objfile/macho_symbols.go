@@ -43,7 +43,8 @@ func (r *sliceReader) readSymbols(image *Image) error {
 		groups = append(groups, ranges[2:4])
 	}
 	for _, group := range groups {
-		table, err := r.read("the symbol table", uint64(symtab[0])+size*uint64(group[0]), size*uint64(group[1]), maxTableBytes)
+		table, err := r.read("the symbol table", uint64(symtab[0])+size*uint64(group[0]), size*uint64(group[1]),
+			maxTableBytes)
 		if err != nil {
 			return err
 		}
@@ -69,7 +70,8 @@ func (r *sliceReader) addSymbol(image *Image, record []byte, names *nameTable) {
 	}
 	// The ordinals from 0xfe up mean the main program, or any image.
 	symbol, ordinal := Import{Name: string(name)}, int(description>>8)
-	if dylibs := image.MachO.Dylibs; r.header.Flags&types.TwoLevel != 0 && ordinal >= 1 && ordinal <= min(len(dylibs), 0xfd) {
+	if dylibs := image.MachO.Dylibs; r.header.Flags&types.TwoLevel != 0 && ordinal >= 1 &&
+		ordinal <= min(len(dylibs), 0xfd) {
 		symbol.Library = dylibs[ordinal-1].Name
 	}
 	image.Imports = append(image.Imports, symbol)

@@ -37,7 +37,8 @@ func TestSniff(t *testing.T) {
 	for head, want := range map[string]objfile.Format{
 		"\x7fELF\x02\x01\x01\x00": objfile.FormatELF, "\xcf\xfa\xed\xfe\x0c\x00\x00\x01": objfile.FormatMachO,
 		"\xfe\xed\xfa\xce\x00\x00\x00\x12": objfile.FormatMachO, "\xca\xfe\xba\xbe\x00\x00\x00\x02": objfile.FormatMachO,
-		"\xca\xfe\xba\xbe\x00\x03\x00\x2d": "", "\xca\xfe\xba\xbe\x00\x00\x00\x34": "", "\xca\xfe\xba\xbe": "", "#!/bin/sh": "", "": "",
+		"\xca\xfe\xba\xbe\x00\x03\x00\x2d": "", "\xca\xfe\xba\xbe\x00\x00\x00\x34": "", "\xca\xfe\xba\xbe": "",
+		"#!/bin/sh": "", "": "",
 	} {
 		if got := objfile.Sniff([]byte(head)); got != want {
 			t.Errorf("Sniff(%q) = %q, want %q", head, got, want)
@@ -72,12 +73,14 @@ func TestELFNeedsNoSectionHeaders(t *testing.T) {
 
 func TestEverySliceOfAFatFile(t *testing.T) {
 	file := mustParse(t, fixtures.Binary("macho/app-fat"))
-	if !file.Fat || !slices.Equal(file.Archs(), []artifact.Arch{artifact.AMD64, artifact.ARM64}) || file.LayoutFault != "" {
+	if !file.Fat || !slices.Equal(file.Archs(), []artifact.Arch{artifact.AMD64, artifact.ARM64}) ||
+		file.LayoutFault != "" {
 		t.Fatalf("%+v", file)
 	}
 	for _, image := range file.Images {
 		slice := image.MachO
-		if !slices.Equal(slice.Dylibs, []objfile.Dylib{{Name: "@rpath/libgreet.dylib"}, {Name: "/usr/lib/libSystem.B.dylib"}}) ||
+		if !slices.Equal(slice.Dylibs,
+			[]objfile.Dylib{{Name: "@rpath/libgreet.dylib"}, {Name: "/usr/lib/libSystem.B.dylib"}}) ||
 			!slices.Equal(slice.RPaths, []string{"@executable_path/../lib"}) || slice.MinOS != system.V(11, 0) ||
 			!slices.Contains(image.Imports, objfile.Import{Name: "_greet", Library: "@rpath/libgreet.dylib"}) ||
 			(slice.Signature != nil) != (image.Arch == artifact.ARM64) {
@@ -141,7 +144,8 @@ func TestMachOAgreesWithLLVM(t *testing.T) {
 	eachCode(t, fixtures.Python(t, "osx-arm64", "3.11"), func(name string, image *objfile.Image) {
 		var dylibs []string
 		exports := 0
-		for line := range strings.Lines(fixtures.Output(t, "llvm-objdump-14", "--macho", "--dylibs-used", "--exports-trie", name)) {
+		for line := range strings.Lines(fixtures.Output(t, "llvm-objdump-14", "--macho", "--dylibs-used",
+			"--exports-trie", name)) {
 			switch words := strings.Fields(line); {
 			case strings.HasPrefix(line, "\t") && words[0] != image.MachO.InstallName:
 				dylibs = append(dylibs, words[0])
@@ -151,7 +155,8 @@ func TestMachOAgreesWithLLVM(t *testing.T) {
 				}
 			}
 		}
-		if !slices.EqualFunc(dylibs, image.MachO.Dylibs, func(name string, dylib objfile.Dylib) bool { return name == dylib.Name }) ||
+		named := func(name string, dylib objfile.Dylib) bool { return name == dylib.Name }
+		if !slices.EqualFunc(dylibs, image.MachO.Dylibs, named) ||
 			exports > 0 && exports != image.Exports.Len() {
 			t.Errorf("%s: %v and %d exports, want %q and %d", name, image.MachO.Dylibs, image.Exports.Len(), dylibs, exports)
 		}
@@ -159,7 +164,9 @@ func TestMachOAgreesWithLLVM(t *testing.T) {
 }
 
 func TestTruncatedCodeIsCorrupt(t *testing.T) {
-	for name, loadedBytes := range map[string]int{"elf/app-amd64": 1000, "macho/app-fat": len(fixtures.Binary("macho/app-fat"))} {
+	for name, loadedBytes := range map[string]int{
+		"elf/app-amd64": 1000, "macho/app-fat": len(fixtures.Binary("macho/app-fat")),
+	} {
 		for length := objfile.SniffLen; length < loadedBytes; length += 1 + length/50 {
 			var damage *objfile.CorruptError
 			if _, err := parse(fixtures.Binary(name)[:length]); !errors.As(err, &damage) {

@@ -117,7 +117,8 @@ func (e *editor) findEnd() (linkEdit *macho.Segment, codeEnd uint64, err error) 
 		return nil, 0, err
 	}
 	if len(tail) == maxHeaderBytes || len(bytes.Trim(tail, "\x00")) > 0 {
-		return nil, 0, fmt.Errorf("it cannot be signed, because %d bytes were appended to it after linking", uint64(e.size)-used)
+		return nil, 0, fmt.Errorf("it cannot be signed, because %d bytes were appended to it after linking",
+			uint64(e.size)-used)
 	}
 	return linkEdit, codeEnd, nil
 }
@@ -169,7 +170,8 @@ func (e *editor) bindEmbeddedInfo(config *codesign.Config) (err error) {
 	if section == nil {
 		return nil
 	}
-	if config.InfoPlist, err = e.read("the embedded Info.plist", uint64(section.Offset), section.Size, maxHeaderBytes); err != nil {
+	if config.InfoPlist, err = e.read("the embedded Info.plist", uint64(section.Offset), section.Size,
+		maxHeaderBytes); err != nil {
 		return err
 	}
 	if info, err := plist.Decode[plist.Info](bytes.TrimRight(config.InfoPlist, "\x00")); err == nil {

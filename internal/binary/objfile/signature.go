@@ -189,7 +189,8 @@ func (d *codeDirectory) checkPages(slice region, signatureOffset uint64) (fault 
 		page = max(limit, 1)
 	}
 	if uint64(limit) != signatureOffset || int64(d.NCodeSlots) != (limit+page-1)/page {
-		return fmt.Sprintf("the signature covers %d bytes in %d pages, but the code is %d bytes long", limit, d.NCodeSlots, signatureOffset), nil
+		return fmt.Sprintf("the signature covers %d bytes in %d pages, but the code is %d bytes long", limit,
+			d.NCodeSlots, signatureOffset), nil
 	}
 	code := bufio.NewReaderSize(io.NewSectionReader(slice.from, 0, limit), 64<<10)
 	digest, sum, buffer := d.newHash(), make([]byte, 0, sha512.Size), make([]byte, 16<<10)

@@ -48,7 +48,8 @@ func ParseEntitlements(data []byte) (*Entitlements, error) {
 
 func firstRestricted(granted map[string]any) string {
 	for _, key := range slices.Sorted(maps.Keys(granted)) {
-		if strings.HasPrefix(key, "com.apple.developer.") || key == "keychain-access-groups" || key == "com.apple.vm.networking" {
+		if strings.HasPrefix(key, "com.apple.developer.") || key == "keychain-access-groups" ||
+			key == "com.apple.vm.networking" {
 			return key
 		}
 	}

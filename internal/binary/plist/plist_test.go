@@ -10,7 +10,9 @@ import (
 )
 
 func TestEntitlementsInDER(t *testing.T) {
-	got, err := ParseEntitlements([]byte(`<plist><dict><key>b</key><array><string>x</string><integer>5</integer></array><key>a</key><true/></dict></plist>`))
+	got, err := ParseEntitlements(
+		[]byte(
+			`<plist><dict><key>b</key><array><string>x</string><integer>5</integer></array><key>a</key><true/></dict></plist>`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -19,7 +21,8 @@ func TestEntitlementsInDER(t *testing.T) {
 	if hex.EncodeToString(got.DER) != want {
 		t.Errorf("got %x", got.DER)
 	}
-	if _, err := ParseEntitlements([]byte(`<plist><dict><key>a</key><real>1.5</real></dict></plist>`)); err == nil || !strings.Contains(err.Error(), "a: an entitlement can hold only") {
+	if _, err := ParseEntitlements([]byte(`<plist><dict><key>a</key><real>1.5</real></dict></plist>`)); err == nil ||
+		!strings.Contains(err.Error(), "a: an entitlement can hold only") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -25,12 +25,13 @@ func (p *planner) unpack(key listingKey) ([]item, error) {
 	p.plan.scratch = append(p.plan.scratch, spool)
 	out, offset := bufio.NewWriterSize(struct{ io.Writer }{spool}, 1<<20), int64(0)
 	contents := map[*artifact.File]artifact.Source{}
-	archive, err := format.Read(p.ctx, key.Path, artifact.ReadOptions{Visit: func(_ *artifact.Package, file *artifact.File, content io.Reader) error {
-		size, err := io.Copy(out, content)
-		contents[file] = artifact.Section{From: spool, Offset: offset, Size: size}
-		offset += size
-		return err
-	}})
+	archive, err := format.Read(p.ctx, key.Path,
+		artifact.ReadOptions{Visit: func(_ *artifact.Package, file *artifact.File, content io.Reader) error {
+			size, err := io.Copy(out, content)
+			contents[file] = artifact.Section{From: spool, Offset: offset, Size: size}
+			offset += size
+			return err
+		}})
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +41,8 @@ func (p *planner) unpack(key listingKey) ([]item, error) {
 	}
 	files := archive.Packages[0].Files
 	if wrappers := files.Wrappers(); key.strip > wrappers {
-		return nil, fmt.Errorf("strip_components: %d would drop or mix files of %s, which has %s around all of them (a leading ./ does not count)",
+		return nil, fmt.Errorf("strip_components: %d would drop or mix files of %s, "+
+			"which has %s around all of them (a leading ./ does not count)",
 			key.strip, key.Path, human.Count(wrappers, "directory", "directories"))
 	}
 	return archiveItems(key, files, contents), out.Flush()

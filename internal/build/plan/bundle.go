@@ -21,7 +21,8 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 	described := l.recipe.Bundle
 	s := &sourceCopy{position: described.Src.Position, mtime: l.recipe.MTime}
 	items, ok, err := l.list(s.position, listingKey{
-		Location: described.Src.For(l.arch), exclude: strings.Join(described.Exclude, "\n"), unpack: true, strip: described.Strip,
+		Location: described.Src.For(l.arch), exclude: strings.Join(described.Exclude, "\n"), unpack: true,
+		strip: described.Strip,
 	})
 	if !ok {
 		return err
@@ -35,7 +36,8 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 	}
 	shipped, private := 0, madeInPrivate(items)
 	if private {
-		l.note(fmt.Sprintf("%s: no file of the bundle was open to other users, as after umask 077, so all are made readable", s.position))
+		l.note(fmt.Sprintf("%s: no file of the bundle was open to other users, as after umask 077, "+
+			"so all are made readable", s.position))
 	}
 	for i := range items {
 		from := &items[i]
@@ -54,7 +56,8 @@ func (l *layer) addBundle(bundle layout.Bundle) error {
 		}
 	}
 	if shipped == 0 {
-		l.fail(s.position, fmt.Sprintf("%q gives the bundle no files", described.Src.For(l.arch).Path), "build it first, and check exclude")
+		l.fail(s.position, fmt.Sprintf("%q gives the bundle no files", described.Src.For(l.arch).Path),
+			"build it first, and check exclude")
 		return nil
 	}
 	for _, p := range l.recipe.All() {
@@ -100,8 +103,10 @@ func (l *layer) noteExclusions(position recipes.Position, items []item) {
 		} else if !throughSrc {
 			continue
 		}
-		if i := slices.IndexFunc(items, func(i item) bool { return listingKey{exclude: meant}.excludes(i.name) }); i >= 0 && items[i].name != "" {
-			l.note(fmt.Sprintf("%s: exclude's %q starts from the top of src, so %q still ships; to drop it, write %q", position, pattern, items[i].name, meant))
+		if i := slices.IndexFunc(items,
+			func(i item) bool { return listingKey{exclude: meant}.excludes(i.name) }); i >= 0 && items[i].name != "" {
+			l.note(fmt.Sprintf("%s: exclude's %q starts from the top of src, so %q still ships; to drop it, write %q",
+				position, pattern, items[i].name, meant))
 		}
 	}
 }
@@ -121,7 +126,8 @@ func (l *layer) checkProgram(dist string, launcher recipes.Launcher) {
 	case found.File == nil:
 		l.fail(launcher.Position, fmt.Sprintf("the bundle %q has no %q", source, written), l.findProgram(dist, program))
 	case found.File.Kind != artifact.Regular || !found.File.Mode.Executable():
-		l.fail(launcher.Position, fmt.Sprintf("%q in the bundle %q is not an executable file", written, source), "run chmod +x on it, or start the command with its interpreter")
+		l.fail(launcher.Position, fmt.Sprintf("%q in the bundle %q is not an executable file", written, source),
+			"run chmod +x on it, or start the command with its interpreter")
 	}
 }
 
@@ -162,7 +168,8 @@ func (l *layer) relocate(bundle layout.Bundle) error {
 	if count := l.relocateLinks(bundle.Dist(), roots); count > 0 {
 		l.noteFor(target, []string{"made " + human.Count(count, "symlink", "symlinks") + " into the build tree relative"})
 	}
-	notes, err := l.workspace.Relocate(l.ctx, l.tree, relocate.Relocation{Bundle: bundle, OS: l.recipe.Target.OS, BuildRoots: roots})
+	notes, err := l.workspace.Relocate(l.ctx, l.tree,
+		relocate.Relocation{Bundle: bundle, OS: l.recipe.Target.OS, BuildRoots: roots})
 	l.noteFor(target, notes)
 	return err
 }

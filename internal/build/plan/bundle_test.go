@@ -17,12 +17,15 @@ import (
 const dist = "/opt/acme/dist/1.0-1"
 
 func TestBundleFromADirectoryOrAnArchive(t *testing.T) {
-	sources(t, "t/ 0700", "t/bin/ 2775", "t/bin/app 0777", "t/bin/same => t/bin/app", "t/bin/link -> app", "t/lib/x.a", "t/test/deep/a", "t/empty/")
+	sources(t, "t/ 0700", "t/bin/ 2775", "t/bin/app 0777", "t/bin/same => t/bin/app", "t/bin/link -> app", "t/lib/x.a",
+		"t/test/deep/a", "t/empty/")
 	fixtures.Output(t, "mkfifo", "t/test/fifo")
 	fixtures.Output(t, "tar", "-czf", "t.tgz", "t")
 	for _, src := range []string{"t", "t.tgz, strip_components: 1"} {
-		built := planned(t, head+"bundle: {src: "+src+", exclude: ['**/*.a', /test/], commands: {app: bin/link}}\n", Options{})[0]
-		owns(t, built, dist, dist+"/ 0755", dist+"/bin/ 0755", dist+"/bin/app 0755", dist+"/bin/link -> app", dist+"/bin/same 0755", dist+"/empty/ 0755", dist+"/lib/ 0755")
+		built := planned(t, head+"bundle: {src: "+src+", exclude: ['**/*.a', /test/], commands: {app: bin/link}}\n",
+			Options{})[0]
+		owns(t, built, dist, dist+"/ 0755", dist+"/bin/ 0755", dist+"/bin/app 0755", dist+"/bin/link -> app",
+			dist+"/bin/same 0755", dist+"/empty/ 0755", dist+"/lib/ 0755")
 		files := built.Packages[0].Files
 		if set := files.Get(dist + "/bin/app").LinkSet; set == 0 || set != files.Get(dist+"/bin/same").LinkSet {
 			t.Errorf("%s: the hard links are parted", src)
@@ -64,10 +67,13 @@ func TestBundleMistakes(t *testing.T) {
 }
 
 func TestAStrictUmaskDoesNotCloseTheBundle(t *testing.T) {
-	sources(t, "t/bin/ 0700", "t/bin/app 0700", "t/bin/link -> app", "t/bin/su 4750", "t/data 0640", "mixed/app 0755", "mixed/secret 0600")
+	sources(t, "t/bin/ 0700", "t/bin/app 0700", "t/bin/link -> app", "t/bin/su 4750", "t/data 0640", "mixed/app 0755",
+		"mixed/secret 0600")
 	owns(t, planned(t, head+"bundle: {src: t}\n", Options{})[0], dist,
-		dist+"/ 0755", dist+"/bin/ 0755", dist+"/bin/app 0755", dist+"/bin/link -> app", dist+"/bin/su 4750", dist+"/data 0644")
-	owns(t, planned(t, head+"bundle: {src: mixed}\n", Options{})[0], dist, dist+"/ 0755", dist+"/app 0755", dist+"/secret 0600")
+		dist+"/ 0755", dist+"/bin/ 0755", dist+"/bin/app 0755", dist+"/bin/link -> app", dist+"/bin/su 4750",
+		dist+"/data 0644")
+	owns(t, planned(t, head+"bundle: {src: mixed}\n", Options{})[0], dist, dist+"/ 0755", dist+"/app 0755",
+		dist+"/secret 0600")
 }
 
 func TestStripComponentsNeverDropsOrMixesFiles(t *testing.T) {
@@ -85,7 +91,8 @@ func TestAnExclusionThatMissesGetsANote(t *testing.T) {
 	sources(t, "out/t/app 0755", "out/t/lib/a.key", "out/t/private/b", "out/t/top.o")
 	result, err := tryPlan(t, head+"bundle: {src: out/t, exclude: ['*.key', out/t/private, '*.o', absent]}\n", Options{})
 	fixtures.Check(t, err)
-	if notes := result.Notes; len(notes) != 2 || !strings.HasSuffix(notes[0], `write "**/*.key"`) || !strings.HasSuffix(notes[1], `write "private"`) {
+	if notes := result.Notes; len(notes) != 2 || !strings.HasSuffix(notes[0], `write "**/*.key"`) ||
+		!strings.HasSuffix(notes[1], `write "private"`) {
 		t.Errorf("got %q", notes)
 	}
 }
@@ -113,7 +120,8 @@ packages: [{name: extra, contents: [{src: "${ARCH}/bin/app", dst: /usr/local/bin
 		t.Errorf("bin/app starts with %x, so it is not fat", got[:4])
 	}
 	product := built.Product
-	got := fmt.Sprintln(product.Title, product.HostArchitectures, product.MinimumOS, product.License.Name, built.Packages[1].Component.Identifier)
+	got := fmt.Sprintln(product.Title, product.HostArchitectures, product.MinimumOS, product.License.Name,
+		built.Packages[1].Component.Identifier)
 	if want := "acme [amd64 arm64] 12.0 LICENSE.txt com.example.acme.extra\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -122,7 +130,8 @@ packages: [{name: extra, contents: [{src: "${ARCH}/bin/app", dst: /usr/local/bin
 
 func TestBadIdentitiesAreReportedTogether(t *testing.T) {
 	sources(t, "a.p12")
-	refused(t, head+"targets: [darwin/arm64]\nmacos:\n  identifier: a.b\n  sign:\n    application: {key_file: a.p12}\n    installer: {key_file: a.p12}\n",
+	refused(t, head+"targets: [darwin/arm64]\nmacos:\n  identifier: a.b\n  sign:\n    application: {key_file: "+
+		"a.p12}\n    installer: {key_file: a.p12}\n",
 		":7:18: this identity cannot sign", ":8:16: this identity cannot sign")
 }
 

@@ -70,7 +70,8 @@ func (l *layer) add(position recipes.Position, file *artifact.File) bool {
 	case !found:
 		return true
 	case conflict.Existing.Kind == artifact.Directory:
-		l.fail(position, fmt.Sprintf("the %s %q is also a directory, with files beneath it", file.Kind, file.Path), "end dst with / to put a file into a directory")
+		l.fail(position, fmt.Sprintf("the %s %q is also a directory, with files beneath it", file.Kind, file.Path),
+			"end dst with / to put a file into a directory")
 	default:
 		l.fail(position, conflict.Error(), "give one of them another dst")
 	}
@@ -85,10 +86,12 @@ func (l *layer) overlap(kept *artifact.File, keeper *placement, file *artifact.F
 		keeper.rank > placed.rank && sameContent(kept, file):
 		inherit(kept, keeper.entry, file, placed.entry.FileInfo)
 		return
-	case sameContent(kept, file) && kept.Mode == file.Mode && kept.Role == file.Role && kept.Owner == file.Owner && kept.Group == file.Group:
+	case sameContent(kept, file) && kept.Mode == file.Mode && kept.Role == file.Role && kept.Owner == file.Owner &&
+		kept.Group == file.Group:
 		return
 	}
-	l.fail(placed.entry.Position, fmt.Sprintf("%q also comes from the entry on line %d", file.Path, keeper.entry.Position.Line), "give one of them another dst")
+	l.fail(placed.entry.Position, fmt.Sprintf("%q also comes from the entry on line %d", file.Path,
+		keeper.entry.Position.Line), "give one of them another dst")
 }
 
 // inherit gives a file what its own entry leaves unsaid and a wider one says,
@@ -128,12 +131,15 @@ func (l *layer) outsideBundle(position recipes.Position, file *artifact.File) bo
 	}
 	prefix := l.recipe.Bundle.Prefix
 	if artifact.Within(file.Path, prefix) && (file.Owner != "root" || file.Mode&0o022 != 0) {
-		l.fail(position, fmt.Sprintf("%q leads to the bundle, whose files root runs, so only root may write to it", file.Path), "keep the service's own files under /var/lib")
+		l.fail(position, fmt.Sprintf("%q leads to the bundle, whose files root runs, so only root may write to it",
+			file.Path), "keep the service's own files under /var/lib")
 		return false
 	}
 	rest, inside := strings.CutPrefix(file.Path, prefix+"/")
-	if first, _, _ := strings.Cut(rest, "/"); inside && slices.Contains([]string{"dist", "versions", "current", "ctl"}, first) {
-		l.fail(position, fmt.Sprintf("%q lies in %s/%s, which pkgtool manages", file.Path, prefix, first), "put the file in bundle.src instead")
+	if first, _, _ := strings.Cut(rest, "/"); inside &&
+		slices.Contains([]string{"dist", "versions", "current", "ctl"}, first) {
+		l.fail(position, fmt.Sprintf("%q lies in %s/%s, which pkgtool manages", file.Path, prefix, first),
+			"put the file in bundle.src instead")
 		return false
 	}
 	return true

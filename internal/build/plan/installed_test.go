@@ -25,7 +25,8 @@ func rpmRoot(t *testing.T) (root string, rpm func(args ...string)) {
 
 func TestErasingAnRPMLeavesNoDirectory(t *testing.T) {
 	sources(t, "t/a/b/c", "t/empty/")
-	built := planned(t, head+"arch: all\ncontents: [{src: t, dst: /opt/vendor/x}, {src: 't/**/c', dst: /usr/share/acme}]\n", Options{})
+	built := planned(t, head+
+		"arch: all\ncontents: [{src: t, dst: /opt/vendor/x}, {src: 't/**/c', dst: /usr/share/acme}]\n", Options{})
 	root, rpm := rpmRoot(t)
 	rpm("-i", written(t, built[1]))
 	rpm("-e", "acme")
@@ -63,7 +64,8 @@ func TestInstalledSizeCountsSmallFiles(t *testing.T) {
 func TestBothSyntaxesOfARelation(t *testing.T) {
 	sources(t)
 	built := planned(t, head+"depends: ['a >= 1.0', 'b>=1.0', 'c (>= 1.0)', 'd < 2 | e']\n", Options{})
-	if got := fixtures.Output(t, "dpkg-deb", "-f", written(t, built[0]), "Depends"); got != "a (>= 1.0), b (>= 1.0), c (>= 1.0), d (<< 2) | e\n" {
+	if got := fixtures.Output(t, "dpkg-deb", "-f", written(t, built[0]),
+		"Depends"); got != "a (>= 1.0), b (>= 1.0), c (>= 1.0), d (<< 2) | e\n" {
 		t.Errorf("the deb depends on %s", got)
 	}
 	got := fixtures.Output(t, "rpm", "-qpR", written(t, built[1]))

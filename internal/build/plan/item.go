@@ -39,7 +39,10 @@ type extra struct {
 }
 
 func newItem(root *string, name string, lead int, info fs.FileInfo) (item, error) {
-	i := item{root: root, name: name, lead: uint16(lead), size: info.Size(), modified: info.ModTime().UnixNano(), mode: hostfile.ModeOf(info)}
+	i := item{
+		root: root, name: name, lead: uint16(lead), size: info.Size(), modified: info.ModTime().UnixNano(),
+		mode: hostfile.ModeOf(info),
+	}
 	i.inode, i.linked = hostfile.InodeOf(info)
 	switch info.Mode().Type() {
 	case 0:

@@ -41,5 +41,6 @@ func (p *planner) isKey(from *item) bool {
 	}
 	defer content.Close()
 	data, _ := io.ReadAll(content)
-	return p.keyFiles[from.inode] || slices.ContainsFunc(p.keys, func(key []byte) bool { return bytes.Equal(bytes.TrimSpace(data), key) })
+	return p.keyFiles[from.inode] ||
+		slices.ContainsFunc(p.keys, func(key []byte) bool { return bytes.Equal(bytes.TrimSpace(data), key) })
 }

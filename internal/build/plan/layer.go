@@ -41,13 +41,16 @@ type linkKey struct {
 func (l *layer) file(s *sourceCopy, from *item, name string) *artifact.File {
 	switch {
 	case from.kind == artifact.Special:
-		l.fail(s.position, fmt.Sprintf("%q is a FIFO, socket or device, which cannot be packaged", from.path()), "remove or exclude it")
+		l.fail(s.position, fmt.Sprintf("%q is a FIFO, socket or device, which cannot be packaged", from.path()),
+			"remove or exclude it")
 		return nil
 	case strings.Contains(name, "\n"):
-		l.fail(s.position, fmt.Sprintf("%q has a newline in its name, which package managers cannot list", from.path()), "rename or exclude it")
+		l.fail(s.position, fmt.Sprintf("%q has a newline in its name, which package managers cannot list",
+			from.path()), "rename or exclude it")
 		return nil
 	case l.isKey(from):
-		l.fail(s.position, fmt.Sprintf("%q is a signing key, and would be shipped", from.path()), "move it out of the packaged files")
+		l.fail(s.position, fmt.Sprintf("%q is a signing key, and would be shipped", from.path()),
+			"move it out of the packaged files")
 		return nil
 	}
 	file := &artifact.File{Path: name, Kind: from.kind, Mode: from.mode, Owner: "root", Group: "root"}
@@ -61,7 +64,8 @@ func (l *layer) file(s *sourceCopy, from *item, name string) *artifact.File {
 	case artifact.Regular:
 		file.Size, file.Source, file.LinkSet = from.size, from.source(), l.linkSet(s, from)
 	}
-	if strings.HasSuffix(name, ".py") && from.kind == artifact.Regular && file.ModTime.Unix() != time.Unix(0, from.modified).Unix() {
+	if strings.HasSuffix(name, ".py") && from.kind == artifact.Regular &&
+		file.ModTime.Unix() != time.Unix(0, from.modified).Unix() {
 		if l.written == nil {
 			l.written = map[*artifact.File]time.Time{}
 		}

@@ -103,7 +103,8 @@ type walker struct {
 }
 
 func (w *walker) visitMatches() error {
-	matches, err := doublestar.Glob(os.DirFS(w.key.Path), w.key.Pattern, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	matches, err := doublestar.Glob(os.DirFS(w.key.Path), w.key.Pattern, doublestar.WithNoFollow(),
+		doublestar.WithFailOnIOErrors())
 	if err != nil {
 		return fmt.Errorf("in %s: %w", w.key.Path, err)
 	}

@@ -78,7 +78,8 @@ func compareWithNFPM(t *testing.T, config string) {
 	defer result.Close()
 	var differences []string
 	for _, built := range result.Artifacts {
-		theirs, ours := shown(t, built.Format, builtByNFPM(t, config, built.Format)), shown(t, built.Format, written(t, built))
+		theirs, ours := shown(t, built.Format, builtByNFPM(t, config, built.Format)),
+			shown(t, built.Format, written(t, built))
 		for sign, lines := range map[string][2][]string{"-": {theirs, ours}, "+": {ours, theirs}} {
 			for _, line := range lines[0] {
 				if !slices.Contains(lines[1], line) {

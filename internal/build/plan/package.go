@@ -10,7 +10,9 @@ import (
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
-func newPackage(r *recipes.Recipe, described *recipes.Package, files *artifact.Tree, built time.Time) *artifact.Package {
+func newPackage(
+	r *recipes.Recipe, described *recipes.Package, files *artifact.Tree, built time.Time,
+) *artifact.Package {
 	pkg := &artifact.Package{
 		Name: described.Name, Version: r.Version, Arch: r.Target.Arch,
 		Maintainer: r.Maintainer, Description: cmp.Or(described.Description, "no description given"),
@@ -43,7 +45,9 @@ func relations(r *recipes.Recipe, described *recipes.Package) []artifact.Relatio
 		}
 	}
 	if described != &r.Package && r.System().Relations.Supported {
-		add(artifact.Depends, recipes.Relations{{AnyOf: []artifact.Requirement{{Name: r.Name, Operator: "=", Version: r.Version.String()}}}})
+		add(artifact.Depends, recipes.Relations{
+			{AnyOf: []artifact.Requirement{{Name: r.Name, Operator: "=", Version: r.Version.String()}}},
+		})
 	}
 	add(artifact.Depends, described.Depends)
 	add(artifact.PreDepends, slices.Concat(described.Deb.Predepends, described.RPM.Requires.Pre))

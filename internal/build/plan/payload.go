@@ -34,7 +34,8 @@ func (p *planner) payload(r *recipes.Recipe) ([]*artifact.Tree, error) {
 }
 
 func sameFiles(a, b *recipes.Recipe) bool {
-	return a.Target == b.Target && a.Version == b.Version && a.Name == b.Name && a.Umask == b.Umask && a.MTime.Equal(b.MTime) &&
+	return a.Target == b.Target && a.Version == b.Version && a.Name == b.Name && a.Umask == b.Umask &&
+		a.MTime.Equal(b.MTime) &&
 		reflect.DeepEqual(a.Bundle, b.Bundle) &&
 		slices.EqualFunc(a.All(), b.All(), func(x, y *recipes.Package) bool {
 			return x.Name == y.Name && reflect.DeepEqual(x.Contents, y.Contents) && reflect.DeepEqual(x.Commands, y.Commands)
@@ -61,7 +62,9 @@ func (p *planner) packageTree(r *recipes.Recipe, described *recipes.Package) (*a
 }
 
 // thinTree lays out one package from the sources of one architecture.
-func (p *planner) thinTree(r *recipes.Recipe, described *recipes.Package, bundle *layout.Bundle, arch artifact.Arch) (*artifact.Tree, error) {
+func (p *planner) thinTree(
+	r *recipes.Recipe, described *recipes.Package, bundle *layout.Bundle, arch artifact.Arch,
+) (*artifact.Tree, error) {
 	l := &layer{planner: p, recipe: r, name: described.Name, arch: arch, tree: artifact.NewTree()}
 	if bundle != nil {
 		if err := l.addBundle(*bundle); err != nil {

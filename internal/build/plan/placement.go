@@ -115,7 +115,8 @@ func (l *layer) placeMany(c *recipes.Content, s *sourceCopy, items []item) place
 		}
 		if c.Type.Shape == recipes.Files && strings.HasSuffix(c.Dst, "/") && strings.Contains(name, "/") && !noted {
 			noted = true
-			l.note(fmt.Sprintf("%s: the files keep their subdirectories, which nfpm would drop; write dst without its final / to say so", c.Position))
+			l.note(fmt.Sprintf("%s: the files keep their subdirectories, which nfpm would drop; "+
+				"write dst without its final / to say so", c.Position))
 		}
 		l.keep(&placed, c, file)
 	}

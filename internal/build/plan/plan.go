@@ -99,7 +99,8 @@ func Release(ctx context.Context, document *recipes.Document, options Options) (
 func (p *planner) add(r *recipes.Recipe) error {
 	// A wrong password should not wait for the slow steps.
 	sign := r.MacOS.Sign
-	application, installer := p.identity(applesign.Application, sign.Application.Key, sign), p.identity(applesign.Installer, sign.Installer, sign)
+	application, installer := p.identity(applesign.Application, sign.Application.Key, sign),
+		p.identity(applesign.Installer, sign.Installer, sign)
 	trees, err := p.payload(r)
 	if err != nil || len(p.mistakes) > 0 {
 		return err

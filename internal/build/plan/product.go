@@ -48,7 +48,8 @@ func (p *planner) identity(purpose applesign.Purpose, key recipes.Key, sign reci
 		return nil
 	}
 	identity, err := applesign.Load(purpose, applesign.Source{
-		PKCS12: key.Secret, Password: key.Password, Chain: sign.ChainFile.Data, TimestampURL: sign.TimestampURL, Now: p.options.Now,
+		PKCS12: key.Secret, Password: key.Password, Chain: sign.ChainFile.Data, TimestampURL: sign.TimestampURL,
+		Now: p.options.Now,
 	})
 	if err != nil {
 		p.fail(key.Position, "this identity cannot sign: "+err.Error(), "")

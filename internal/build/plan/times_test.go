@@ -17,7 +17,9 @@ var epoch = time.Unix(1_600_000_000, 0)
 
 func touch(t *testing.T, root string, when time.Time) {
 	t.Helper()
-	fixtures.Check(t, filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error { return os.Chtimes(name, when, when) }))
+	fixtures.Check(t, filepath.WalkDir(root, func(name string, _ fs.DirEntry, _ error) error {
+		return os.Chtimes(name, when, when)
+	}))
 }
 
 func TestTheSameBytesElsewhere(t *testing.T) {
@@ -57,7 +59,9 @@ func TestTimes(t *testing.T) {
 		{keys: "mtime: 2001-02-03\n", old: chosen, new: chosen},
 	} {
 		pkg := planned(t, head+c.keys+"contents: [{src: t, dst: /x}]\n", Options{SourceDateEpoch: c.limit})[0].Packages[0]
-		got := []time.Time{pkg.Files.Get("/x/old").ModTime, pkg.Files.Get("/x/new").ModTime, pkg.Files.Get("/x").ModTime, pkg.BuildTime}
+		got := []time.Time{
+			pkg.Files.Get("/x/old").ModTime, pkg.Files.Get("/x/new").ModTime, pkg.Files.Get("/x").ModTime, pkg.BuildTime,
+		}
 		for i, want := range []time.Time{c.old, c.new, c.new, c.new} {
 			if !got[i].Equal(want) {
 				t.Errorf("%+v: time %d is %v, want %v", c, i, got[i], want)

@@ -32,7 +32,8 @@ func workspace(t testing.TB) *relocate.Workspace {
 func treeOf(b *fixtures.Builder) *artifact.Tree { return b.Artifact().Packages[0].Files }
 
 func relocated(t testing.TB, files *artifact.Tree, system artifact.OS) (string, error) {
-	notes, err := workspace(t).Relocate(t.Context(), files, relocate.Relocation{Bundle: bundle, OS: system, BuildRoots: []string{"/src/out"}})
+	notes, err := workspace(t).
+		Relocate(t.Context(), files, relocate.Relocation{Bundle: bundle, OS: system, BuildRoots: []string{"/src/out"}})
 	return strings.Join(notes, "\n"), err
 }
 
@@ -69,7 +70,8 @@ var linkCommand = regexp.MustCompile(`cmd LC_(\w+)\n.*\n\s+(?:name|path) (.*) \(
 // links lists a file's install name, libraries and rpaths, as LLVM reads them.
 func links(t testing.TB, data []byte) string {
 	var found []string
-	for _, match := range linkCommand.FindAllStringSubmatch(fixtures.Output(t, "llvm-objdump-14", "--macho", "--arch=all", "--private-headers", onDisk(t, data)), -1) {
+	for _, match := range linkCommand.FindAllStringSubmatch(fixtures.Output(t, "llvm-objdump-14", "--macho",
+		"--arch=all", "--private-headers", onDisk(t, data)), -1) {
 		if match[2] != "/usr/lib/libSystem.B.dylib" && match[1] != "LOAD_DYLINKER" {
 			found = append(found, match[1]+" "+match[2])
 		}
@@ -98,7 +100,8 @@ func blobsOf(t testing.TB, slice []byte) (blobs map[uint32][]byte, start uint32)
 	for _, load := range file.Loads {
 		if raw := load.Raw(); file.ByteOrder.Uint32(raw) == codeSignature {
 			start, blobs = file.ByteOrder.Uint32(raw[8:]), map[uint32][]byte{}
-			if end, segment := start+file.ByteOrder.Uint32(raw[12:]), file.Segment("__LINKEDIT"); uint64(end) != segment.Offset+segment.Filesz || segment.Memsz < segment.Filesz {
+			if end, segment := start+file.ByteOrder.Uint32(raw[12:]), file.Segment("__LINKEDIT"); uint64(
+				end) != segment.Offset+segment.Filesz || segment.Memsz < segment.Filesz {
 				t.Errorf("the signature ends at %d, not with %+v", end, segment.SegmentHeader)
 			}
 			signature := slice[start:]

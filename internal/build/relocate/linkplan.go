@@ -13,9 +13,9 @@ import (
 // linkPlan is the new load commands of one slice. With no actions, nothing changes.
 type linkPlan struct {
 	*linker
-	file  string
-	image *objfile.Image
-	links objfile.Links
+	file    string
+	image   *objfile.Image
+	links   objfile.Links
 	actions []string
 }
 
@@ -103,7 +103,8 @@ func (p *linkPlan) searchDir(dir string) string {
 	if owner := system.MacDirOwner(dir); !path.IsAbs(dir) || owner != "" && owner != system.BuildMachine {
 		return ""
 	}
-	if staged, found := p.byEnding(dir, 1, func(found artifact.Resolution) bool { return p.libraryDirs[found.Path] }); found {
+	if staged, found := p.byEnding(dir, 1,
+		func(found artifact.Resolution) bool { return p.libraryDirs[found.Path] }); found {
 		return p.fromLoader(staged)
 	}
 	return ""

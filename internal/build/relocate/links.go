@@ -29,7 +29,9 @@ type linker struct {
 }
 
 func (r *relocator) newLinker(code []machO) *linker {
-	l := &linker{relocator: r, byName: map[string][]string{}, byInstallName: map[string][]string{}, libraryDirs: map[string]bool{}}
+	l := &linker{
+		relocator: r, byName: map[string][]string{}, byInstallName: map[string][]string{}, libraryDirs: map[string]bool{},
+	}
 	libraries := map[string]bool{}
 	for _, file := range code {
 		for _, image := range file.code.Images {
@@ -53,7 +55,7 @@ func (r *relocator) newLinker(code []machO) *linker {
 
 // repair is a file's new content and the actions that led to it.
 type repair struct {
-	file  *artifact.File
+	file    *artifact.File
 	actions []string
 }
 
@@ -138,7 +140,8 @@ func (l *linker) library(name string) (string, error) {
 	case 1:
 		return best[0], nil
 	}
-	return "", fmt.Errorf("it loads %s, which could be either %s or %s; link it against the one that it needs", name, best[0], best[1])
+	return "", fmt.Errorf("it loads %s, which could be either %s or %s; link it against the one that it needs", name,
+		best[0], best[1])
 }
 
 // sharedEnding counts the last parts that two paths have in common.

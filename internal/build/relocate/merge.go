@@ -17,10 +17,14 @@ var sides = [2]artifact.Arch{artifact.AMD64, artifact.ARM64}
 // Merge makes one universal tree. Mach-O files become fat and equal files are
 // shared. Any other file ships for each side if it lies in the bundle, which
 // may be nil, and is an error if not.
-func (w *Workspace) Merge(ctx context.Context, amd64, arm64 *artifact.Tree, bundle *layout.Bundle) (*artifact.Tree, []string, error) {
+func (w *Workspace) Merge(
+	ctx context.Context, amd64, arm64 *artifact.Tree, bundle *layout.Bundle,
+) (*artifact.Tree, []string, error) {
 	m := &merger{workspace: w, trees: [2]*artifact.Tree{amd64, arm64}, bundle: bundle}
 	sorted := [2][]*artifact.File{amd64.Sorted(), arm64.Sorted()}
-	all := slices.Concat(sorted[0], slices.DeleteFunc(slices.Clone(sorted[1]), func(file *artifact.File) bool { return amd64.Get(file.Path) != nil }))
+	all := slices.Concat(sorted[0], slices.DeleteFunc(slices.Clone(sorted[1]), func(file *artifact.File) bool {
+		return amd64.Get(file.Path) != nil
+	}))
 	slices.SortFunc(all, func(a, b *artifact.File) int { return artifact.ComparePaths(a.Path, b.Path) })
 	pairs, err := each(ctx, cores(), all, func(file *artifact.File) (*pair, error) { return m.compare(file.Path) })
 	if err != nil {
@@ -95,7 +99,8 @@ func (m *merger) assemble(pairs []*pair) (*artifact.Tree, error) {
 			conflicts, more = conflicts[:maxNamed], fmt.Sprintf("; and %d more", len(conflicts)-maxNamed)
 		}
 		return nil, fmt.Errorf("the amd64 and arm64 trees cannot become one universal package: %s%s. "+
-			"Make them the same, ship the files in a bundle, or build darwin/amd64 and darwin/arm64 apart", strings.Join(conflicts, "; "), more)
+			"Make them the same, ship the files in a bundle, or build darwin/amd64 and darwin/arm64 apart",
+			strings.Join(conflicts, "; "), more)
 	}
 	return merged, nil
 }
@@ -122,5 +127,6 @@ func summary(pairs []*pair) string {
 			split++
 		}
 	}
-	return fmt.Sprintf("merged the amd64 and arm64 files: %d made fat, %d shared, %d kept for each side", fat, shared, split)
+	return fmt.Sprintf("merged the amd64 and arm64 files: %d made fat, %d shared, %d kept for each side", fat,
+		shared, split)
 }

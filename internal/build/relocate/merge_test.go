@@ -31,38 +31,51 @@ func listing(files *artifact.Tree) string {
 
 func TestMerge(t *testing.T) {
 	side := func(arch string) *fixtures.Builder {
-		return fixtures.Pkg().Code(dist+"/app", "macho/app-"+arch).Code("/usr/local/bin/plain", "macho/plain-"+arch).Code(dist+"/fat", "macho/plain-fat").
-			File(dist+"/equal", "same").Link(dist+"/link", "equal").File(dist+"/config", arch).Link(dist+"/native", arch).Dir(dist + "/only-" + arch)
+		return fixtures.Pkg().Code(dist+"/app", "macho/app-"+arch).Code("/usr/local/bin/plain", "macho/plain-"+arch).
+			Code(dist+"/fat", "macho/plain-fat").
+			File(dist+"/equal", "same").Link(dist+"/link", "equal").File(dist+"/config", arch).
+			Link(dist+"/native", arch).Dir(dist + "/only-" + arch)
 	}
-	amd64 := side("amd64").File(dist+"/kind", "").File(dist+"/mode", "").Code(dist+"/stray", "macho/plain-amd64").Code(dist+"/mixed", "macho/libgreet-fat").Mode(0o644)
-	arm64 := side("arm64").File(dist+"/kind/file", "").Exec(dist+"/mode", "").Code(dist+"/stray", "macho/app-amd64").Code(dist+"/mixed", "macho/libgreet-arm64")
+	amd64 := side("amd64").File(dist+"/kind", "").File(dist+"/mode", "").Code(dist+"/stray", "macho/plain-amd64").
+		Code(dist+"/mixed", "macho/libgreet-fat").Mode(0o644)
+	arm64 := side("arm64").File(dist+"/kind/file", "").Exec(dist+"/mode", "").Code(dist+"/stray", "macho/app-amd64").
+		Code(dist+"/mixed", "macho/libgreet-arm64")
 	merged := fixtures.Must(merge(t, treeOf(amd64), treeOf(arm64), &bundle))(t)
 
 	const want = "@amd64/config @amd64/kind @amd64/mode @amd64/native @amd64/only-amd64 @amd64/stray " +
-		"@arm64/config @arm64/kind/file @arm64/mode @arm64/native @arm64/only-arm64 @arm64/stray app equal fat link mixed /usr/local/bin/plain"
+		"@arm64/config @arm64/kind/file @arm64/mode @arm64/native @arm64/only-arm64 @arm64/stray app equal fat link " +
+		"mixed /usr/local/bin/plain"
 	if got := listing(merged); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if got := content(t, merged, bundle.Side(artifact.ARM64)+"/config"); string(got) != "arm64" {
 		t.Errorf("the arm64 side has %q", got)
 	}
-	for name, fixture := range map[string]string{dist + "/app": "app", dist + "/mixed": "libgreet", "/usr/local/bin/plain": "plain"} {
+	for name, fixture := range map[string]string{
+		dist + "/app": "app", dist + "/mixed": "libgreet", "/usr/local/bin/plain": "plain",
+	} {
 		data := content(t, merged, name)
-		if !slices.EqualFunc(slicesOf(data), [][]byte{fixtures.Binary("macho/" + fixture + "-amd64"), fixtures.Binary("macho/" + fixture + "-arm64")}, bytes.Equal) {
+		if !slices.EqualFunc(slicesOf(data), [][]byte{
+			fixtures.Binary("macho/" + fixture + "-amd64"), fixtures.Binary("macho/" + fixture + "-arm64"),
+		}, bytes.Equal) {
 			t.Errorf("%s does not hold the two thin files", name)
 		}
-		if got := fixtures.Output(t, "llvm-lipo-14", "-archs", onDisk(t, data)); strings.TrimSpace(got) != "x86_64 arm64" || merged.Get(name).Mode != 0o755 {
+		if got := fixtures.Output(t, "llvm-lipo-14", "-archs",
+			onDisk(t, data)); strings.TrimSpace(got) != "x86_64 arm64" || merged.Get(name).Mode != 0o755 {
 			t.Errorf("%s holds %q, with the mode %s", name, got, merged.Get(name).Mode)
 		}
 	}
 }
 
 func TestMergeNeverPicksASide(t *testing.T) {
-	amd64 := fixtures.Pkg().File("/opt/x/differs", "a").File("/opt/x/lonely", "").Code("/opt/x/program", "macho/plain-amd64").Link("/opt/x/link", "a").File("/opt/x/mode", "")
-	arm64 := fixtures.Pkg().File("/opt/x/differs", "b").Code("/opt/x/program", "macho/app-amd64").Link("/opt/x/link", "b").Exec("/opt/x/mode", "")
+	amd64 := fixtures.Pkg().File("/opt/x/differs", "a").File("/opt/x/lonely", "").
+		Code("/opt/x/program", "macho/plain-amd64").Link("/opt/x/link", "a").File("/opt/x/mode", "")
+	arm64 := fixtures.Pkg().File("/opt/x/differs", "b").Code("/opt/x/program", "macho/app-amd64").
+		Link("/opt/x/link", "b").Exec("/opt/x/mode", "")
 	for _, staged := range []*layout.Bundle{nil, &bundle} {
 		_, err := merge(t, treeOf(amd64), treeOf(arm64), staged)
-		wantError(t, err, "/opt/x/differs differs", "/opt/x/lonely exists only for amd64", "/opt/x/program has no arm64 code in the arm64 tree",
+		wantError(t, err, "/opt/x/differs differs", "/opt/x/lonely exists only for amd64",
+			"/opt/x/program has no arm64 code in the arm64 tree",
 			"/opt/x/link has two different targets", "/opt/x/mode differs in its mode")
 	}
 }
@@ -88,7 +101,8 @@ func TestMergeSealedApps(t *testing.T) {
 	sealedApp := func(dir, arch, resource string) *artifact.Tree {
 		// Relocating a sealed app that needs a repair seals it again.
 		files := treeOf(app(dist+"/Acme.app", arch).File(dist+"/Acme.app/Contents/Resources/text", resource).
-			File(dist+"/Acme.app/Contents/_CodeSignature/CodeResources", "stale").Code(dist+"/Acme.app/Contents/MacOS/fix", "macho/rpath-twice"))
+			File(dist+"/Acme.app/Contents/_CodeSignature/CodeResources", "stale").
+			Code(dist+"/Acme.app/Contents/MacOS/fix", "macho/rpath-twice"))
 		fixtures.Must(relocated(t, files, artifact.Darwin))(t)
 		checkSeals(t, files, dist+"/Acme.app")
 		moved := artifact.NewTree()
@@ -100,8 +114,10 @@ func TestMergeSealedApps(t *testing.T) {
 		}
 		return moved
 	}
-	merged := fixtures.Must(merge(t, sealedApp("/Applications", "amd64", "same"), sealedApp("/Applications", "arm64", "same"), nil))(t)
-	if checkSeals(t, merged, "/Applications/Acme.app"); len(slicesOf(content(t, merged, "/Applications/Acme.app/Contents/MacOS/acme"))) != 2 {
+	merged := fixtures.Must(merge(t, sealedApp("/Applications", "amd64", "same"),
+		sealedApp("/Applications", "arm64", "same"), nil))(t)
+	if checkSeals(t, merged, "/Applications/Acme.app"); len(
+		slicesOf(content(t, merged, "/Applications/Acme.app/Contents/MacOS/acme"))) != 2 {
 		t.Error("the app is not fat")
 	}
 

@@ -27,7 +27,8 @@ type pair struct {
 func (p *pair) either() *artifact.File { return cmp.Or(p.files[0], p.files[1]) }
 
 func (p *pair) bothDirectories() bool {
-	return p.files[0] != nil && p.files[1] != nil && p.files[0].Kind == artifact.Directory && p.files[1].Kind == artifact.Directory
+	return p.files[0] != nil && p.files[1] != nil && p.files[0].Kind == artifact.Directory &&
+		p.files[1].Kind == artifact.Directory
 }
 
 const otherAttributes = "differs in its mode, owner or type"

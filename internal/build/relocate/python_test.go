@@ -44,7 +44,8 @@ func TestUniversalCPython(t *testing.T) {
 	fixtures.Must(0, os.Symlink(silicon, dir+"/arm64"))(t)
 	fixtures.Must(0, os.WriteFile(dir+"/pkgtool.yaml", []byte(pythonRecipe), 0o600))(t)
 	document := fixtures.Must(recipes.Load(dir+"/pkgtool.yaml", recipes.Options{}))(t)
-	planned := fixtures.Must(plan.Release(t.Context(), document, plan.Options{OutputDir: dir + "/dist", ScratchDir: dir}))(t)
+	planned := fixtures.Must(plan.Release(t.Context(), document,
+		plan.Options{OutputDir: dir + "/dist", ScratchDir: dir}))(t)
 	defer planned.Close()
 	out := fixtures.Must(os.Create(dir + "/acme.pkg"))(t)
 	defer out.Close()
@@ -55,7 +56,8 @@ func TestUniversalCPython(t *testing.T) {
 	}
 	for _, finding := range report.Findings {
 		// conda edits _sysconfigdata after compiling it, so its bytecode is stale in the sources too.
-		if finding.Rule == "pyc-stale" && slices.ContainsFunc(finding.Paths, func(name string) bool { return !strings.Contains(name, "_sysconfigdata") }) {
+		if finding.Rule == "pyc-stale" && slices.ContainsFunc(finding.Paths,
+			func(name string) bool { return !strings.Contains(name, "_sysconfigdata") }) {
 			t.Errorf("merging made bytecode stale: %v", finding.Paths)
 		}
 	}
@@ -69,10 +71,12 @@ func TestUniversalCPython(t *testing.T) {
 		return err
 	}))(t)
 	// objdump exits 1 on any slice whose commands or tables do not add up.
-	dump := fixtures.Output(t, "llvm-objdump-14", append([]string{"--macho", "--arch=all", "--private-headers", "--exports-trie"}, code...)...)
+	dump := fixtures.Output(t, "llvm-objdump-14",
+		append([]string{"--macho", "--arch=all", "--private-headers", "--exports-trie"}, code...)...)
 	fat := 0
 	for _, name := range code {
-		inTree := strings.NewReplacer(dir+bundle.Side(artifact.AMD64), "", dir+bundle.Side(artifact.ARM64), "", dir+dist, "").Replace(name)
+		inTree := strings.NewReplacer(dir+bundle.Side(artifact.AMD64), "", dir+bundle.Side(artifact.ARM64), "",
+			dir+dist, "").Replace(name)
 		holds := func(arch string) bool { return strings.Contains(dump, name+" (architecture "+arch+"):") }
 		if isMachO(intel+inTree) && isMachO(silicon+inTree) {
 			if fat++; !holds("x86_64") || !holds("arm64") {

@@ -99,7 +99,8 @@ func (r *relocator) byEnding(name string, parts int, fits func(artifact.Resoluti
 // shippedElsewhere reports whether a path is one that the package installs outside the bundle.
 func (r *relocator) shippedElsewhere(name string) bool {
 	found := r.files.Resolve(name)
-	return path.IsAbs(name) && found.File != nil && !artifact.Within(r.dist, found.Path) && !artifact.Within(found.Path, r.dist)
+	return path.IsAbs(name) && found.File != nil && !artifact.Within(r.dist, found.Path) &&
+		!artifact.Within(found.Path, r.dist)
 }
 
 // relative is the way from a directory to a path. Both are absolute and clean.

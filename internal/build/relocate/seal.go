@@ -72,7 +72,9 @@ func newSeal() *seal {
 		Rules2: map[string]sealRule{
 			`^.*`:     {},
 			`^[^/]+$`: {Nested: true, Weight: 10},
-			`^(Frameworks|SharedFrameworks|PlugIns|Plug-ins|XPCServices|Helpers|MacOS|Library/(Automator|Spotlight|LoginItems))/`: {Nested: true, Weight: 10},
+			`^(Frameworks|SharedFrameworks|PlugIns|Plug-ins|XPCServices|Helpers|MacOS|Library/(Automator|Spotlight|LoginItems))/`: {
+				Nested: true, Weight: 10,
+			},
 
 			`.*\.dSYM($|/)`:                {Weight: 11},
 			`^Resources/`:                  {Weight: 20},
@@ -110,7 +112,9 @@ func matcher(rules map[string]sealRule) func(string) sealRule {
 
 // sealOf seals a bundle's sorted files, less its main executable and its old
 // signature. signed holds the cdhashes of the code within it, by path.
-func sealOf(ctx context.Context, bundle codeBundle, files []*artifact.File, signed map[string][][]byte) ([]byte, error) {
+func sealOf(
+	ctx context.Context, bundle codeBundle, files []*artifact.File, signed map[string][][]byte,
+) ([]byte, error) {
 	s := newSeal()
 	rule, oldRule := matcher(s.Rules2), matcher(s.Rules)
 	digests, err := each(ctx, cores(), files, func(file *artifact.File) (digests, error) {
@@ -133,7 +137,8 @@ func sealOf(ctx context.Context, bundle codeBundle, files []*artifact.File, sign
 		// Where code belongs, a directory with a dot in its name is taken for a bundle.
 		case applies.Nested && (file.Kind == artifact.Regular || path.Ext(name) != ""):
 			if signed[file.Path] == nil {
-				return nil, fmt.Errorf("%s cannot be sealed: macOS takes %s for code, and it is neither a Mach-O file nor a bundle with one; "+
+				return nil, fmt.Errorf("%s cannot be sealed: macOS takes %s for code, "+
+					"and it is neither a Mach-O file nor a bundle with one; "+
 					"move it into Resources, and leave a symlink if need be", bundle.dir, name)
 			}
 			s.Files2[name], inner = nestedCode(signed[file.Path]), file.Path

@@ -23,7 +23,8 @@ type shebang struct {
 }
 
 // pipPreamble is what pip writes when the interpreter's path is long or has a space.
-var pipPreamble = regexp.MustCompile(`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
+var pipPreamble = regexp.MustCompile(
+	`^#!/bin/sh\n'''exec' (?:"([^"\n]+)"|'([^'\n]+)'|(\S+))([^\n]*?) "\$0" "\$@"\n' '''[^\n]*\n`)
 
 func (r *relocator) parseShebang(start string) (shebang, bool) {
 	if match := pipPreamble.FindStringSubmatch(start); match != nil {
@@ -51,7 +52,9 @@ func (r *relocator) parseShebang(start string) (shebang, bool) {
 }
 
 // hostProgramDirs hold interpreters that a script may well mean to take from the target.
-var hostProgramDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/opt/local/bin"}
+var hostProgramDirs = []string{
+	"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/opt/local/bin",
+}
 
 // interpreter finds the bundle's program that a shebang names.
 func (r *relocator) interpreter(program string) (staged string, found bool) {
@@ -70,7 +73,9 @@ func (r *relocator) interpreter(program string) (staged string, found bool) {
 }
 
 func (r *relocator) relocateScripts(ctx context.Context) error {
-	programs := slices.DeleteFunc(slices.Clone(r.members), func(file *artifact.File) bool { return !hasContent(file) || !file.Mode.Executable() })
+	programs := slices.DeleteFunc(slices.Clone(r.members), func(file *artifact.File) bool {
+		return !hasContent(file) || !file.Mode.Executable()
+	})
 	repaired, err := each(ctx, cores(), programs, r.relocateScript)
 	if err != nil {
 		return err

@@ -31,9 +31,10 @@ func (w *Workspace) Sign(ctx context.Context, files *artifact.Tree, signing Sign
 	identity := signing.Identity
 	s := w.newSigner(files)
 	s.prefix = signing.Identifier + "."
-	s.base.Signer = &objfile.Signer{Team: applesign.Team(identity), Chain: identity.Chain, Sign: func(directory []byte) ([]byte, error) {
-		return applesign.SignCode(ctx, identity, directory)
-	}}
+	s.base.Signer = &objfile.Signer{Team: applesign.Team(identity), Chain: identity.Chain,
+		Sign: func(directory []byte) ([]byte, error) {
+			return applesign.SignCode(ctx, identity, directory)
+		}}
 	if identity.TimestampURL != "" {
 		s.workers = timestampWorkers
 	}
@@ -47,7 +48,9 @@ func (w *Workspace) Sign(ctx context.Context, files *artifact.Tree, signing Sign
 	if err != nil || count == 0 {
 		return nil, err
 	}
-	return []string{fmt.Sprintf("signed the Mach-O files, %d in all, as %s", count, identity.Chain[0].Subject.CommonName)}, nil
+	return []string{
+		fmt.Sprintf("signed the Mach-O files, %d in all, as %s", count, identity.Chain[0].Subject.CommonName),
+	}, nil
 }
 
 const downgraded = "replaced the signature with an ad-hoc one on"
@@ -165,7 +168,9 @@ func (s *signer) signBundle(ctx context.Context, bundle sealable, before []*arti
 		}
 	}
 	// Inner bundles have gained seals, and their code has changed.
-	contents := slices.DeleteFunc(beneath(s.files.Sorted(), bundle.root), func(file *artifact.File) bool { return file.Path == bundle.main.Path })
+	contents := slices.DeleteFunc(beneath(s.files.Sorted(), bundle.root), func(file *artifact.File) bool {
+		return file.Path == bundle.main.Path
+	})
 	resources, err := sealOf(ctx, bundle.codeBundle, contents, s.signed)
 	if err != nil {
 		return err
@@ -180,7 +185,8 @@ func (s *signer) signBundle(ctx context.Context, bundle sealable, before []*arti
 	}
 	// Every version of a framework must meet the one requirement that its app records.
 	s.signed[bundle.dir] = append(s.signed[bundle.dir], main.hashes...)
-	directory, seal := artifact.NewDirectory(path.Dir(bundle.seal()), 0o755), artifact.NewFile(bundle.seal(), 0o644, resources)
+	directory, seal := artifact.NewDirectory(path.Dir(bundle.seal()), 0o755),
+		artifact.NewFile(bundle.seal(), 0o644, resources)
 	directory.ModTime, seal.ModTime = main.ModTime, main.ModTime
 	s.record(main)
 	return cmp.Or(s.files.Add(directory), s.files.Add(seal))

@@ -76,7 +76,8 @@ type FileChange struct {
 // Diff compares two packages, trees or directories of packages.
 func Diff(ctx context.Context, oldPath, newPath string) (*Difference, error) {
 	oldSources := inventory.Paths([]string{oldPath})
-	both := inventory.ReadAll(ctx, append(oldSources, inventory.Paths([]string{newPath})...), inventory.Options{Digests: true})
+	both := inventory.ReadAll(ctx, append(oldSources, inventory.Paths([]string{newPath})...),
+		inventory.Options{Digests: true})
 	difference := &Difference{}
 	if both.Err() == nil {
 		before, after := describeAll(both[:len(oldSources)]), describeAll(both[len(oldSources):])
@@ -136,8 +137,10 @@ func diffArtifacts(p pair[Artifact]) ArtifactChange {
 		return change
 	}
 	change.Fields = diffFields(p.before.fields(), p.after.fields())
-	for _, packages := range pairLoneOr(p.before.Packages, p.after.Packages, func(pkg Package) string { return pkg.Name }) {
-		if c := diffPackages(packages.before, packages.after); len(c.Fields)+len(c.RelationsAdded)+len(c.RelationsRemoved)+len(c.Scripts)+len(c.Files) > 0 {
+	for _, packages := range pairLoneOr(p.before.Packages, p.after.Packages,
+		func(pkg Package) string { return pkg.Name }) {
+		if c := diffPackages(packages.before, packages.after); len(c.Fields)+len(c.RelationsAdded)+
+			len(c.RelationsRemoved)+len(c.Scripts)+len(c.Files) > 0 {
 			change.Packages = append(change.Packages, c)
 		}
 	}
@@ -168,7 +171,8 @@ func diffPackages(before, after Package) PackageChange {
 		if p.before != p.after {
 			// The first three lines only name the two sides.
 			hunks := strings.SplitN(string(diff.Diff("old", p.before.whole(), "new", p.after.whole()))+"\n\n\n", "\n", 4)[3]
-			change.Scripts = append(change.Scripts, ScriptChange{cmp.Or(p.after.Name, p.before.Name), p.change, strings.TrimRight(hunks, "\n")})
+			change.Scripts = append(change.Scripts,
+				ScriptChange{cmp.Or(p.after.Name, p.before.Name), p.change, strings.TrimRight(hunks, "\n")})
 		}
 	}
 	for _, p := range pairUp(before.Files, after.Files, func(file File) string { return file.stablePath }) {

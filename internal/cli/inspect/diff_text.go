@@ -69,7 +69,8 @@ func fileChangeLines(changes []FileChange) []string {
 		}
 		var inside int
 		var size int64
-		for inside < len(changes) && changes[inside].Change == first.Change && artifact.Within(first.Path, changes[inside].Path) {
+		for inside < len(changes) && changes[inside].Change == first.Change &&
+			artifact.Within(first.Path, changes[inside].Path) {
 			size += changes[inside].Size
 			inside++
 		}

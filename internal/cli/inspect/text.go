@@ -14,7 +14,8 @@ func (a Artifact) fields() []field {
 	return []field{
 		{"format", string(a.Format)}, {"compression", join(a.Compression, ", ")}, {"signature", a.Signature},
 		{"admits", join(a.HostArchitectures, ", ")}, {"has code for", join(a.Code, ", ")},
-		{"installer floor", a.Floor.Installer}, {"needs macOS", a.Floor.MacOS.String()}, {"needs glibc", a.Floor.Glibc.String()},
+		{"installer floor", a.Floor.Installer}, {"needs macOS", a.Floor.MacOS.String()},
+		{"needs glibc", a.Floor.Glibc.String()},
 		{"damage", strings.Join(a.Damage, "\n")},
 	}
 }
@@ -23,7 +24,8 @@ func (p Package) fields() []field {
 	return []field{
 		{"name", p.Name}, {"version", p.Version}, {"arch", string(p.Arch)}, {"identifier", p.Identifier},
 		{"maintainer", p.Maintainer}, {"vendor", p.Vendor}, {"homepage", p.Homepage}, {"license", p.License},
-		{"section", p.Section}, {"priority", p.Priority}, {"description", p.Description}, {"installed size", human.Size(p.Size)},
+		{"section", p.Section}, {"priority", p.Priority}, {"description", p.Description},
+		{"installed size", human.Size(p.Size)},
 	}
 }
 
@@ -87,7 +89,9 @@ func (i *Inspection) Lines() []string {
 
 func (p *page) addLibraries(depth int, needs []Library) {
 	for _, library := range needs {
-		where := map[string]string{"payload": library.Path, "system": "the system", "outside": "not in the payload"}[library.Source]
+		where := map[string]string{
+			"payload": library.Path, "system": "the system", "outside": "not in the payload",
+		}[library.Source]
 		if library.Weak {
 			where += " (weak)"
 		}

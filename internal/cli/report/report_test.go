@@ -18,7 +18,10 @@ func sample() *verify.Report {
 	for i := range 8 {
 		paths = append(paths, fmt.Sprint("/opt/acme/link", i))
 	}
-	stale := verify.Finding{Rule: "pyc-stale", Severity: verify.Warning, Artifact: "dist/a.deb", Paths: []string{"/a.pyc"}, Message: "Stale.", Fix: "Compile."}
+	stale := verify.Finding{
+		Rule: "pyc-stale", Severity: verify.Warning, Artifact: "dist/a.deb", Paths: []string{"/a.pyc"},
+		Message: "Stale.", Fix: "Compile.",
+	}
 	links := verify.Finding{
 		Rule: "symlink-broken", Severity: verify.Error, Artifact: "dist/a.deb", Arch: "arm64", Paths: paths,
 		Message: "It dangles, 100%.", Evidence: []string{"link0 -> gone"}, Fix: "Ship it.",
@@ -125,16 +128,21 @@ func TestSARIF(t *testing.T) {
 		if rule.ID != result.RuleID || rule.Short.Text == "" {
 			t.Errorf("%s is described by %+v", result.RuleID, rule)
 		}
-		got = append(got, fmt.Sprint(result.Level, " ", result.Locations[0].Physical.Artifact.URI, " ", len(result.Suppressions)))
+		got = append(got, fmt.Sprint(result.Level, " ", result.Locations[0].Physical.Artifact.URI, " ",
+			len(result.Suppressions)))
 	}
-	if want := []string{"warning dist/a.deb 0", "error dist/a.deb 0", "error dist/a%20b,c.rpm 0", "warning dist/a.deb 1"}; !slices.Equal(got, want) {
+	if want := []string{
+		"warning dist/a.deb 0", "error dist/a.deb 0", "error dist/a%20b,c.rpm 0", "warning dist/a.deb 1",
+	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestSkippedVerificationIsNotCalledClean(t *testing.T) {
 	report := verify.Unverified([]verify.Summary{{Path: "a.deb", Format: "deb"}})
-	for format, want := range map[Format]string{Text: "not verified  a.deb", JSON: `"unverified": true`, JUnit: "<skipped", GitHub: "skipped"} {
+	for format, want := range map[Format]string{
+		Text: "not verified  a.deb", JSON: `"unverified": true`, JUnit: "<skipped", GitHub: "skipped",
+	} {
 		if got := render(t, format, report, Options{}); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", format, got)
 		}
@@ -147,13 +155,17 @@ func TestSkippedVerificationIsNotCalledClean(t *testing.T) {
 // FuzzPackageText puts one text wherever a package can have its say.
 func FuzzPackageText(f *testing.F) {
 	for _, seed := range []string{
-		"plain é", "\x1b[2J\x07", "a\n::error::x", "::stop-commands::x", " \u00a0::add-mask::x", "x ##[error]y", "##vso[task.complete]",
+		"plain é", "\x1b[2J\x07", "a\n::error::x", "::stop-commands::x", " \u00a0::add-mask::x", "x ##[error]y",
+		"##vso[task.complete]",
 		"\u009b31m\u202e\x7f", "\xff\x00]]>", strings.Repeat("word ", 19) + "wor ::warning::x", "\\##[", "\U000e0041",
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		finding := verify.Finding{Rule: "unreadable", Severity: verify.Error, Artifact: text, Paths: []string{text}, Message: text, Evidence: []string{text}, Fix: text}
+		finding := verify.Finding{
+			Rule: "unreadable", Severity: verify.Error, Artifact: text, Paths: []string{text}, Message: text,
+			Evidence: []string{text}, Fix: text,
+		}
 		report := &verify.Report{Artifacts: []verify.Summary{{Path: text}}, Findings: []verify.Finding{finding}}
 		for _, format := range Formats {
 			out := render(t, format, report, Options{})
@@ -164,12 +176,14 @@ func FuzzPackageText(f *testing.F) {
 				}
 			}
 			acts := strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
-			if acts || !utf8.ValidString(out) || strings.Contains(out, "##[") || strings.Contains(out, "##vso[") || commands > 0 && (format != GitHub || commands > 1) {
+			if acts || !utf8.ValidString(out) || strings.Contains(out, "##[") || strings.Contains(out, "##vso[") ||
+				commands > 0 && (format != GitHub || commands > 1) {
 				t.Errorf("%s: %q", format, out)
 			}
 		}
 		var back verify.Report
-		if err := json.Unmarshal([]byte(render(t, JSON, report, Options{})), &back); err != nil || utf8.ValidString(text) && back.Findings[0].Message != text {
+		if err := json.Unmarshal([]byte(render(t, JSON, report, Options{})), &back); err != nil ||
+			utf8.ValidString(text) && back.Findings[0].Message != text {
 			t.Errorf("JSON does not give the text back: %v", err)
 		}
 		if err := xml.Unmarshal([]byte(render(t, JUnit, report, Options{})), new(junitSuites)); err != nil {

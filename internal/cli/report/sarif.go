@@ -123,7 +123,9 @@ func (r *sarifRun) ruleIndex(id string) int {
 		return i
 	}
 	rule, _ := verify.Lookup(id)
-	described := sarifRule{ID: id, Short: sarifText{Text: rule.Summary()}, Help: sarifText{Text: rule.Page(), Markdown: rule.Page()}}
+	described := sarifRule{
+		ID: id, Short: sarifText{Text: rule.Summary()}, Help: sarifText{Text: rule.Page(), Markdown: rule.Page()},
+	}
 	described.Configuration.Level = rule.Severity
 	*rules = append(*rules, described)
 	return len(*rules) - 1

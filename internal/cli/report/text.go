@@ -133,10 +133,12 @@ func artifactLine(p painter, report *verify.Report, summary verify.Summary) stri
 		return p.paint(red, "unread") + "  " + name
 	}
 	status := p.paint(green, "ok    ")
-	if slices.ContainsFunc(report.Findings, func(f verify.Finding) bool { return f.Artifact == summary.Path && report.Fails(f.Severity) }) {
+	if slices.ContainsFunc(report.Findings,
+		func(f verify.Finding) bool { return f.Artifact == summary.Path && report.Fails(f.Severity) }) {
 		status = p.paint(red, "FAILED")
 	}
-	facts := fmt.Sprintf("%s, %s, %s", summary.Format, human.Count(summary.Files, "file", "files"), human.Count(summary.Binaries, "binary", "binaries"))
+	facts := fmt.Sprintf("%s, %s, %s", summary.Format, human.Count(summary.Files, "file", "files"),
+		human.Count(summary.Binaries, "binary", "binaries"))
 	if len(summary.Fits) > 0 {
 		facts += "; fits " + Safe(strings.Join(summary.Fits, ", "))
 	}

@@ -78,7 +78,8 @@ var (
 	fitCommandName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
 	archiveSuffix  = regexp.MustCompile(`\.(tar(\.\w+)?|tgz)$`)
 	// buildDirName matches directories that are named for their job, or their target.
-	buildDirName = regexp.MustCompile(`^(bin|build|dist|out|output|release|root|stage|staging|target|tree|v?env|(linux|darwin)-\w+)$`)
+	buildDirName = regexp.MustCompile(
+		`^(bin|build|dist|out|output|release|root|stage|staging|target|tree|v?env|(linux|darwin)-\w+)$`)
 )
 
 // yamlText spells text so that a recipe reads it back unchanged.
@@ -118,7 +119,8 @@ const mostCommands = 8
 func commands(name string, found *treeInfo) []Command {
 	var chosen []Command
 	add := func(command, program string) {
-		if fitCommandName.MatchString(command) && !slices.ContainsFunc(chosen, func(c Command) bool { return c.Name == command }) {
+		if fitCommandName.MatchString(command) &&
+			!slices.ContainsFunc(chosen, func(c Command) bool { return c.Name == command }) {
 			chosen = append(chosen, Command{command, program})
 		}
 	}

@@ -85,7 +85,8 @@ func scanPayload(tree *inventory.Artifact) (*treeInfo, error) {
 		targets = targetsOf(allCode)
 	}
 	if len(targets) > 1 {
-		return nil, fmt.Errorf("%s mixes code for %s and %s: name a tree that is for one of them", tree.Path, targets[0], targets[1])
+		return nil, fmt.Errorf("%s mixes code for %s and %s: name a tree that is for one of them", tree.Path,
+			targets[0], targets[1])
 	}
 	s.target = append(targets, artifact.Target{OS: artifact.Linux, Arch: artifact.All})[0]
 	return s, nil
@@ -94,7 +95,8 @@ func scanPayload(tree *inventory.Artifact) (*treeInfo, error) {
 // wrapperOf gives the directory around an archive's files, unless that is part of the product's layout.
 func wrapperOf(files *artifact.Tree) string {
 	for file := range files.All() {
-		if path.Dir(file.Path) == "/" && file.Kind == artifact.Directory && !slices.Contains([]string{"/bin", "/sbin", "/lib", "/usr"}, file.Path) {
+		if path.Dir(file.Path) == "/" && file.Kind == artifact.Directory &&
+			!slices.Contains([]string{"/bin", "/sbin", "/lib", "/usr"}, file.Path) {
 			return file.Path
 		}
 	}
@@ -135,7 +137,8 @@ func targetsOf(code []*objfile.File) []artifact.Target {
 		}
 	}
 	// Fat files serve a thin tree too.
-	if universal := slices.Index(targets, artifact.Target{OS: artifact.Darwin, Arch: artifact.Universal}); universal >= 0 && len(targets) > 1 {
+	if universal := slices.Index(targets,
+		artifact.Target{OS: artifact.Darwin, Arch: artifact.Universal}); universal >= 0 && len(targets) > 1 {
 		targets = slices.Delete(targets, universal, universal+1)
 	}
 	return targets

@@ -16,7 +16,9 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
-var programs = map[artifact.Codec]string{artifact.Gzip: "gzip", artifact.Zstd: "zstd", artifact.XZ: "xz", artifact.LZMA: "lzma"}
+var programs = map[artifact.Codec]string{
+	artifact.Gzip: "gzip", artifact.Zstd: "zstd", artifact.XZ: "xz", artifact.LZMA: "lzma",
+}
 
 func sample(size int) (data []byte) {
 	for i := 0; len(data) < size; i++ {
@@ -87,7 +89,9 @@ func TestPartsAreCounted(t *testing.T) {
 	data := sample(300_000)
 	for _, codec := range []artifact.Codec{artifact.Gzip, artifact.Zstd, artifact.XZ} {
 		part := filter(t, data, programs[codec], "-1c")
-		between := map[artifact.Codec]string{artifact.Zstd: "\x50\x2a\x4d\x18\x02\x00\x00\x00hi", artifact.XZ: "\x00\x00\x00\x00"}[codec]
+		between := map[artifact.Codec]string{
+			artifact.Zstd: "\x50\x2a\x4d\x18\x02\x00\x00\x00hi", artifact.XZ: "\x00\x00\x00\x00",
+		}[codec]
 		for _, parts := range []int{1, 3} {
 			got, stream, err := unpack(t, "", bytes.Repeat(append(slices.Clip(part), between...), parts))
 			if err != nil || !bytes.Equal(got, bytes.Repeat(data, parts)) || stream.Codec != codec || stream.Parts != parts {
@@ -108,7 +112,8 @@ func pbzxOf(t testing.TB, packed, stored []byte) []byte {
 
 func TestPBZX(t *testing.T) {
 	packed := pbzxOf(t, sample(5000), []byte("stored"))
-	if got, stream, err := unpack(t, "", packed); err != nil || string(got) != string(sample(5000))+"stored" || stream.Codec != artifact.PBZX {
+	if got, stream, err := unpack(t, "", packed); err != nil || string(got) != string(sample(5000))+"stored" ||
+		stream.Codec != artifact.PBZX {
 		t.Errorf("got %d bytes of %s, error %v", len(got), stream.Codec, err)
 	}
 	for _, cut := range []int{1, 7, 30} {
@@ -142,7 +147,9 @@ func (d *fullDisk) Write(p []byte) (int, error) {
 }
 
 func TestAFullDiskIsReported(t *testing.T) {
-	for codec, size := range map[artifact.Codec]int{artifact.Gzip: 8 * gzipBlockSize, artifact.Zstd: 20 * zstdWindow, artifact.XZ: 50_000, artifact.LZMA: 50_000} {
+	for codec, size := range map[artifact.Codec]int{
+		artifact.Gzip: 8 * gzipBlockSize, artifact.Zstd: 20 * zstdWindow, artifact.XZ: 50_000, artifact.LZMA: 50_000,
+	} {
 		data := sample(size)
 		for _, room := range []int{100, len(pack(t, codec, data)) - 1} {
 			w, err := NewWriter(&fullDisk{room}, artifact.Compression{Codec: codec})
@@ -163,7 +170,8 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Add(pbzxOf(f, sample(300), []byte("stored")))
 	f.Fuzz(func(t *testing.T, packed []byte) {
-		if got, stream, err := unpack(t, "", packed); err == nil && stream.Codec == artifact.Uncompressed && !bytes.Equal(got, packed) {
+		if got, stream, err := unpack(t, "", packed); err == nil && stream.Codec == artifact.Uncompressed &&
+			!bytes.Equal(got, packed) {
 			t.Error("plain bytes were changed")
 		}
 	})

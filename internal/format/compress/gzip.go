@@ -42,7 +42,8 @@ func newGzipWriter(out io.Writer, level int) (io.WriteCloser, error) {
 		return nil, fmt.Errorf("gzip has no level %d: use 1 to 9", level)
 	}
 	w := &gzipWriter{out: out, level: level}
-	w.blockWriter = newBlockWriter(gzipBlockSize, deflateWindow, ordered.New(ordered.Cores(maxGzipCores)+2, w.deflate, w.emit))
+	w.blockWriter = newBlockWriter(gzipBlockSize, deflateWindow,
+		ordered.New(ordered.Cores(maxGzipCores)+2, w.deflate, w.emit))
 	_, err := io.WriteString(out, gzipHeader)
 	return w, err
 }

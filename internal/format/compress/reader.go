@@ -67,7 +67,9 @@ func NewReader(ctx context.Context, in io.Reader, codec artifact.Codec) *Reader 
 		codec = Sniff(start)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	r := &Reader{codec: codec, cancel: cancel, full: make(chan []byte, chunksAhead), empty: make(chan []byte, chunksAhead+2)}
+	r := &Reader{
+		codec: codec, cancel: cancel, full: make(chan []byte, chunksAhead), empty: make(chan []byte, chunksAhead+2),
+	}
 	go func() {
 		defer close(r.full)
 		r.err = r.decode(ctx, buffered)

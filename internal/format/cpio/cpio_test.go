@@ -15,7 +15,10 @@ import (
 var (
 	sampleHeaders = []Header{
 		{Name: "./d", Mode: typeDirectory | 0o755, Inode: 1, Links: 2, Index: 0},
-		{Name: "./d/file", Mode: typeRegular | 0o4711, Inode: 2, Links: 1, UID: 7, GID: 80, ModTime: 1_700_000_000, Size: 5, Index: 1},
+		{
+			Name: "./d/file", Mode: typeRegular | 0o4711, Inode: 2, Links: 1, UID: 7, GID: 80, ModTime: 1_700_000_000,
+			Size: 5, Index: 1,
+		},
 		{Name: "./d/link", Mode: typeSymlink | 0o777, Inode: 3, Links: 1, Size: 4, Index: 2},
 	}
 	sampleData = []string{"", "hello", "file"}
@@ -63,7 +66,8 @@ func TestRoundTripAndTruncation(t *testing.T) {
 				want[i] = Header{Index: i, Size: want[i].Size}
 			}
 		}
-		if headers, data, err := readAll(archive); err != nil || !slices.Equal(headers, want) || !slices.Equal(data, sampleData) {
+		if headers, data, err := readAll(archive); err != nil || !slices.Equal(headers, want) ||
+			!slices.Equal(data, sampleData) {
 			t.Errorf("%s: got %+v with %q, error %v", format, headers, data, err)
 		}
 		for size := range bytes.Index(archive, []byte(trailerName)) + len(trailerName) {
@@ -81,8 +85,10 @@ func TestAgreesWithGNUCpio(t *testing.T) {
 		if err := os.WriteFile(dir+"/ours", sampleArchive(t, format), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		theirs := fixtures.Output(t, "sh", "-ec", `cd "$0"; cpio --quiet -i --no-preserve-owner <ours; printf 'd\nd/file\nd/link\n' | cpio --quiet -o -H "$1"`, dir, name)
-		if headers, data, err := readAll([]byte(theirs)); err != nil || !slices.Equal(data, sampleData) || headers[1].Mode != sampleHeaders[1].Mode {
+		theirs := fixtures.Output(t, "sh", "-ec",
+			`cd "$0"; cpio --quiet -i --no-preserve-owner <ours; printf 'd\nd/file\nd/link\n' | cpio --quiet -o -H "$1"`, dir, name)
+		if headers, data, err := readAll([]byte(theirs)); err != nil || !slices.Equal(data, sampleData) ||
+			headers[1].Mode != sampleHeaders[1].Mode {
 			t.Errorf("%s: got %+v with %q, error %v", name, headers, data, err)
 		}
 	}

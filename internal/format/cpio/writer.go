@@ -46,7 +46,9 @@ func (w *Writer) Close() error {
 }
 
 func (w *Writer) write(format Format, header Header) error {
-	w.numbers = numbers{Header: header, mode: int64(header.Mode), nameSize: int64(len(header.Name) + 1), index: int64(header.Index)}
+	w.numbers = numbers{
+		Header: header, mode: int64(header.Mode), nameSize: int64(len(header.Name) + 1), index: int64(header.Index),
+	}
 	var base int
 	w.fields, base = format.layout(&w.numbers, w.fields[:0])
 

@@ -73,7 +73,8 @@ func readMembers(file io.ReaderAt, size int64) ([]member, error) {
 			return nil, fmt.Errorf("the member header at byte %d is damaged", offset)
 		}
 		seconds, _ := strconv.ParseInt(field(16, 28), 10, 64) // dpkg does not look at it.
-		members = append(members, member{name, time.Unix(seconds, 0).UTC(), io.NewSectionReader(file, offset+arHeaderSize, int64(length))})
+		members = append(members,
+			member{name, time.Unix(seconds, 0).UTC(), io.NewSectionReader(file, offset+arHeaderSize, int64(length))})
 		if offset += arHeaderSize + int64(length+length%2); offset > size {
 			return nil, fmt.Errorf("it is cut short: %q lacks %d bytes", name, offset-size)
 		}

@@ -33,7 +33,9 @@ func newDataArchive(pkg *artifact.Package, changelog []*artifact.File) (*dataArc
 	for _, file := range changelog {
 		switch existing := pkg.Files.Get(file.Path); {
 		case existing == nil:
-			at, _ := slices.BinarySearchFunc(files, file, func(a, b *artifact.File) int { return artifact.ComparePaths(a.Path, b.Path) })
+			at, _ := slices.BinarySearchFunc(files, file, func(a, b *artifact.File) int {
+				return artifact.ComparePaths(a.Path, b.Path)
+			})
 			files = slices.Insert(files, at, file)
 		case existing.Kind != artifact.Directory || file.Kind != artifact.Directory:
 			return nil, fmt.Errorf("the changelog needs %s, where the package has a %s", file.Path, existing.Kind)
@@ -48,7 +50,8 @@ func newDataArchive(pkg *artifact.Package, changelog []*artifact.File) (*dataArc
 		}
 	}
 	return &dataArchive{
-		files: files, links: payload.HardLinks(files), digests: make(map[*artifact.File]hash.Hash, len(files)), buildTime: nfpmmeta.BuildTime(pkg),
+		files: files, links: payload.HardLinks(files), digests: make(map[*artifact.File]hash.Hash, len(files)),
+		buildTime: nfpmmeta.BuildTime(pkg),
 	}, nil
 }
 
@@ -86,8 +89,9 @@ func (d *dataArchive) write(w *payload.Writer) error {
 func (d *dataArchive) header(file *artifact.File) tar.Header {
 	// dpkg does not read PAX headers, but does GNU's long names and large sizes.
 	header := tar.Header{
-		Format: tar.FormatGNU, Name: "." + file.Path, Mode: int64(file.Mode), ModTime: time.Unix(payload.Seconds(file, d.buildTime), 0),
-		Uname: cmp.Or(file.Owner, "root"), Gname: cmp.Or(file.Group, "root"), Uid: file.UID, Gid: file.GID,
+		Format: tar.FormatGNU, Name: "." + file.Path, Mode: int64(file.Mode),
+		ModTime: time.Unix(payload.Seconds(file, d.buildTime), 0),
+		Uname:   cmp.Or(file.Owner, "root"), Gname: cmp.Or(file.Group, "root"), Uid: file.UID, Gid: file.GID,
 	}
 	switch original := d.original(file); {
 	case file.Kind == artifact.Directory:

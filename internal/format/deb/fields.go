@@ -63,8 +63,10 @@ func unfold(value string) string {
 }
 
 var relationFields = map[string]artifact.RelationKind{
-	"depends": artifact.Depends, "pre-depends": artifact.PreDepends, "recommends": artifact.Recommends, "suggests": artifact.Suggests,
-	"provides": artifact.Provides, "conflicts": artifact.Conflicts, "breaks": artifact.Breaks, "replaces": artifact.Replaces,
+	"depends": artifact.Depends, "pre-depends": artifact.PreDepends, "recommends": artifact.Recommends,
+	"suggests": artifact.Suggests,
+	"provides": artifact.Provides, "conflicts": artifact.Conflicts, "breaks": artifact.Breaks,
+	"replaces": artifact.Replaces,
 }
 
 // applyControl fills a package from its control file.
@@ -75,8 +77,9 @@ func applyControl(pkg *artifact.Package, text string) error {
 	}
 	var spelled string
 	plain := map[string]*string{
-		"package": &pkg.Name, "version": &spelled, "architecture": &pkg.Deb.Arch, "architecture-variant": &pkg.Deb.ArchVariant,
-		"maintainer": &pkg.Maintainer, "description": &pkg.Description, "homepage": &pkg.Homepage,
+		"package": &pkg.Name, "version": &spelled, "architecture": &pkg.Deb.Arch,
+		"architecture-variant": &pkg.Deb.ArchVariant,
+		"maintainer":           &pkg.Maintainer, "description": &pkg.Description, "homepage": &pkg.Homepage,
 		"section": &pkg.Section, "priority": &pkg.Priority,
 	}
 	for _, field := range fields {

@@ -19,7 +19,8 @@ import (
 )
 
 var scriptKinds = map[string]artifact.ScriptKind{
-	"preinst": artifact.PreInstall, "postinst": artifact.PostInstall, "prerm": artifact.PreRemove, "postrm": artifact.PostRemove,
+	"preinst": artifact.PreInstall, "postinst": artifact.PostInstall, "prerm": artifact.PreRemove,
+	"postrm": artifact.PostRemove,
 	"config": artifact.DebConfig, "templates": artifact.DebTemplates, "rules": artifact.DebRules,
 }
 

@@ -17,7 +17,8 @@ import (
 
 // extensions ends the name of a member in each compression that dpkg reads.
 var extensions = map[artifact.Codec]string{
-	artifact.Gzip: ".gz", artifact.Zstd: ".zst", artifact.XZ: ".xz", artifact.Bzip2: ".bz2", artifact.LZMA: ".lzma", artifact.Uncompressed: "",
+	artifact.Gzip: ".gz", artifact.Zstd: ".zst", artifact.XZ: ".xz", artifact.Bzip2: ".bz2", artifact.LZMA: ".lzma",
+	artifact.Uncompressed: "",
 }
 
 // FileName is name_version_arch.deb.

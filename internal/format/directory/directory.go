@@ -24,7 +24,9 @@ type reader struct {
 func newReader(ctx context.Context, format artifact.Format, options artifact.ReadOptions) *reader {
 	pkg := &artifact.Package{Files: artifact.NewTree()}
 	result := &artifact.Artifact{Format: format, Packages: []*artifact.Package{pkg}}
-	return &reader{in: unpack.New(ctx, result, -1, options.Visit), pkg: pkg, result: result, linkSets: map[hostfile.Inode]int{}}
+	return &reader{
+		in: unpack.New(ctx, result, -1, options.Visit), pkg: pkg, result: result, linkSets: map[hostfile.Inode]int{},
+	}
 }
 
 // ReadDir reads a directory as a payload rooted at "/". It follows no link
@@ -68,7 +70,9 @@ func (r *reader) addChildren(dir, name string) error {
 }
 
 func (r *reader) add(path, name string, info fs.FileInfo) (err error) {
-	file := &artifact.File{Kind: artifact.Special, Mode: hostfile.ModeOf(info), Owner: "root", Group: "root", ModTime: info.ModTime()}
+	file := &artifact.File{
+		Kind: artifact.Special, Mode: hostfile.ModeOf(info), Owner: "root", Group: "root", ModTime: info.ModTime(),
+	}
 	visited := false
 	switch info.Mode().Type() {
 	case 0:

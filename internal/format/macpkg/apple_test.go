@@ -24,12 +24,16 @@ var applePackages = []struct {
 	product                              *artifact.Product
 }{
 	{
-		"product-unsigned-macos14.pkg", "example.pkg", "com.example.hello-world", "/Applications/example.app/Contents/MacOS/example",
+		"product-unsigned-macos14.pkg", "example.pkg", "com.example.hello-world",
+		"/Applications/example.app/Contents/MacOS/example",
 		&artifact.Product{HostArchitectures: []artifact.Arch{artifact.AMD64, artifact.ARM64}},
 	},
 	{
 		"product-app-macos11.pkg", "com.sas.dummy.pkg", "com.sas.dummy", "/Applications/dummy.app/Contents/MacOS/dummy",
-		&artifact.Product{Identifier: "com.sas.dummy", Title: "dummy", MinimumOS: "11.0", HostArchitectures: []artifact.Arch{artifact.ARM64, artifact.AMD64}},
+		&artifact.Product{
+			Identifier: "com.sas.dummy", Title: "dummy", MinimumOS: "11.0",
+			HostArchitectures: []artifact.Arch{artifact.ARM64, artifact.AMD64},
+		},
 	},
 	{"component-repacked-bzip2.pkg", "", "org.sparkle-project.testpkg", "/tmp/sparklepkgtest.app/Contents/PkgInfo", nil},
 }
@@ -38,10 +42,12 @@ func TestReadApplesPackages(t *testing.T) {
 	for _, test := range applePackages {
 		got := fixtures.Must(read(t, sample(t, test.file), nil))(t)
 		pkg := got.Packages[0]
-		if len(got.Defects) > 0 || !reflect.DeepEqual(got.Product, test.product) || got.Signature.Status != artifact.Unsigned {
+		if len(got.Defects) > 0 || !reflect.DeepEqual(got.Product, test.product) ||
+			got.Signature.Status != artifact.Unsigned {
 			t.Errorf("%s: got %+v with %+v", test.file, got, got.Product)
 		}
-		if pkg.Component.Identifier != test.identifier || len(pkg.Component.Relocatable) != 1 || pkg.Files.Get(test.shipped).Source == nil {
+		if pkg.Component.Identifier != test.identifier || len(pkg.Component.Relocatable) != 1 ||
+			pkg.Files.Get(test.shipped).Source == nil {
 			t.Errorf("%s: got %+v", test.file, pkg)
 		}
 	}
@@ -71,7 +77,8 @@ func TestRebuildApplesPayloads(t *testing.T) {
 			all, rebuilt := membersOf(t, data), membersOf(t, build(t, planned))
 			apple := func(member string) []byte { return all[path.Join(test.component, member)] }
 
-			if want, got := cpioFields(t, apple("Payload")), cpioFields(t, rebuilt["acme.pkg/Payload"]); !slices.Equal(got, want) {
+			if want, got := cpioFields(t, apple("Payload")),
+				cpioFields(t, rebuilt["acme.pkg/Payload"]); !slices.Equal(got, want) {
 				t.Errorf("the cpio headers differ:\nApple %+v\nours  %+v", want, got)
 			}
 			want, got := bomRecords(t, apple("Bom")), bomRecords(t, rebuilt["acme.pkg/Bom"])
@@ -79,17 +86,20 @@ func TestRebuildApplesPayloads(t *testing.T) {
 				t.Errorf("the Bom records differ:\nApple %+v\nours  %+v", want, got)
 			}
 			var appleInfo, ourInfo packageInfo
-			fixtures.Must(0, errors.Join(xml.Unmarshal(apple("PackageInfo"), &appleInfo), xml.Unmarshal(rebuilt["acme.pkg/PackageInfo"], &ourInfo)))(t)
+			fixtures.Must(0, errors.Join(xml.Unmarshal(apple("PackageInfo"), &appleInfo),
+				xml.Unmarshal(rebuilt["acme.pkg/PackageInfo"], &ourInfo)))(t)
 			figures := ourInfo.Payload
 			if fromBundle := original.Files.Get(original.Component.InstallLocation).Implicit; fromBundle {
 				var size int64
 				for _, entry := range fixtures.Must(fixtures.Must(peer.Parse(rebuilt["acme.pkg/Bom"]))(t).Paths())(t)[1:] {
 					size += entry.Size
 				}
-				figures.Files, figures.Kilobytes = strconv.Itoa(fixtures.Must(strconv.Atoi(figures.Files))(t)-1), strconv.FormatInt(size/1024, 10)
+				figures.Files, figures.Kilobytes = strconv.Itoa(fixtures.Must(strconv.Atoi(figures.Files))(t)-1),
+					strconv.FormatInt(size/1024, 10)
 			}
 			if figures != appleInfo.Payload || !slices.Equal(ourInfo.Bundles, appleInfo.Bundles) {
-				t.Errorf("PackageInfo differs:\nApple %+v %+v\nours  %+v %+v", appleInfo.Payload, appleInfo.Bundles, figures, ourInfo.Bundles)
+				t.Errorf("PackageInfo differs:\nApple %+v %+v\nours  %+v %+v", appleInfo.Payload, appleInfo.Bundles,
+					figures, ourInfo.Bundles)
 			}
 		})
 	}

@@ -11,7 +11,9 @@ import (
 // group, root, is wheel there.
 var (
 	stockUsers  = map[string]int{"": 0, "root": 0, "daemon": 1, "_www": 70}
-	stockGroups = map[string]int{"": 0, "root": 0, "wheel": 0, "daemon": 1, "everyone": 12, "staff": 20, "_www": 70, "admin": 80}
+	stockGroups = map[string]int{
+		"": 0, "root": 0, "wheel": 0, "daemon": 1, "everyone": 12, "staff": 20, "_www": 70, "admin": 80,
+	}
 )
 
 // ownerIDs gives the numbers that a pkg stores in place of names.
@@ -32,7 +34,8 @@ func accountID(kind, name string, given int, stock map[string]int) (uint32, erro
 	}
 	switch {
 	case !known:
-		return 0, fmt.Errorf("a pkg stores owners as numbers, and the %s %q has no fixed number on macOS; change the owner in a hook", kind, name)
+		return 0, fmt.Errorf("a pkg stores owners as numbers, and the %s %q has no fixed number on macOS; "+
+			"change the owner in a hook", kind, name)
 	case id < 0 || id > maxField:
 		return 0, fmt.Errorf("a pkg cannot hold the %s number %d", kind, id)
 	}

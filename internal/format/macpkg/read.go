@@ -31,7 +31,10 @@ func Read(ctx context.Context, from io.ReaderAt, size int64, options artifact.Re
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{ctx: ctx, result: &artifact.Artifact{Format: artifact.Pkg}, unread: map[string]*xar.Member{}, holdable: 2 * unpack.MaxMetadata}
+	r := &reader{
+		ctx: ctx, result: &artifact.Artifact{Format: artifact.Pkg}, unread: map[string]*xar.Member{},
+		holdable: 2 * unpack.MaxMetadata,
+	}
 	r.in = unpack.New(ctx, r.result, size, options.Visit)
 	if !archive.DigestMatches {
 		r.in.Corrupt("the table of contents", "it does not match its recorded digest")
@@ -75,7 +78,8 @@ func (r *reader) index(members []*xar.Member, size int64) error {
 			return fmt.Errorf("the member %q has a negative size", member.Path)
 		}
 		if expandable -= member.Cost(); expandable < 0 {
-			return fmt.Errorf("its members expand to more than the limit of %d GiB plus %d times its size", unpack.ExpansionAllowance>>30, unpack.MaxExpansion)
+			return fmt.Errorf("its members expand to more than the limit of %d GiB plus %d times its size",
+				unpack.ExpansionAllowance>>30, unpack.MaxExpansion)
 		}
 		if member.Attribute {
 			continue

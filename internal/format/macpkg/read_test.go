@@ -64,7 +64,10 @@ func TestMembersThatDisagree(t *testing.T) {
 	}{
 		{swap("acme.pkg/Payload", "echo run", "echo bad"), "./opt/acme/run its content does not match the Bom's checksum"},
 		{swap("acme.pkg/Payload", "link\x00run", "link\x00rut"), "./opt/acme/link its content does not match"},
-		{swap("acme.pkg/Payload", "acme/run", "acme/rut"), "the Bom does not list it} {0 ./opt/acme/run the Bom lists it, but the payload lacks it"},
+		{
+			swap("acme.pkg/Payload", "acme/run", "acme/rut"),
+			"the Bom does not list it} {0 ./opt/acme/run the Bom lists it, but the payload lacks it",
+		},
 		{swap("acme.pkg/Payload", "./opt/acme/run", "../../etc/cron"), "climbs with"},
 		{swap("acme.pkg/Payload", "./opt/acme/run", "../../etc/._on"), "climbs with"},
 		{swap("acme.pkg/Payload", "TRAILER!!!", "./opt/tail"), "no cpio header"},
@@ -121,20 +124,27 @@ func TestScriptOnlyComponent(t *testing.T) {
 	for _, entry := range []struct {
 		name, data string
 		mode       uint32
-	}{{".", "", 0o40755}, {"./._main", "attributes", 0o100644}, {"./main", "#!/bin/sh\n", 0o100755}, {"./preinstall", "main", 0o120755}} {
-		fixtures.Must(0, archive.WriteHeader(cpio.Header{Name: entry.name, Mode: entry.mode, Size: int64(len(entry.data))}))(t)
+	}{
+		{".", "", 0o40755}, {"./._main", "attributes", 0o100644}, {"./main", "#!/bin/sh\n", 0o100755},
+		{"./preinstall", "main", 0o120755},
+	} {
+		fixtures.Must(0, archive.WriteHeader(cpio.Header{
+			Name: entry.name, Mode: entry.mode, Size: int64(len(entry.data)),
+		}))(t)
 		scripts.WriteString(entry.data)
 	}
 	fixtures.Must(0, archive.Close())(t)
 	got := fixtures.Must(read(t, members{
-		"Scripts":     scripts.Bytes(),
-		"PackageInfo": []byte("\ufeff" + `<pkg-info identifier="a.b" version="2"><scripts><preinstall file="./preinstall"/></scripts></pkg-info>`),
+		"Scripts": scripts.Bytes(),
+		"PackageInfo": []byte("\ufeff" +
+			`<pkg-info identifier="a.b" version="2"><scripts><preinstall file="./preinstall"/></scripts></pkg-info>`),
 	}.pack(t), nil))(t)
 	want := []artifact.Script{
 		{Kind: artifact.PreInstall, Name: "preinstall", Mode: 0o755, Body: []byte("#!/bin/sh\n")},
 		{Kind: artifact.PkgHelper, Name: "main", Mode: 0o755, Body: []byte("#!/bin/sh\n")},
 	}
-	if pkg := got.Packages[0]; len(got.Defects) > 0 || got.Product != nil || pkg.Name != "a.b" || !reflect.DeepEqual(pkg.Scripts, want) {
+	if pkg := got.Packages[0]; len(got.Defects) > 0 || got.Product != nil || pkg.Name != "a.b" ||
+		!reflect.DeepEqual(pkg.Scripts, want) {
 		t.Errorf("got %+v with %+v", got, pkg)
 	}
 }

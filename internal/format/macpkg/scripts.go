@@ -26,7 +26,8 @@ func (c *componentReader) readScripts(member string) error {
 		if err != nil {
 			return err
 		}
-		if added, err := c.in.Add(folder, header.Name, file); err != nil || !added || file.Kind != artifact.Regular || file.Size > maxScript {
+		if added, err := c.in.Add(folder, header.Name, file); err != nil || !added || file.Kind != artifact.Regular ||
+			file.Size > maxScript {
 			return err
 		}
 		body, err := c.hold(content, header.Name, file.Size, maxScript)
@@ -52,7 +53,9 @@ func (c *componentReader) readScripts(member string) error {
 	return nil
 }
 
-func (c *componentReader) register(folder *artifact.Tree, kind artifact.ScriptKind, refs []scriptRef, registered map[string]bool) {
+func (c *componentReader) register(
+	folder *artifact.Tree, kind artifact.ScriptKind, refs []scriptRef, registered map[string]bool,
+) {
 	for _, ref := range refs {
 		name := unpack.Clean(ref.File)
 		switch file := folder.Resolve(name).File; {

@@ -39,11 +39,15 @@ func checkSignature(archive *xar.Archive, keyring []byte) artifact.Signature {
 		return artifact.Signature{}
 	}
 	if archive.Hash == 0 || !archive.DigestMatches {
-		return artifact.Signature{Status: artifact.Broken, Detail: "the table of contents does not match the digest that was signed"}
+		return artifact.Signature{
+			Status: artifact.Broken, Detail: "the table of contents does not match the digest that was signed",
+		}
 	}
 	for _, member := range archive.Members {
 		if !member.Protected() {
-			return artifact.Signature{Status: artifact.Broken, Detail: "it does not cover " + member.Path + ", which has no digest"}
+			return artifact.Signature{
+				Status: artifact.Broken, Detail: "it does not cover " + member.Path + ", which has no digest",
+			}
 		}
 	}
 	signed := applesign.Signed{Hash: archive.Hash, Digest: archive.Digest}

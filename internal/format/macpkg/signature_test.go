@@ -32,7 +32,8 @@ func TestOthersAcceptOurSignature(t *testing.T) {
 	if got := fixtures.Must(read(t, data, keyring))(t); got.Signature != want || len(got.Defects) > 0 {
 		t.Errorf("got %+v", got)
 	}
-	if key := identity.Key.(*rsa.PrivateKey); bytes.Contains(data, key.D.Bytes()) || bytes.Contains(data, key.Primes[0].Bytes()) {
+	if key := identity.Key.(*rsa.PrivateKey); bytes.Contains(data, key.D.Bytes()) ||
+		bytes.Contains(data, key.Primes[0].Bytes()) {
 		t.Error("the package holds the key")
 	}
 
@@ -43,14 +44,16 @@ func TestOthersAcceptOurSignature(t *testing.T) {
 	if err := verified.VerifyChain(roots, nil, x509.ExtKeyUsageAny); err != nil || verified.CounterSignature == nil {
 		t.Errorf("relic finds no trusted, timestamped signature: %v", err)
 	}
-	fixtures.Must(0, rsa.VerifyPKCS1v15(other.Certificates[0].PublicKey.(*rsa.PublicKey), crypto.SHA1, other.TOCHash, other.ClassicSignature))(t)
+	fixtures.Must(0, rsa.VerifyPKCS1v15(other.Certificates[0].PublicKey.(*rsa.PublicKey), crypto.SHA1, other.TOCHash,
+		other.ClassicSignature))(t)
 
 	dir := t.TempDir()
 	for name, content := range map[string][]byte{"cms": other.CMSSignature, "digest": other.TOCHash, "root": keyring} {
 		fixtures.Must(0, os.WriteFile(filepath.Join(dir, name), content, 0o600))(t)
 	}
 	// openssl does not know Apple's critical extension.
-	fixtures.Output(t, "openssl", "cms", "-verify", "-binary", "-inform", "der", "-in", dir+"/cms", "-content", dir+"/digest",
+	fixtures.Output(t, "openssl", "cms", "-verify", "-binary", "-inform", "der", "-in", dir+"/cms", "-content",
+		dir+"/digest",
 		"-CAfile", dir+"/root", "-ignore_critical", "-purpose", "any", "-out", os.DevNull)
 	fixtures.Output(t, "bsdtar", "-xf", file, "-C", dir)
 	fixtures.Output(t, "7zz", "t", "-txar", file)
@@ -71,13 +74,15 @@ func TestChangedMemberBreaksTheSignature(t *testing.T) {
 
 func TestApplesSignatures(t *testing.T) {
 	for name, stamped := range map[string]bool{
-		"component-rsaonly-nopayload-10.7.head": false, "product-signed-stapled-macos11.head": true, "product-signed-stapled-macos15.head": true,
+		"component-rsaonly-nopayload-10.7.head": false, "product-signed-stapled-macos11.head": true,
+		"product-signed-stapled-macos15.head": true,
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := sample(t, name)
 			archive := fixtures.Must(open(data))(t)
 			got := checkSignature(archive, nil)
-			if got.Status != artifact.Untrusted || !strings.HasPrefix(got.Signer, "Developer ID Installer: ") || got.Timestamped != stamped {
+			if got.Status != artifact.Untrusted || !strings.HasPrefix(got.Signer, "Developer ID Installer: ") ||
+				got.Timestamped != stamped {
 				t.Fatalf("got %+v", got)
 			}
 			// The certificates have expired, or will, so only a timestamp keeps them trusted.

@@ -108,7 +108,8 @@ func (w *writer) addComponent(ctx context.Context, pkg *artifact.Package) error 
 	if err := w.addScripts(ctx, directory+"/"+scriptsMember, pkg); err != nil {
 		return err
 	}
-	info.Payload.Files, info.Payload.Kilobytes = strconv.Itoa(len(entries)), strconv.FormatInt(installKilobytes(entries), 10)
+	info.Payload.Files, info.Payload.Kilobytes = strconv.Itoa(len(entries)),
+		strconv.FormatInt(installKilobytes(entries), 10)
 	w.product.addComponent(directory, info)
 	return addXML(w.archive, directory+"/"+infoMember, info)
 }
@@ -122,7 +123,9 @@ func installKilobytes(entries []bom.Entry) int64 {
 	return (blocks + 1) / 2
 }
 
-func (w *writer) addFiles(ctx context.Context, member string, files []*artifact.File, built time.Time, progress func(int64)) ([]bom.Entry, error) {
+func (w *writer) addFiles(
+	ctx context.Context, member string, files []*artifact.File, built time.Time, progress func(int64),
+) ([]bom.Entry, error) {
 	list, err := newListing(files, built)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,8 @@ func Deb(pkg *artifact.Package, scratchDir string) ([]byte, error) {
 	info := debInfo(pkg)
 	err := cmp.Or(
 		checkCommon(info, pkg.Deb.Arch),
-		checkLines(text{"section", info.Section}, text{"priority", info.Priority}, text{"architecture variant", pkg.Deb.ArchVariant}),
+		checkLines(text{"section", info.Section}, text{"priority", info.Priority},
+			text{"architecture variant", pkg.Deb.ArchVariant}),
 		checkParagraph("description", info.Description),
 		setDebRelations(info, pkg.Relations), setFields(info, pkg.Deb.Fields), setTriggers(info, pkg.Deb.Triggers))
 	if err != nil {
@@ -99,7 +100,8 @@ func debRequirement(requirement artifact.Requirement) string {
 func setFields(info *nfpm.Info, fields []artifact.ControlField) error {
 	info.Deb.Fields = map[string]string{}
 	for _, field := range fields {
-		if err := cmp.Or(checkWords(":", text{"control field name", field.Name}), checkParagraph(field.Name+" field", field.Value)); err != nil {
+		if err := cmp.Or(checkWords(":", text{"control field name", field.Name}),
+			checkParagraph(field.Name+" field", field.Value)); err != nil {
 			return err
 		}
 		if field.Name == "" || field.Name[0] == '#' || field.Name[0] == '-' {

@@ -37,7 +37,10 @@ func commonInfo(pkg *artifact.Package) *nfpm.Info {
 }
 
 // write hands the scripts to nfpm, each in the setting that slots names, and runs it.
-func write(packager nfpm.Packager, info *nfpm.Info, scripts []artifact.Script, slots map[artifact.ScriptKind]*string, scratchDir string) ([]byte, error) {
+func write(
+	packager nfpm.Packager, info *nfpm.Info, scripts []artifact.Script, slots map[artifact.ScriptKind]*string,
+	scratchDir string,
+) ([]byte, error) {
 	slots[artifact.PreInstall], slots[artifact.PostInstall] = &info.Scripts.PreInstall, &info.Scripts.PostInstall
 	slots[artifact.PreRemove], slots[artifact.PostRemove] = &info.Scripts.PreRemove, &info.Scripts.PostRemove
 	for _, script := range scripts {

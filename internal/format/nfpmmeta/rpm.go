@@ -15,7 +15,8 @@ import (
 func rpmInfo(pkg *artifact.Package) *nfpm.Info {
 	info := commonInfo(pkg)
 	info.RPM = nfpm.RPM{
-		Arch: pkg.RPM.Arch, Group: pkg.RPM.Group, Summary: pkg.RPM.Summary, Packager: pkg.RPM.Packager, Prefixes: pkg.RPM.Prefixes,
+		Arch: pkg.RPM.Arch, Group: pkg.RPM.Group, Summary: pkg.RPM.Summary, Packager: pkg.RPM.Packager,
+		Prefixes: pkg.RPM.Prefixes,
 		// Left empty, it would be this machine's name.
 		BuildHost: cmp.Or(pkg.RPM.BuildHost, "localhost"),
 		// The empty payload is thrown away, so this is the cheapest to set up.
@@ -45,7 +46,8 @@ func RPM(pkg *artifact.Package, scratchDir string) ([]byte, error) {
 	}
 	scripts := &info.RPM.Scripts
 	return write(rpm.DefaultRPM, info, pkg.Scripts, map[artifact.ScriptKind]*string{
-		artifact.RPMPreTrans: &scripts.PreTrans, artifact.RPMPostTrans: &scripts.PostTrans, artifact.RPMVerify: &scripts.Verify,
+		artifact.RPMPreTrans: &scripts.PreTrans, artifact.RPMPostTrans: &scripts.PostTrans,
+		artifact.RPMVerify: &scripts.Verify,
 	}, scratchDir)
 }
 

@@ -23,7 +23,10 @@ func HardLinks(files []*artifact.File) map[*artifact.File][]*artifact.File {
 	sets := map[inode][]*artifact.File{}
 	for _, file := range files {
 		if file.LinkSet != 0 && file.Kind == artifact.Regular && file.Role != artifact.Ghost && !file.Role.IsConfig() {
-			key := inode{file.LinkSet, file.Size, file.Mode, file.Owner, file.Group, file.Capabilities, volumeOf(file.Path), file.UID, file.GID}
+			key := inode{
+				file.LinkSet, file.Size, file.Mode, file.Owner, file.Group, file.Capabilities, volumeOf(file.Path),
+				file.UID, file.GID,
+			}
 			sets[key] = append(sets[key], file)
 		}
 	}

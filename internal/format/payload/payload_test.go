@@ -75,7 +75,8 @@ func TestStreamAndDigestsDoNotDependOnCores(t *testing.T) {
 		}
 		plain := compress.NewReader(t.Context(), bytes.NewReader(first), "")
 		if got, err := io.ReadAll(plain); err != nil || !bytes.Equal(got, want) || plain.Stream("").Parts != 1 {
-			t.Errorf("%s: read back %d bytes of %d in %d parts, error %v", codec, len(got), len(want), plain.Stream("").Parts, err)
+			t.Errorf("%s: read back %d bytes of %d in %d parts, error %v", codec, len(got), len(want),
+				plain.Stream("").Parts, err)
 		}
 	}
 }
@@ -160,7 +161,8 @@ func TestHardLinksSplitWhereOneInodeCannotServe(t *testing.T) {
 	for i, file := range files {
 		file.Path = fmt.Sprintf("/usr/dir%d/file", i)
 	}
-	files = append(files, &artifact.File{Path: "/opt/file", LinkSet: 1}, &artifact.File{Path: "/usr/local/file", LinkSet: 1})
+	files = append(files, &artifact.File{Path: "/opt/file", LinkSet: 1},
+		&artifact.File{Path: "/usr/local/file", LinkSet: 1})
 	links := HardLinks(files)
 	if set := links[files[1]]; len(links) != 2 || len(set) != 2 || set[0] != files[0] {
 		t.Errorf("got %v, want only the first two files linked", links)

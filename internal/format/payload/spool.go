@@ -22,7 +22,10 @@ type Spool struct {
 
 // NewSpool has fill write an archive. The compressed bytes also go to digest,
 // if that is not nil.
-func NewSpool(ctx context.Context, how artifact.Compression, options artifact.WriteOptions, digest io.Writer, fill func(*Writer) error) (*Spool, error) {
+func NewSpool(
+	ctx context.Context, how artifact.Compression, options artifact.WriteOptions, digest io.Writer,
+	fill func(*Writer) error,
+) (*Spool, error) {
 	file, err := scratch.New(options.ScratchDir)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,8 @@ type Keyring struct{ entities openpgp.EntityList }
 // NewKeyring reads binary keys, or any number of armoured blocks among other
 // text. A file of only PEM certificates, which is meant for a pkg, has no keys.
 func NewKeyring(data []byte) (Keyring, error) {
-	if len(data) == 0 || bytes.Contains(data, []byte("-----BEGIN CERTIFICATE")) && !bytes.Contains(data, []byte(armorStart)) {
+	if len(data) == 0 || bytes.Contains(data, []byte("-----BEGIN CERTIFICATE")) &&
+		!bytes.Contains(data, []byte(armorStart)) {
 		return Keyring{}, nil
 	}
 	entities, err := readKeys(data)

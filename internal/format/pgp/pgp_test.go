@@ -37,7 +37,8 @@ func signVersion3(t testing.TB, entity *openpgp.Entity) []byte {
 		t.Fatal(err)
 	}
 	body := binary.BigEndian.AppendUint64(append([]byte{3, 5}, hashed...), entity.PrimaryKey.KeyId)
-	body = append(binary.BigEndian.AppendUint16(append(body, rsaID, sha256ID, digest[0], digest[1]), uint16(8*len(value))), value...)
+	body = append(binary.BigEndian.AppendUint16(append(body, rsaID, sha256ID, digest[0], digest[1]),
+		uint16(8*len(value))), value...)
 	return append(binary.BigEndian.AppendUint16([]byte{0x89}, uint16(len(body))), body...)
 }
 
@@ -68,7 +69,9 @@ func TestVersion3Signatures(t *testing.T) {
 
 func TestExpiredAndRevokedKeysAreNotTrusted(t *testing.T) {
 	for want, lifetime := range map[string]uint32{"expired": 60, "revoked": 0} {
-		past := &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA, KeyLifetimeSecs: lifetime, Time: func() time.Time { return time.Unix(1e9, 0) }}
+		past := &packet.Config{
+			Algorithm: packet.PubKeyAlgoEdDSA, KeyLifetimeSecs: lifetime, Time: func() time.Time { return time.Unix(1e9, 0) },
+		}
 		entity := newEntity(t, past)
 		var signature bytes.Buffer
 		if err := openpgp.DetachSign(&signature, entity, strings.NewReader(message), past); err != nil {
@@ -98,7 +101,8 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, signature []byte) {
 		keyring := Keyring{openpgp.EntityList{entity}}
 		_, ofText := keyring.CheckClear(signature)
-		if keyring.Check(signature, strings.NewReader("another")).Status == artifact.Trusted || ofText.Status == artifact.Trusted {
+		if keyring.Check(signature, strings.NewReader("another")).Status == artifact.Trusted ||
+			ofText.Status == artifact.Trusted {
 			t.Error("trusted what was never signed")
 		}
 	})

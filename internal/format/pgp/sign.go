@@ -32,7 +32,8 @@ func NewSigner(from *artifact.OpenPGPKey) (*Signer, error) {
 	}
 	// These make a signature like gpg's, with no subpacket that an old rpm or yum refuses.
 	config := &packet.Config{
-		DefaultHash: crypto.SHA256, NonDeterministicSignaturesViaNotation: new(false), InsecureGenerateNonCriticalSignatureCreationTime: true,
+		DefaultHash: crypto.SHA256, NonDeterministicSignaturesViaNotation: new(false),
+		InsecureGenerateNonCriticalSignatureCreationTime: true,
 	}
 	key, err := pickKey(entities, from.KeyID, config)
 	if err != nil {
@@ -63,13 +64,15 @@ func pickKey(entities openpgp.EntityList, id string, config *packet.Config) (ope
 		var wanted []uint64
 		if named(entity.PrimaryKey) {
 			wanted = []uint64{entity.PrimaryKey.KeyId, 0}
-		} else if at := slices.IndexFunc(entity.Subkeys, func(sub openpgp.Subkey) bool { return named(sub.PublicKey) }); at >= 0 {
+		} else if at := slices.IndexFunc(entity.Subkeys,
+			func(sub openpgp.Subkey) bool { return named(sub.PublicKey) }); at >= 0 {
 			wanted = []uint64{entity.Subkeys[at].PublicKey.KeyId}
 		} else if id == "" {
 			wanted = []uint64{0}
 		}
 		for _, keyID := range wanted {
-			if key, found := entity.SigningKeyById(config.Now(), keyID); found && key.PrivateKey != nil && !key.PrivateKey.Dummy() {
+			if key, found := entity.SigningKeyById(config.Now(), keyID); found && key.PrivateKey != nil &&
+				!key.PrivateKey.Dummy() {
 				usable = append(usable, key)
 				break
 			}
@@ -81,7 +84,8 @@ func pickKey(entities openpgp.EntityList, id string, config *packet.Config) (ope
 	case len(usable) > 1:
 		return openpgp.Key{}, errors.New("the key file holds several signing keys: choose one with key_id")
 	case id != "":
-		return openpgp.Key{}, fmt.Errorf("the key file has no secret key %s that can sign: it is absent, expired, revoked or only public", id)
+		return openpgp.Key{}, fmt.Errorf(
+			"the key file has no secret key %s that can sign: it is absent, expired, revoked or only public", id)
 	}
 	return openpgp.Key{}, errors.New("the key file has no secret key that can sign: it is expired, revoked or only public")
 }
@@ -116,7 +120,8 @@ func checkForRPM(key *packet.PublicKey) error {
 	default:
 		kind = fmt.Sprintf("of OpenPGP algorithm %d", key.PubKeyAlgo)
 	}
-	return fmt.Errorf("the key %s is %s, which rpm rejects: sign with RSA of 2048 bits or more, or with Ed25519 as gpg makes it", key.KeyIdString(), kind)
+	return fmt.Errorf("the key %s is %s, which rpm rejects: sign with RSA of 2048 bits or more, "+
+		"or with Ed25519 as gpg makes it", key.KeyIdString(), kind)
 }
 
 // Sign makes a binary detached signature.

@@ -75,7 +75,8 @@ func (b builder) encode(regionTag int32) []byte {
 
 	// Appending values of a fixed size cannot fail.
 	out := make([]byte, 0, introSize+indexEntrySize*(len(index)+1)+size)
-	out, _ = binary.Append(out, binary.BigEndian, intro{Magic: headerMagic, Entries: uint32(len(index)), DataSize: uint32(size + indexEntrySize)})
+	out, _ = binary.Append(out, binary.BigEndian,
+		intro{Magic: headerMagic, Entries: uint32(len(index)), DataSize: uint32(size + indexEntrySize)})
 	out, _ = binary.Append(out, binary.BigEndian, index)
 	dataStart := len(out)
 	for _, entry := range index[1:] {

@@ -48,7 +48,9 @@ func readChecks(h *headers, file io.ReaderAt, size int64) (*checks, error) {
 	if want, stated := h.number(rpmutils.SIG_LONGSIGSIZE, rpmutils.SIG_SIZE); stated && want > uint64(size-h.start) {
 		return nil, fmt.Errorf("it is cut short: it lacks %d bytes", want-uint64(size-h.start))
 	}
-	header, packed, both := extent{"header", h.start, h.end}, extent{"payload", h.end, size}, extent{"header and payload", h.start, size}
+	header, packed, both := extent{"header", h.start, h.end}, extent{"payload", h.end, size}, extent{
+		"header and payload", h.start, size,
+	}
 	algorithm, stated := h.number(rpmutils.PAYLOADDIGESTALGO)
 	if !stated {
 		algorithm = rpmutils.HASH_SHA256
@@ -102,7 +104,8 @@ func (s *checks) digest(ctx context.Context) error {
 func (s *checks) reportDigests(in *unpack.Reader) {
 	for _, check := range s.digests {
 		if !strings.EqualFold(check.got, check.want) {
-			in.Corrupt(check.name, fmt.Sprintf("its %s is %s, but the package records %.128q", check.algorithm, check.got, check.want))
+			in.Corrupt(check.name,
+				fmt.Sprintf("its %s is %s, but the package records %.128q", check.algorithm, check.got, check.want))
 		}
 	}
 }

@@ -58,7 +58,8 @@ func readColumns(h *headers) (*fileColumns, error) {
 
 func (c *fileColumns) file(i int) *artifact.File {
 	file := &artifact.File{
-		Role: roleOf(at(c.flags, i)), Owner: at(c.owners, i), Group: at(c.groups, i), ModTime: time.Unix(int64(at(c.times, i)), 0),
+		Role: roleOf(at(c.flags, i)), Owner: at(c.owners, i), Group: at(c.groups, i),
+		ModTime:      time.Unix(int64(at(c.times, i)), 0),
 		Capabilities: at(c.capabilities, i), Lang: at(c.langs, i),
 	}
 	switch file.Kind, file.Mode = cpio.SplitMode(c.modes[i]); file.Kind {

@@ -37,7 +37,9 @@ func newFileList(pkg *artifact.Package) (*fileList, error) {
 	files := slices.DeleteFunc(pkg.Files.Sorted(), func(file *artifact.File) bool { return file.Implicit })
 	// rpm finds a payload's names in the header by bisection, in this slightly different order.
 	slices.SortFunc(files, func(a, b *artifact.File) int { return strings.Compare(a.Path, b.Path) })
-	list := &fileList{files: files, links: map[int][]int{}, contents: make([]*content, len(files)), buildTime: nfpmmeta.BuildTime(pkg)}
+	list := &fileList{
+		files: files, links: map[int][]int{}, contents: make([]*content, len(files)), buildTime: nfpmmeta.BuildTime(pkg),
+	}
 	links, positions := payload.HardLinks(files), map[*artifact.File][]int{}
 	for i, file := range files {
 		if err := payload.Check(file); err != nil {
@@ -89,7 +91,8 @@ func (l *fileList) writeArchive(w *payload.Writer) error {
 func (l *fileList) writeEntry(w *payload.Writer, archive *cpio.Writer, i int) error {
 	file, holder := l.files[i], l.holder(i)
 	header := cpio.Header{
-		Name: "." + file.Path, Index: i, Mode: cpio.ModeOf(file), Inode: int64(holder + 1), Links: int64(max(len(l.links[i]), 1)),
+		Name: "." + file.Path, Index: i, Mode: cpio.ModeOf(file), Inode: int64(holder + 1),
+		Links:   int64(max(len(l.links[i]), 1)),
 		ModTime: payload.Seconds(l.files[holder], l.buildTime),
 	}
 	if holder == i && file.Kind != artifact.Directory {
@@ -140,7 +143,9 @@ func (l *fileList) describe(h mainHeader) {
 	const short, long = rpmutils.RPM_INT16_TYPE, rpmutils.RPM_INT32_TYPE
 	numbers(rpmutils.FILEMODES, short, func(_ int, file *artifact.File) int64 { return int64(cpio.ModeOf(file)) })
 	numbers(rpmutils.FILERDEVS, short, func(int, *artifact.File) int64 { return 0 })
-	numbers(rpmutils.FILEMTIMES, long, func(i int, _ *artifact.File) int64 { return payload.Seconds(l.files[l.holder(i)], l.buildTime) })
+	numbers(rpmutils.FILEMTIMES, long, func(i int, _ *artifact.File) int64 {
+		return payload.Seconds(l.files[l.holder(i)], l.buildTime)
+	})
 	numbers(rpmutils.FILEFLAGS, long, func(_ int, file *artifact.File) int64 { return int64(flagsOf(file.Role)) })
 	numbers(rpmutils.FILEVERIFYFLAGS, long, func(int, *artifact.File) int64 { return math.MaxUint32 })
 	numbers(rpmutils.FILEDEVICES, long, func(int, *artifact.File) int64 { return 1 })
@@ -163,7 +168,8 @@ func (l *fileList) describe(h mainHeader) {
 }
 
 func (l *fileList) describeNames(h mainHeader) {
-	dirs, bases := h.set(rpmutils.DIRNAMES, rpmutils.RPM_STRING_ARRAY_TYPE), h.set(rpmutils.BASENAMES, rpmutils.RPM_STRING_ARRAY_TYPE)
+	dirs, bases := h.set(rpmutils.DIRNAMES, rpmutils.RPM_STRING_ARRAY_TYPE),
+		h.set(rpmutils.BASENAMES, rpmutils.RPM_STRING_ARRAY_TYPE)
 	indexes, known := h.set(rpmutils.DIRINDEXES, rpmutils.RPM_INT32_TYPE), map[string]int32{}
 	for _, file := range l.files {
 		dir, base := path.Split(file.Path)
@@ -193,7 +199,8 @@ func (l *fileList) describeSizes(h mainHeader) {
 
 func (l *fileList) describeContents(h mainHeader) {
 	h.set(rpmutils.FILEDIGESTALGO, rpmutils.RPM_INT32_TYPE).addNumber(rpmutils.HASH_SHA256)
-	digests, colors := h.set(rpmutils.FILEDIGESTS, rpmutils.RPM_STRING_ARRAY_TYPE), h.set(rpmutils.FILECOLORS, rpmutils.RPM_INT32_TYPE)
+	digests, colors := h.set(rpmutils.FILEDIGESTS, rpmutils.RPM_STRING_ARRAY_TYPE),
+		h.set(rpmutils.FILECOLORS, rpmutils.RPM_INT32_TYPE)
 	digests.data = make([]byte, 0, len(l.files)*(2*sha256.Size+1))
 	sum, colored := make([]byte, 0, sha256.Size), false
 	for i, file := range l.files {

@@ -55,7 +55,8 @@ func readIndex(file io.ReaderAt, start, size int64, regionTag int32) (index []in
 	if len(index) > 0 && index[0].Tag <= rpmutils.RPMTAG_HEADERIMMUTABLE {
 		trailer, at := indexEntry{}, end-int64(first.DataSize)+int64(index[0].Offset)
 		err := binary.Read(io.NewSectionReader(file, at, end-at), binary.BigEndian, &trailer)
-		if err != nil || index[0] != regionEntry(regionTag, index[0].Offset) || trailer != regionTrailer(regionTag, len(index)) {
+		if err != nil || index[0] != regionEntry(regionTag, index[0].Offset) ||
+			trailer != regionTrailer(regionTag, len(index)) {
 			return nil, 0, errors.New("is damaged: its region does not cover it")
 		}
 	}

@@ -122,7 +122,8 @@ func (l *listing) readEntry(header cpio.Header, content io.Reader) error {
 	case entry.holder == i:
 		return l.readContent(entry, content)
 	case entry.digest != l.entries[entry.holder].digest || file.Size != l.entries[entry.holder].file.Size:
-		l.in.Corrupt(file.Path, "the header gives it another digest or size than its hard link "+l.entries[entry.holder].file.Path)
+		l.in.Corrupt(file.Path,
+			"the header gives it another digest or size than its hard link "+l.entries[entry.holder].file.Path)
 	}
 	return l.in.Expect(header.Size)
 }

@@ -24,8 +24,9 @@ func readMetadata(h *headers) (*artifact.Package, error) {
 		Version: artifact.Version{Upstream: h.string(rpmutils.VERSION), Release: h.string(rpmutils.RELEASE)},
 		Arch:    system.CodeArch(h.string(rpmutils.ARCH)),
 
-		Maintainer: h.string(rpmutils.PACKAGER), Description: h.string(rpmutils.DESCRIPTION), Homepage: h.string(rpmutils.URL),
-		License: h.string(rpmutils.LICENSE), Vendor: h.string(rpmutils.VENDOR),
+		Maintainer: h.string(rpmutils.PACKAGER), Description: h.string(rpmutils.DESCRIPTION),
+		Homepage: h.string(rpmutils.URL),
+		License:  h.string(rpmutils.LICENSE), Vendor: h.string(rpmutils.VENDOR),
 		BuildTime: time.Unix(int64(uint32(built)), 0).UTC(),
 		Files:     artifact.NewTree(),
 		RPM: artifact.RPMFields{
@@ -128,11 +129,15 @@ func readTriggers(h *headers, pkg *artifact.Package) error {
 		prefix                               string
 		bodies, programs, name, index, flags int
 	}{
-		{"%trigger", rpmutils.TRIGGERSCRIPTS, rpmutils.TRIGGERSCRIPTPROG, rpmutils.TRIGGERNAME, rpmutils.TRIGGERINDEX, rpmutils.TRIGGERFLAGS},
+		{
+			"%trigger", rpmutils.TRIGGERSCRIPTS, rpmutils.TRIGGERSCRIPTPROG, rpmutils.TRIGGERNAME,
+			rpmutils.TRIGGERINDEX, rpmutils.TRIGGERFLAGS,
+		},
 		{"%filetrigger", 5066, 5067, 5069, 5070, 5072},
 		{"%transfiletrigger", 5076, 5077, 5079, 5080, 5082},
 	} {
-		bodies, programs, names, flags := h.strings(tags.bodies), h.strings(tags.programs), h.strings(tags.name), h.ints(tags.flags)
+		bodies, programs, names, flags := h.strings(tags.bodies), h.strings(tags.programs), h.strings(tags.name),
+			h.ints(tags.flags)
 		if max(len(bodies), len(names)) > maxTriggers {
 			return fmt.Errorf("it has more than the limit of %d triggers", maxTriggers)
 		}
@@ -143,7 +148,8 @@ func readTriggers(h *headers, pkg *artifact.Package) error {
 			}
 		}
 		for i, body := range bodies {
-			pkg.Scripts = append(pkg.Scripts, newScript(artifact.RPMTrigger, tags.prefix+conditions[uint32(i)], body, []string{at(programs, i)}))
+			pkg.Scripts = append(pkg.Scripts,
+				newScript(artifact.RPMTrigger, tags.prefix+conditions[uint32(i)], body, []string{at(programs, i)}))
 		}
 	}
 	return nil

@@ -85,7 +85,8 @@ func (e Entries) addLink(header *tar.Header, number int) error {
 	if original == nil || original.Kind == artifact.Directory {
 		added, err := e.Reader.Add(e.Package, header.Name, fileOf(header))
 		if added {
-			e.Reader.Unsafe(header.Name, fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
+			e.Reader.Unsafe(header.Name,
+				fmt.Sprintf("it is a hard link to %.200q, which is no earlier file of the archive", header.Linkname))
 		}
 		return err
 	}

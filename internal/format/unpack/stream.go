@@ -11,7 +11,9 @@ import (
 // Unpack decompresses one member of the artifact, on another core, for read to
 // parse. It then reads on to the end, so that the stream's checksum counts, and
 // records the Stream. An empty codec is told by the member's first bytes.
-func (in *Reader) Unpack(member string, packed io.Reader, codec artifact.Codec, read func(plain io.Reader) error) error {
+func (in *Reader) Unpack(
+	member string, packed io.Reader, codec artifact.Codec, read func(plain io.Reader) error,
+) error {
 	decompressed := compress.NewReader(in.ctx, packed, codec)
 	defer decompressed.Close()
 	plain := &metered{decompressed, in}

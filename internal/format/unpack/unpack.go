@@ -130,7 +130,8 @@ func (in *Reader) Expect(size int64) error {
 }
 
 func (in *Reader) errExpansion() error {
-	return fmt.Errorf("it expands to more than the limit of %d GiB plus %d times its size", ExpansionAllowance>>30, MaxExpansion)
+	return fmt.Errorf("it expands to more than the limit of %d GiB plus %d times its size",
+		ExpansionAllowance>>30, MaxExpansion)
 }
 
 // Visit shows a regular file's content to the Visitor, if there is one.

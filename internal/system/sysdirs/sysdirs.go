@@ -45,7 +45,8 @@ var synonyms = [][2]string{
 	{"/usr/lib64", "/usr/lib"},
 }
 
-var topLevel = strings.Fields(`afs bin boot dev etc home lib32 libx32 media mnt opt proc root run sbin srv sys tmp usr var
+var topLevel = strings.Fields(
+	`afs bin boot dev etc home lib32 libx32 media mnt opt proc root run sbin srv sys tmp usr var
 	Applications Library System Users Volumes`)
 
 // Shared reports whether a clean, absolute directory is one that no package of

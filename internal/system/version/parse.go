@@ -21,8 +21,9 @@ var (
 		`(?:[._]?((?:alpha|beta|preview|pre|rc)(?:[._]?\d+(?:\.\d+)*)?|[ab][._]?\d+))?` +
 		`(?:[._]?(post\d*))?(?:[._]?(dev\d*))?$`)
 	// Other text after a marker, as in 1.0rc1.git5, does not make it a release.
-	markerThenText = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)*)[._]?((?:(?:alpha|beta|preview|pre|rc|dev)\d*|[ab]\d+)[._].*)$`)
-	separators     = strings.NewReplacer("-", ".", "_", ".")
+	markerThenText = regexp.MustCompile(
+		`(?i)^(\d+(?:\.\d+)*)[._]?((?:(?:alpha|beta|preview|pre|rc|dev)\d*|[ab]\d+)[._].*)$`)
+	separators = strings.NewReplacer("-", ".", "_", ".")
 )
 
 // Parts is a version taken apart, in characters that both dpkg and rpm accept.

@@ -27,8 +27,9 @@ func TestParse(t *testing.T) {
 		"1": "1", "v1.2.3": "1.2.3", "V1.2": "1.2", "3006.10": "3006.10", "2024.01.05": "2024.01.05",
 		"3005.1+ds-4": "3005.1+ds-4", "2:1.0-3": "2:1.0-3", "20240105-2": "20240105-2",
 		"1.2.3-alpha-beta": "1.2.3~alpha.beta", "1.2.3-rc.1+build.5": "1.2.3~rc.1+build.5", "1.2.3-rc1-2": "1.2.3~rc1-2",
-		"3007.0rc1": "3007.0~rc1", "1.0RC1": "1.0~rc1", "1.0.b2": "1.0~b2", "1.0~beta": "1.0~beta", "1.0rc1.git5": "1.0~rc1.git5",
-		"1.0.dev3": "1.0~~dev3", "1.0.post1": "1.0+post1", "3007.0rc1+12.gabc": "3007.0~rc1+12.gabc",
+		"3007.0rc1": "3007.0~rc1", "1.0RC1": "1.0~rc1", "1.0.b2": "1.0~b2", "1.0~beta": "1.0~beta",
+		"1.0rc1.git5": "1.0~rc1.git5",
+		"1.0.dev3":    "1.0~~dev3", "1.0.post1": "1.0+post1", "3007.0rc1+12.gabc": "3007.0~rc1+12.gabc",
 		"1.1.1w": "1.1.1w", "1.1.1a": "1.1.1a", "2024b": "2024b", "9.6p1": "9.6p1", "8_392": "8.392",
 		"1.2.3-5-gabc123": "1.2.3+git5.gabc123", "v1.2.3-rc1-5-gabc123-dirty": "1.2.3~rc1+git5.gabc123.dirty",
 	} {
@@ -95,7 +96,9 @@ func TestCompareAgreesWithRealTools(t *testing.T) {
 		for i := range pairs {
 			stem := "1" + text(2)
 			draw := func() artifact.Version {
-				return artifact.Version{Epoch: []string{"", "", "", "0", "1"}[random.IntN(5)], Upstream: stem + text(3), Release: "1" + text(1)}
+				return artifact.Version{
+					Epoch: []string{"", "", "", "0", "1"}[random.IntN(5)], Upstream: stem + text(3), Release: "1" + text(1),
+				}
 			}
 			pairs[i] = pair{draw(), draw()}
 		}

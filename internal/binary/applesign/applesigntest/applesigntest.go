@@ -61,7 +61,9 @@ func NewAuthority(t testing.TB) *Authority {
 }
 
 func marker(group, kind int, critical bool) pkix.Extension {
-	return pkix.Extension{Id: asn1.ObjectIdentifier{1, 2, 840, 113635, 100, 6, group, kind}, Critical: critical, Value: asn1.NullBytes}
+	return pkix.Extension{
+		Id: asn1.ObjectIdentifier{1, 2, 840, 113635, 100, 6, group, kind}, Critical: critical, Value: asn1.NullBytes,
+	}
 }
 
 func (a *Authority) issue(template *x509.Certificate, by *Holder) Holder {

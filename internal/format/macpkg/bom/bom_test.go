@@ -58,7 +58,10 @@ func sampleEntries(count int) []Entry {
 	entries := []Entry{{Path: ".", Mode: TypeDirectory | 0o755}}
 	dir := "."
 	for i := 1; i < count; i++ {
-		entry := Entry{Path: fmt.Sprintf("%s/f%x", dir, i*7919), Mode: TypeRegular | 0o644, GID: 80, ModTime: uint32(i), Size: uint32(i), Checksum: uint32(i) * 31}
+		entry := Entry{
+			Path: fmt.Sprintf("%s/f%x", dir, i*7919), Mode: TypeRegular | 0o644, GID: 80, ModTime: uint32(i),
+			Size: uint32(i), Checksum: uint32(i) * 31,
+		}
 		if i%700 == 2 {
 			dir = fmt.Sprintf("./d%d", count-i)
 			entry = Entry{Path: dir, Mode: TypeDirectory | 0o755}
@@ -92,12 +95,14 @@ func TestTreesOfEveryHeight(t *testing.T) {
 	for _, count := range []int{1, pageFill, pageFill + 1, 6000, pageFill*pageFill + 1} {
 		entries := sampleEntries(count)
 		data := fixtures.Must(Marshal(entries))(t)
-		if want := byPath(entries); !slices.Equal(byPath(fixtures.Must(Unmarshal(data))(t)), want) || !slices.Equal(readByPeer(t, data), want) {
+		if want := byPath(entries); !slices.Equal(byPath(fixtures.Must(Unmarshal(data))(t)), want) ||
+			!slices.Equal(readByPeer(t, data), want) {
 			t.Errorf("%d entries do not read back", count)
 		}
 		store := fixtures.Must(openStore(data))(t)
 		keys := search(t, store, order.Uint32(store.block(fixtures.Must(store.pathsTree())(t))[8:]))
-		if len(keys) != count || !slices.IsSortedFunc(keys, func(a, b uint32) int { return bytes.Compare(store.block(a), store.block(b)) }) {
+		if len(keys) != count ||
+			!slices.IsSortedFunc(keys, func(a, b uint32) int { return bytes.Compare(store.block(a), store.block(b)) }) {
 			t.Errorf("the branches over %d entries reach %d, or reach them out of order", count, len(keys))
 		}
 	}
@@ -124,7 +129,8 @@ func TestPagesThatRepeatOneEntry(t *testing.T) {
 	store := &storeWriter{data: make([]byte, headerSize), slots: make([]extent, 2*unpack.MaxEntries)}
 	root := fixtures.Must(store.addPaths(sampleEntries(1)))(t)
 	data := store.finish([]variable{{"Paths", store.addTree(slices.Repeat(root, unpack.MaxEntries+1), pageSize)}})
-	if _, err := Unmarshal(data); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("limit of %d entries", unpack.MaxEntries)) {
+	if _, err := Unmarshal(data); err == nil ||
+		!strings.Contains(err.Error(), fmt.Sprintf("limit of %d entries", unpack.MaxEntries)) {
 		t.Errorf("got %v", err)
 	}
 }

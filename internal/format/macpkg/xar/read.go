@@ -63,7 +63,8 @@ func Open(r io.ReaderAt, size int64) (*Archive, error) {
 	case max(head.StoredTOC, head.InflatedTOC) > maxTOCSize:
 		return nil, fmt.Errorf("its table of contents is larger than the limit of %d MiB", maxTOCSize>>20)
 	}
-	stored, err := readRange(io.NewSectionReader(r, 0, size), "the table of contents", int64(head.Size), int64(head.StoredTOC))
+	stored, err := readRange(io.NewSectionReader(r, 0, size), "the table of contents", int64(head.Size),
+		int64(head.StoredTOC))
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +182,8 @@ func (a *Archive) list(directory string, files []*tocFile) error {
 			a.Members = append(a.Members, &Member{Path: directory + name, data: file.Data, heap: a.heap})
 		}
 		for _, attribute := range file.Attributes {
-			a.Members = append(a.Members, &Member{Path: directory + name + ":attribute", Attribute: true, data: attribute, heap: a.heap})
+			a.Members = append(a.Members,
+				&Member{Path: directory + name + ":attribute", Attribute: true, data: attribute, heap: a.heap})
 		}
 		if len(a.Members) > maxMembers {
 			return fmt.Errorf("it has more than the limit of %d members", maxMembers)
@@ -199,7 +201,8 @@ func (f *tocFile) name() (string, error) {
 		return "", errors.New("a member has no name")
 	}
 	for _, name := range f.Names {
-		if name != f.Names[0] || name == "" || name == "." || name == ".." || len(name) > maxName || strings.Contains(name, "/") {
+		if name != f.Names[0] || name == "" || name == "." || name == ".." || len(name) > maxName ||
+			strings.Contains(name, "/") {
 			return "", fmt.Errorf("a member has the unusable name %.60q", name)
 		}
 	}

@@ -65,7 +65,9 @@ func (w *Writer) store(name string, produce func(io.Writer) error) (*tocData, er
 		return nil, err
 	}
 	sum, length := sha1Field(digest.Sum(nil)), end-w.used
-	data := &tocData{Offset: w.used, Length: length, Size: length, Encoding: styled{Style: rawEncoding}, Archived: sum, Extracted: sum}
+	data := &tocData{
+		Offset: w.used, Length: length, Size: length, Encoding: styled{Style: rawEncoding}, Archived: sum, Extracted: sum,
+	}
 	w.used, w.data = end, append(w.data, data)
 	w.insert(name, &tocFile{Type: "file", Mode: "0644", Data: data})
 	return data, nil
@@ -174,7 +176,8 @@ func (s *Signer) signatures(digest []byte) ([]byte, error) {
 		return nil, err
 	}
 	if len(rsa) != s.RSASize || len(cms) > s.CMSSize {
-		return nil, fmt.Errorf("signatures of %d and %d bytes do not fit the %d and %d set aside", len(rsa), len(cms), s.RSASize, s.CMSSize)
+		return nil, fmt.Errorf("signatures of %d and %d bytes do not fit the %d and %d set aside", len(rsa), len(cms),
+			s.RSASize, s.CMSSize)
 	}
 	return slices.Concat(rsa, cms, make([]byte, s.CMSSize-len(cms))), nil
 }

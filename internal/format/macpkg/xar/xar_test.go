@@ -25,12 +25,14 @@ func sample(t testing.TB) (toc string, heap []byte) {
 	var out bytes.Buffer
 	w := NewWriter(file)
 	raw := func(out io.Writer) error { _, err := io.WriteString(out, "raw bytes"); return err }
-	if err := errors.Join(w.Add("dir/packed", []byte("some text")), w.AddRaw("raw", raw), w.Finish(&out, time.Time{}, nil)); err != nil {
+	if err := errors.Join(w.Add("dir/packed", []byte("some text")), w.AddRaw("raw", raw),
+		w.Finish(&out, time.Time{}, nil)); err != nil {
 		t.Fatal(err)
 	}
 	end := headerSize + binary.BigEndian.Uint64(out.Bytes()[8:])
 	stored := &Member{heap: io.NewSectionReader(bytes.NewReader(out.Bytes()), 0, int64(end)), data: &tocData{
-		Offset: headerSize, Length: int64(end - headerSize), Size: int64(binary.BigEndian.Uint64(out.Bytes()[16:])), Encoding: styled{Style: zlibEncoding},
+		Offset: headerSize, Length: int64(end - headerSize), Size: int64(binary.BigEndian.Uint64(out.Bytes()[16:])),
+		Encoding: styled{Style: zlibEncoding},
 	}}
 	var text strings.Builder
 	if err := stored.Read(t.Context(), func(r io.Reader) error { _, err := io.Copy(&text, r); return err }); err != nil {
@@ -45,7 +47,8 @@ func readAll(t testing.TB, toc string, heap []byte) (string, error) {
 	if err := deflate(&stored, []byte(toc)); err != nil {
 		t.Fatal(err)
 	}
-	head, _ := binary.Append(nil, binary.BigEndian, header{[4]byte([]byte(Magic)), headerSize, 1, uint64(stored.Len()), uint64(len(toc)), sha1Code})
+	head, _ := binary.Append(nil, binary.BigEndian,
+		header{[4]byte([]byte(Magic)), headerSize, 1, uint64(stored.Len()), uint64(len(toc)), sha1Code})
 	sum := sha1.Sum(stored.Bytes())
 	data := slices.Concat(head, stored.Bytes(), sum[:], heap)
 	archive, err := Open(bytes.NewReader(data), int64(len(data)))
