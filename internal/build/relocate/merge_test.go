@@ -82,9 +82,10 @@ func TestMergeNeverPicksASide(t *testing.T) {
 
 func TestMergeKeepsBytecodeFresh(t *testing.T) {
 	const source, cache = dist + "/m.py", dist + "/__pycache__/m.cpython-311.pyc"
+	const size = "\x04\x00\x00\x00"
 	side := func(modified int64, body string) *artifact.Tree {
 		header := binary.LittleEndian.AppendUint32([]byte("\xa7\r\r\n\x00\x00\x00\x00"), uint32(modified))
-		files := treeOf(fixtures.Pkg().File(source, "pass").File(cache, string(header)+body))
+		files := treeOf(fixtures.Pkg().File(source, "pass").File(cache, string(header)+size+body))
 		files.Get(source).ModTime = time.Unix(modified, 0)
 		return files
 	}
