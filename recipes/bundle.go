@@ -1,6 +1,6 @@
 package recipes
 
-import "strings"
+import "github.com/pkgtool/pkgtool/internal/artifact"
 
 // Bundle is a self-contained tree, installed under a versioned prefix.
 type Bundle struct {
@@ -20,53 +20,21 @@ type Bundle struct {
 type Launcher struct {
 	Name string
 	// Command's first word is relative to the bundle, unless it starts with "/" or ${BUNDLE}.
-	Command  Command
+	Command  artifact.Command
 	Position Position
 }
 
 // Variable is one entry of an environment.
 type Variable struct {
 	Name  string
-	Value Template
+	Value artifact.Template
 }
 
-// Command is a program and its arguments. No shell splits or expands them.
-type Command []Template
-
-// BundleVariable is resolved at launch to the running version's real directory.
-const BundleVariable = "BUNDLE"
-
-// Template is text with variables that are resolved at launch: ${BUNDLE} and,
-// in bundle.env, the name of the variable being set.
-type Template []Segment
-
-// Segment is literal text, or one variable.
-type Segment struct {
-	// Variable is empty for literal text.
-	Variable string
-	// Text is the literal text, or the default of an unset or empty variable.
-	Text string
-}
-
-// Literal returns the text of a template that has no variables.
-func (t Template) Literal() (string, bool) {
-	for _, segment := range t {
-		if segment.Variable != "" {
-			return "", false
-		}
+// Environment gives variables in the model's terms.
+func Environment(variables []Variable) []artifact.Variable {
+	var env []artifact.Variable
+	for _, variable := range variables {
+		env = append(env, artifact.Variable(variable))
 	}
-	return t.String(), true
-}
-
-// String shows the template to people.
-func (t Template) String() string {
-	var text strings.Builder
-	for _, segment := range t {
-		if segment.Variable == "" {
-			text.WriteString(segment.Text)
-		} else {
-			text.WriteString("${" + segment.Variable + "}")
-		}
-	}
-	return text.String()
+	return env
 }

@@ -4,22 +4,26 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/sysdirs"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 var (
-	userName    = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]{0,30}$`)
-	serviceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]*@?$`)
+	userName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]{0,30}$`)
+	serviceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*@?$`)
 	// volatile places are emptied at boot, are not on disk, or let anyone make the prefix first.
-	volatile = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/run", "/var/tmp", "/private/tmp", "/private/var/run", "/private/var/tmp"}
+	volatile = []string{
+		"/dev", "/proc", "/run", "/sys", "/tmp", "/var/run", "/var/tmp", "/private/tmp", "/private/var/run",
+		"/private/var/tmp",
+	}
 )
 
 // absolute cleans a path on the target, if there is one, and reports whether it is sound.
@@ -44,7 +48,8 @@ func (d *decoder) private(field *string, name, example string) {
 		return
 	}
 	if sysdirs.Shared(*field) {
-		d.reject(field, "give the product a directory of its own, such as "+example, "%s cannot be %s, which other software shares", name, *field)
+		d.reject(field, "give the product a directory of its own, such as "+example,
+			"%s cannot be %s, which other software shares", name, *field)
 	} else if slices.ContainsFunc(volatile, func(dir string) bool { return artifact.Within(dir, *field) }) {
 		d.reject(field, "use a lasting directory, such as "+example, "%s cannot be %s, where files do not last", name, *field)
 	}
@@ -55,10 +60,7 @@ func (d *decoder) private(field *string, name, example string) {
 }
 
 func (d *decoder) onTarget(name string) string {
-	if d.format == artifact.Pkg {
-		return sysdirs.OnMacOS(name)
-	}
-	return name
+	return system.Of(d.format).OS.PayloadPath(name)
 }
 
 func (r *Recipe) checkBundle(d *decoder) {
@@ -68,7 +70,8 @@ func (r *Recipe) checkBundle(d *decoder) {
 			d.fail(use, "add a bundle, or write an absolute path", "${BUNDLE} has no value without a bundle")
 		}
 		for _, launcher := range r.launchers() {
-			d.reject(&launcher.Name, "add a bundle, or ship the program in contents", "the command %q has no bundle to start from", launcher.Name)
+			d.reject(&launcher.Name, "add a bundle, or ship the program in contents",
+				"the command %q has no bundle to start from", launcher.Name)
 		}
 		for _, p := range r.All() {
 			if hook := &p.Hooks.AfterRollback; hook.Given() {
@@ -88,12 +91,15 @@ func (r *Recipe) checkBundle(d *decoder) {
 		d.reject(&b.Prefix, "remove it", "a colon in the prefix would split PATH and library search lists")
 	}
 	for _, p := range r.All() {
-		if len(p.RPM.Prefixes) > 0 && d.format == artifact.RPM {
-			d.reject(&p.RPM.Prefixes[0], "remove prefixes", "a bundle cannot be relocated: its scripts, launchers and units name %s", b.Prefix)
+		if len(p.RPM.Prefixes) > 0 {
+			d.reject(&p.RPM.Prefixes[0], "remove prefixes",
+				"a bundle cannot be relocated: its scripts, launchers and units name %s", b.Prefix)
 		}
 		for i := range p.Users {
-			if home := &p.Users[i].Home; path.IsAbs(*home) && (artifact.Within(b.Prefix, d.onTarget(*home)) || artifact.Within(d.onTarget(*home), b.Prefix)) && d.usable(home) && !d.failed[d.nodes[&b.Prefix]] {
-				d.reject(home, "use /var/lib/"+p.Users[i].Name, "the home %s overlaps the prefix %s, whose files root runs and upgrades replace", *home, b.Prefix)
+			if home := &p.Users[i].Home; path.IsAbs(*home) && (artifact.Within(b.Prefix, d.onTarget(*home)) ||
+				artifact.Within(d.onTarget(*home), b.Prefix)) && d.usable(home) && !d.failed[d.nodes[&b.Prefix]] {
+				d.reject(home, "use /var/lib/"+p.Users[i].Name,
+					"the home %s overlaps the prefix %s, whose files root runs and upgrades replace", *home, b.Prefix)
 			}
 		}
 	}
@@ -113,13 +119,13 @@ func (b *Bundle) check(d *decoder) {
 }
 
 func (l *Launcher) check(d *decoder) {
-	if !plainName().MatchString(l.Name) || len(l.Name) > maxNameLength {
+	if !plainName.MatchString(l.Name) || len(l.Name) > maxNameLength {
 		d.reject(&l.Name, "use letters, digits and _ + . -", "%.80q is not a valid name for a command", l.Name)
 	}
 }
 
 func (v *Variable) check(d *decoder) {
-	if !variableName().MatchString(v.Name) {
+	if !variableName.MatchString(v.Name) {
 		d.reject(&v.Name, "use letters, digits and _", "%q is not a valid name for a variable", v.Name)
 	}
 }
@@ -127,8 +133,9 @@ func (v *Variable) check(d *decoder) {
 func (u *User) check(d *decoder) {
 	if u.Name == "root" {
 		d.reject(&u.Name, "remove this entry", "root exists already")
-	} else if !userName().MatchString(u.Name) {
-		d.reject(&u.Name, "use up to 31 letters, digits and _ . -, starting with a letter", "a new user cannot be named %q", u.Name)
+	} else if !userName.MatchString(u.Name) {
+		d.reject(&u.Name, "use up to 31 letters, digits and _ . -, starting with a letter",
+			"a new user cannot be named %q", u.Name)
 	}
 	if d.absolute(&u.Home, "home") && (sysdirs.Shared(u.Home) || strings.Contains(u.Home, ":")) {
 		d.reject(&u.Home, "use /var/lib/"+u.Name, "home cannot be %s: it must be the user's alone, and hold no colon", u.Home)
@@ -136,17 +143,20 @@ func (u *User) check(d *decoder) {
 }
 
 func (s *Service) check(d *decoder) {
+	launchd := system.Of(d.format).OS.Init == system.Launchd
 	if plain, suffixed := strings.CutSuffix(s.Name, ".service"); suffixed {
 		d.reject(&s.Name, "write "+plain, "a service's name has no .service")
-	} else if !serviceName().MatchString(s.Name) || len(s.Name) > maxNameLength {
-		d.reject(&s.Name, "use letters, digits and _ . -, with a final @ for a template", "%.80q is not a valid name for a service", s.Name)
-	} else if s.IsTemplate() && d.format == artifact.Pkg {
+	} else if !serviceName.MatchString(s.Name) || len(s.Name) > maxNameLength {
+		d.reject(&s.Name, "use letters, digits and _ . -, with a final @ for a template",
+			"%.80q is not a valid name for a service", s.Name)
+	} else if artifact.IsTemplateName(s.Name) && launchd {
 		d.reject(&s.Name, "give overrides.pkg a list of services without it", "launchd has no templates such as %s", s.Name)
 	}
 	if h := s.Health; h != nil && !d.given(&h.Command) && d.given(&h.Timeout) {
-		d.reject(&h.Timeout, "add a command, or write stable_for for how long it must stay up", "health has a timeout but no command")
+		d.reject(&h.Timeout, "add a command, or write stable_for for how long it must stay up",
+			"health has a timeout but no command")
 	}
-	if !userName().MatchString(s.User) {
+	if !userName.MatchString(s.User) {
 		d.reject(&s.User, "write the user's name", "user cannot be %q", s.User)
 	}
 	d.absolute(&s.EnvFile, "env_file")
@@ -154,7 +164,7 @@ func (s *Service) check(d *decoder) {
 		d.reject(&s.WorkingDir, "start it with / or ${BUNDLE}", "working_dir must be an absolute path, not %q", dir)
 	}
 	own, otherSystem := &s.Systemd.File, artifact.Darwin
-	if d.format == artifact.Pkg {
+	if launchd {
 		own, otherSystem = &s.Launchd.File, artifact.Linux
 	}
 	if own.Given() {
@@ -164,18 +174,20 @@ func (s *Service) check(d *decoder) {
 	}
 }
 
-// checkBesideOwnFile sees to the keys that a unit or plist of the recipe's own makes idle.
+// checkBesideOwnFile checks the keys that have no effect beside a unit or plist of the recipe's own.
 func (s *Service) checkBesideOwnFile(d *decoder, own *File, otherSystem artifact.OS) {
 	if s.User != "root" && !bytes.Contains(own.Data, []byte(s.User)) {
-		d.reject(&s.User, "set the user in that file too", "%s does not name the user %s, so the service would not run as it", own.Path, s.User)
+		d.reject(&s.User, "set the user in that file too",
+			"%s does not name the user %s, so the service would not run as it", own.Path, s.User)
 	}
-	idle := []*node{d.nodes[&s.Command], d.nodes[&s.Description]}
+	unused := []*node{d.nodes[&s.Command], d.nodes[&s.Description]}
 	if !s.Health.Probed() && s.Busy == nil {
-		idle = append(idle, d.nodes[&s.Env], d.nodes[&s.EnvFile], d.nodes[&s.WorkingDir])
+		unused = append(unused, d.nodes[&s.Env], d.nodes[&s.EnvFile], d.nodes[&s.WorkingDir])
 	}
-	for _, n := range idle {
+	for _, n := range unused {
 		if n != nil {
-			d.restricted = append(d.restricted, restriction{n.position, "beside " + own.Path + ", this key", string(otherSystem)})
+			d.restricted = append(d.restricted,
+				restriction{n.position, "beside " + own.Path + ", this key", string(otherSystem)})
 		}
 	}
 }
@@ -200,8 +212,8 @@ func (r *Recipe) checkServices(d *decoder) {
 	}
 }
 
-func (s *Service) commands() []*Command {
-	commands := []*Command{&s.Command}
+func (s *Service) commands() []*artifact.Command {
+	commands := []*artifact.Command{&s.Command}
 	if s.Health.Probed() {
 		commands = append(commands, &s.Health.Command)
 	}
@@ -211,7 +223,7 @@ func (s *Service) commands() []*Command {
 	return commands
 }
 
-func (d *decoder) checkProgram(command *Command, launchers []string) {
+func (d *decoder) checkProgram(command *artifact.Command, launchers []string) {
 	if !d.usable(command) {
 		return
 	}

@@ -62,7 +62,7 @@ func (deb *Deb) check(d *decoder) {
 }
 
 func (rpm *RPM) check(d *decoder) {
-	if rpm.Arch != "" && !plainName().MatchString(rpm.Arch) {
+	if rpm.Arch != "" && !plainName.MatchString(rpm.Arch) {
 		d.reject(&rpm.Arch, "write rpm's name, such as armv7hl", "%q is not an architecture", rpm.Arch)
 	}
 	if rpm.Compression.Codec == artifact.Uncompressed {

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/lazy"
 	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 var (
-	plainName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
+	plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_+.-]*$`)
 	notInName = regexp.MustCompile(`[^a-z0-9+.-]+`)
 )
 
@@ -40,7 +39,7 @@ func (r *Recipe) check(d *decoder) {
 }
 
 func (p *Package) check(d *decoder) {
-	valid := plainName().MatchString(p.Name) && len(p.Name) <= maxNameLength
+	valid := plainName.MatchString(p.Name) && len(p.Name) <= maxNameLength
 	if names := system.Of(d.format).Names; !valid || names != nil && !names.MatchString(p.Name) {
 		fix := "use lower-case letters, digits and + . -"
 		if near := strings.Trim(notInName.ReplaceAllString(strings.ToLower(p.Name), "-"), "+.-"); near != "" &&

@@ -6,25 +6,27 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
 // atLaunch is the scope of what runs on the target.
-var atLaunch = scope{sealed: true, deferred: []string{BundleVariable}}
+var atLaunch = scope{sealed: true, deferred: []string{artifact.BundleVariable}}
 
-func (t *Template) decode(d *decoder, n *node, k key) {
+func (d *decoder) launchText(t *artifact.Template, n *node, k key) {
 	in := atLaunch
 	if d.inBundle {
-		in.deferred = []string{BundleVariable, k.name}
+		in.deferred = []string{artifact.BundleVariable, k.name}
 	}
 	if n.isNull() && n.text == "" {
 		d.fail(n, `write "" for none; inside { }, put quotes around a value that has a comma`, "%s has no value", k.name)
 	}
-	d.refuseBare(n, BundleVariable, k.name)
+	d.refuseBare(n, artifact.BundleVariable, k.name)
 	*t, _ = d.template(n, k, in)
 	d.noteBundleUse(n, *t)
 }
 
-func (c *Command) decode(d *decoder, n *node, k key) {
+func (d *decoder) command(c *artifact.Command, n *node, k key) {
 	words := n.items
 	if n.kind == scalar {
 		words = []*node{n}
@@ -32,7 +34,7 @@ func (c *Command) decode(d *decoder, n *node, k key) {
 		return
 	}
 	for _, word := range words {
-		d.refuseBare(word, BundleVariable)
+		d.refuseBare(word, artifact.BundleVariable)
 		template, ok := d.template(word, key{name: "a word of " + k.name, multiline: true}, atLaunch)
 		d.failed[n] = d.failed[n] || !ok
 		d.noteBundleUse(word, template)
@@ -50,7 +52,7 @@ func (d *decoder) refuseBare(n *node, names ...string) {
 			continue
 		}
 		fix := "inside a longer value, write ${" + name + "}"
-		if name != BundleVariable && !d.inBundle {
+		if name != artifact.BundleVariable && !d.inBundle {
 			fix = "write the whole value; only bundle.env can extend a variable"
 		}
 		d.fail(n, fix, "$%s would stay as typed, since no shell reads this", name)
@@ -58,8 +60,8 @@ func (d *decoder) refuseBare(n *node, names ...string) {
 }
 
 // noteBundleUse remembers where ${BUNDLE} stands, in case the recipe has no bundle.
-func (d *decoder) noteBundleUse(n *node, template Template) {
-	if slices.ContainsFunc(template, func(s Segment) bool { return s.Variable == BundleVariable }) {
+func (d *decoder) noteBundleUse(n *node, template artifact.Template) {
+	if slices.ContainsFunc(template, func(s artifact.Segment) bool { return s.Variable == artifact.BundleVariable }) {
 		d.bundleUses = append(d.bundleUses, n)
 	}
 }
@@ -132,7 +134,7 @@ func (s *Systemd) add(d *decoder, section string, e entry) {
 		if strings.HasSuffix(text, `\`) {
 			d.fail(value, "remove it", "the final backslash of %s would join it to the next line", e.key.text)
 		}
-		s.Directives = append(s.Directives, Directive{Section: section, Name: e.key.text, Value: text})
+		s.Directives = append(s.Directives, artifact.Directive{Section: section, Name: e.key.text, Value: text})
 	}
 }
 
@@ -156,16 +158,16 @@ func (l *Launchd) decode(d *decoder, n *node, k key) {
 }
 
 // property types a value as YAML does, so quotes make a string.
-func (d *decoder) property(name string, n *node) Property {
-	p := Property{Key: name, Kind: PropertyString}
+func (d *decoder) property(name string, n *node) artifact.Property {
+	p := artifact.Property{Key: name, Kind: artifact.PropertyString}
 	switch n.kind {
 	case list:
-		p.Kind = PropertyArray
+		p.Kind = artifact.PropertyArray
 		for _, item := range n.items {
 			p.Children = append(p.Children, d.property("", item))
 		}
 	case mapping:
-		p.Kind = PropertyDict
+		p.Kind = artifact.PropertyDict
 		for _, e := range n.entries {
 			d.printable(e.key, key{name: "a key"}, e.key.text)
 			p.Children = append(p.Children, d.property(e.key.text, e.value))
@@ -178,9 +180,9 @@ func (d *decoder) property(name string, n *node) Property {
 			number, err = strconv.ParseInt(text, 10, 64)
 		}
 		if err == nil && !n.quoted {
-			p.Kind, p.Integer = PropertyInteger, number
+			p.Kind, p.Integer = artifact.PropertyInteger, number
 		} else if !n.quoted && len(text) > 1 && readBool(text, &p.Bool) == "" {
-			p.Kind = PropertyBool
+			p.Kind = artifact.PropertyBool
 		} else {
 			p.Text = text
 		}

@@ -94,8 +94,15 @@ func (d *decoder) expect(n *node, k key, kind nodeKind) bool {
 func (d *decoder) value(n *node, v reflect.Value, k key) {
 	address := v.Addr().Interface()
 	d.nodes[address] = n
-	if reader, ok := address.(custom); ok {
-		reader.decode(d, n, k)
+	switch into := address.(type) {
+	case custom:
+		into.decode(d, n, k)
+		return
+	case *artifact.Template:
+		d.launchText(into, n, k)
+		return
+	case *artifact.Command:
+		d.command(into, n, k)
 		return
 	}
 	switch {

@@ -53,7 +53,7 @@ func TestResolvedValues(t *testing.T) {
 	equal(t, fmt.Sprintln(deb.Bundle.Prefix, deb.Bundle.Keep, deb.Users), "/opt/acme 2 [{acme /var/lib/acme}]\n")
 	equal(t, fmt.Sprintf("%q", deb.Commands[0].Command),
 		`["bin/acme" "1.10" "${BUNDLE}/a.py" "${HOME}" "$HOME" "null" ""]`)
-	equal(t, fmt.Sprint([]Segment(deb.Bundle.Env[0].Value)), "[{BUNDLE } { /bin:} {PATH /usr/bin}]")
+	equal(t, fmt.Sprint([]artifact.Segment(deb.Bundle.Env[0].Value)), "[{BUNDLE } { /bin:} {PATH /usr/bin}]")
 	_, literal := deb.Commands[0].Command[3].Literal()
 	equal(t, literal, true)
 

@@ -23,7 +23,7 @@ func (d *decoder) text(n *node, k key) (string, bool) {
 	return template.String(), ok
 }
 
-func (d *decoder) template(n *node, k key, in scope) (Template, bool) {
+func (d *decoder) template(n *node, k key, in scope) (artifact.Template, bool) {
 	if !d.expect(n, k, scalar) {
 		return nil, false
 	}

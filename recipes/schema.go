@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/invopop/jsonschema"
+
+	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
 // Schema describes the recipe language as a JSON Schema, for editors.
@@ -134,9 +136,9 @@ func (s schemaWriter) value(typ reflect.Type, k key, partial bool) *jsonschema.S
 		return anyOf(ofType("integer"), ofType("string"))
 	case *ContentType:
 		return oneOfWords(slices.Sorted(maps.Keys(contentTypes)))
-	case *Template:
+	case *artifact.Template:
 		return anyText()
-	case *Command:
+	case *artifact.Command:
 		return anyOf(ofType("string"), listOf(anyText()))
 	case *Relations:
 		return listOf(ofType("string"))

@@ -20,7 +20,7 @@ var (
 // be a secret that was put where its variable's name belongs.
 func (k *Key) load(d *decoder, usualPasswords ...string) {
 	for _, name := range []*string{&k.KeyEnv, &k.PasswordEnv} {
-		if n := d.nodes[name]; *name != "" && (!variableName().MatchString(*name) || strings.HasPrefix(n.text, "$")) {
+		if n := d.nodes[name]; *name != "" && (!variableName.MatchString(*name) || strings.HasPrefix(n.text, "$")) {
 			d.fail(n, "write the name alone, with no $", "this key takes the name of a variable, not its value")
 			return
 		}

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkgtool/pkgtool/internal/lazy"
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/text/suggest"
 )
 
 var (
-	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	bareVariable = regexp.MustCompile(`\$([A-Za-z_][A-Za-z0-9_]*)`)
 )
 
@@ -25,18 +25,18 @@ type scope struct {
 }
 
 // expand replaces a scalar's variables. It reports false if one has no value.
-func (d *decoder) expand(n *node, in scope) (Template, bool) {
+func (d *decoder) expand(n *node, in scope) (artifact.Template, bool) {
 	text := n.text
-	if name, bare := strings.CutPrefix(text, "$"); bare && variableName().MatchString(name) {
+	if name, bare := strings.CutPrefix(text, "$"); bare && variableName.MatchString(name) {
 		text = "${" + name + "}"
-	} else if bare && strings.HasPrefix(name, "$") && variableName().MatchString(name[1:]) {
-		return Template{{Text: name}}, true
+	} else if bare && strings.HasPrefix(name, "$") && variableName.MatchString(name[1:]) {
+		return artifact.Template{{Text: name}}, true
 	}
 	return d.expandText(n, text, in, 0)
 }
 
-func (d *decoder) expandText(n *node, text string, in scope, depth int) (Template, bool) {
-	var template Template
+func (d *decoder) expandText(n *node, text string, in scope, depth int) (artifact.Template, bool) {
+	var template artifact.Template
 	var literal strings.Builder
 	complete := true
 	for {
@@ -52,7 +52,7 @@ func (d *decoder) expandText(n *node, text string, in scope, depth int) (Templat
 		}
 		reference, rest, closed := cutReference(after)
 		name, fallback, hasFallback := strings.Cut(reference, ":-")
-		if !closed || !variableName().MatchString(name) || depth > maxDepth {
+		if !closed || !variableName.MatchString(name) || depth > maxDepth {
 			d.fail(n, "write ${NAME} or ${NAME:-default}, or $${ for a literal ${", "%.40q is not a variable", "${"+after)
 			return nil, false
 		}
@@ -71,9 +71,9 @@ func (d *decoder) expandText(n *node, text string, in scope, depth int) (Templat
 	return flush(template, &literal), complete
 }
 
-func flush(template Template, literal *strings.Builder) Template {
+func flush(template artifact.Template, literal *strings.Builder) artifact.Template {
 	if literal.Len() > 0 {
-		template = append(template, Segment{Text: literal.String()})
+		template = append(template, artifact.Segment{Text: literal.String()})
 		literal.Reset()
 	}
 	return template
@@ -94,21 +94,23 @@ func cutReference(text string) (reference, rest string, closed bool) {
 	return "", "", false
 }
 
-func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, in scope, depth int) (Template, bool) {
+func (d *decoder) substitute(
+	n *node, name, fallback string, hasFallback bool, in scope, depth int,
+) (artifact.Template, bool) {
 	if slices.Contains(in.deferred, name) {
 		preset, ok := d.expandText(n, fallback, scope{sealed: true}, depth+1)
-		return Template{{Variable: name, Text: preset.String()}}, ok
+		return artifact.Template{{Variable: name, Text: preset.String()}}, ok
 	}
 	if value, builtIn := d.builtIn(name); builtIn {
 		if set, given := d.options.Set[name]; given && !d.keysOnly && set != value && string(archNamed(set)) != value {
 			d.fail(n, "choose with --target and --format instead", "--set cannot change the built-in variable %s", name)
 		}
 		d.used[name] = true
-		return Template{{Text: value}}, !d.keysOnly
+		return artifact.Template{{Text: value}}, !d.keysOnly
 	}
 	value, set := d.options.Set[name]
 	d.used[name] = true
-	if !set && !in.sealed && name != BundleVariable {
+	if !set && !in.sealed && name != artifact.BundleVariable {
 		value, set = d.lookupEnv(name)
 	}
 	switch d.expanded += len(value); {
@@ -121,7 +123,7 @@ func (d *decoder) substitute(n *node, name, fallback string, hasFallback bool, i
 		// One value may lack several variables, so this bypasses fail.
 		d.mistakes = append(d.mistakes, d.unset(n, name, in))
 	}
-	return Template{{Text: value}}, set
+	return artifact.Template{{Text: value}}, set
 }
 
 // builtIn reports false where the targets themselves are being read, so that
@@ -137,7 +139,7 @@ func (d *decoder) unset(n *node, name string, in scope) Mistake {
 	known := append(slices.Sorted(maps.Keys(d.options.Set)), "OS", "ARCH", "FORMAT")
 	near := suggest.Nearest(name, append(known, in.deferred...))
 	switch {
-	case name == BundleVariable:
+	case name == artifact.BundleVariable:
 		mistake.Fix = "it has a value only in commands, env and working_dir"
 	case near != "" && near != name:
 		mistake.Fix = fmt.Sprintf("did you mean ${%s}?", near)

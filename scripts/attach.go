@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/recipes"
 )
 
 // Attach completes packages, which are parallel to recipe.All() and already hold
-// their payloads. A package that needs no generated script gets none.
+// their payloads and services. A package that needs no generated script gets none.
 func Attach(recipe *recipes.Recipe, packages []*artifact.Package) error {
-	p := newProduct(recipe)
+	p := newProduct(recipe, packages)
 	for i, spec := range recipe.All() {
 		p.members = append(p.members, &member{product: p, spec: spec, pkg: packages[i]})
 	}
@@ -36,6 +38,7 @@ func Attach(recipe *recipes.Recipe, packages []*artifact.Package) error {
 // product is the packages of one recipe, which share a prefix and a version.
 type product struct {
 	recipe *recipes.Recipe
+	system *system.PackageSystem
 	bundle layout.Bundle
 	// staging is what activation clones. Without a bundle it holds only stubs.
 	staging string
@@ -55,49 +58,40 @@ type member struct {
 	launchers []string
 }
 
-func newProduct(recipe *recipes.Recipe) *product {
-	p := &product{recipe: recipe}
+func newProduct(recipe *recipes.Recipe, packages []*artifact.Package) *product {
+	p := &product{recipe: recipe, system: recipe.System()}
 	if recipe.Bundle != nil {
 		p.bundle = layout.New(recipe.Bundle.Prefix, recipe.Version)
 		p.staging, p.controlled = p.bundle.Dist(), true
 		return p
 	}
-	p.bundle = layout.New(p.system().support+"/"+recipe.Name, recipe.Version)
+	p.bundle = layout.New(p.supportDir()+"/"+recipe.Name, recipe.Version)
 	p.staging = p.bundle.Prefix + "/" + p.bundle.ID
-	for _, spec := range recipe.All() {
-		// On macOS only ctl uninstall can run the removal hooks.
+	for i, spec := range recipe.All() {
 		removal := spec.Hooks.BeforeRemove.Given() || spec.Hooks.AfterRemove.Given() || spec.Hooks.AfterPurge.Given()
-		p.controlled = p.controlled || len(spec.Services) > 0 || p.darwin() && removal
+		p.controlled = p.controlled || len(packages[i].Services) > 0 || p.uninstallsItself() && removal
 	}
 	return p
 }
 
-// system holds the paths that differ between Linux and macOS.
-type system struct {
-	// support stands in for the prefix of a product that has no bundle.
-	support string
-	// records holds what must outlive a removal.
-	records string
-	// commands is the directory on PATH.
-	commands string
-}
+// supportDir stands in for the prefix of a product that has no bundle.
+func (p *product) supportDir() string { return p.system.OS.SupportDir + "/pkgtool" }
 
-func (p *product) system() system {
-	if p.darwin() {
-		return system{support: "/Library/pkgtool", records: "/private/var/db/pkgtool", commands: "/usr/local/bin"}
-	}
-	return system{support: "/usr/lib/pkgtool", records: "/var/lib/pkgtool", commands: "/usr/bin"}
-}
+// recordsDir holds what must outlive a removal.
+func (p *product) recordsDir() string { return p.system.OS.StateDir + "/pkgtool" }
 
-func (p *product) darwin() bool { return p.recipe.Format == artifact.Pkg }
+func (p *product) usesLaunchd() bool { return p.system.OS.Init == system.Launchd }
+
+// uninstallsItself reports whether removal is left to "ctl uninstall", as the manager has none.
+func (p *product) uninstallsItself() bool { return p.system.Scripts.NoRemoval }
 
 // top is the package that carries the bundle and ctl.
 func (p *product) top() *member { return p.members[0] }
 
 // account spells a user or group of the recipe as the target names it.
 func (p *product) account(name string) string {
-	if p.darwin() && p.createsUser(name) && name[0] != '_' {
-		return "_" + name
+	if prefix := p.system.OS.AccountPrefix; p.createsUser(name) && !strings.HasPrefix(name, prefix) {
+		return prefix + name
 	}
 	return name
 }
@@ -121,7 +115,7 @@ func (m *member) add(file *artifact.File) {
 	}
 	owned := m.bundle.Prefix
 	if m.recipe.Bundle == nil {
-		owned = m.system().support
+		owned = m.supportDir()
 	}
 	for dir := path.Dir(file.Path); artifact.Within(owned, dir); dir = path.Dir(dir) {
 		if m.pkg.Files.Get(dir).Implicit {

@@ -189,7 +189,8 @@ func TestEveryFunctionIsLinkedWhereItIsCalled(t *testing.T) {
 		}
 	}
 	for text, name := range generated(t) {
-		for word := range strings.FieldsFuncSeq(comment.ReplaceAllString(text, ""), func(r rune) bool { return strings.ContainsRune(" \t\n();|&", r) }) {
+		for word := range strings.FieldsFuncSeq(comment.ReplaceAllString(text, ""),
+			func(r rune) bool { return strings.ContainsRune(" \t\n();|&", r) }) {
 			// A plain word such as "settle" may be an argument.
 			if _, known := linked[word]; known && strings.Contains(text, "\n"+word+"() ") {
 				linked[word] = true
@@ -242,7 +243,8 @@ WantedBy=multi-user.target
 		KeepAlive, Disabled  bool
 		Nice                 int
 	}
-	got, err := plist.Decode[job]([]byte(content(t, packages[artifact.Pkg].Files.Get("/Library/LaunchDaemons/com.example.acme.acme.plist"))))
+	got, err := plist.Decode[job](
+		[]byte(content(t, packages[artifact.Pkg].Files.Get("/Library/LaunchDaemons/com.example.acme.acme.plist"))))
 	check(t, err)
 	if want := "{[/opt/acme/bin/acme serve] map[A:one B:two] true true 5}"; fmt.Sprint(got) != want {
 		t.Errorf("got the job %v, want %s", got, want)

@@ -3,8 +3,8 @@ package scripts
 import (
 	"maps"
 
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/binary/plist"
-	"github.com/pkgtool/pkgtool/recipes"
 )
 
 func plistPath(label string) string { return "/Library/LaunchDaemons/" + label + ".plist" }
@@ -35,11 +35,11 @@ func (m *member) plist(d *daemon) []byte {
 	for _, variable := range d.env {
 		env[variable.Name] = variable.Value.String()
 	}
-	for _, own := range d.Launchd.Keys {
+	for _, own := range d.Properties {
 		switch {
 		case own.Key == "Label":
-			m.refuse(d.Position, "a generated plist's Label is always "+d.unit, "bring a whole plist with launchd.file")
-		case own.Key == "EnvironmentVariables" && own.Kind == recipes.PropertyDict:
+			m.refuse(d.position, "a generated plist's Label is always "+d.unit, "bring a whole plist with launchd.file")
+		case own.Key == "EnvironmentVariables" && own.Kind == artifact.PropertyDict:
 			maps.Copy(env, dictionaryOf(own.Children))
 		default:
 			job[own.Key] = valueOf(own)
@@ -50,12 +50,12 @@ func (m *member) plist(d *daemon) []byte {
 	}
 	text, err := plist.Encode(job)
 	if err != nil {
-		m.refuse(d.Position, "the plist cannot be written: "+err.Error(), "")
+		m.refuse(d.position, "the plist cannot be written: "+err.Error(), "")
 	}
 	return text
 }
 
-func dictionaryOf(properties []recipes.Property) dictionary {
+func dictionaryOf(properties []artifact.Property) dictionary {
 	values := dictionary{}
 	for _, property := range properties {
 		values[property.Key] = valueOf(property)
@@ -63,15 +63,15 @@ func dictionaryOf(properties []recipes.Property) dictionary {
 	return values
 }
 
-func valueOf(property recipes.Property) any {
+func valueOf(property artifact.Property) any {
 	switch property.Kind {
-	case recipes.PropertyInteger:
+	case artifact.PropertyInteger:
 		return property.Integer
-	case recipes.PropertyBool:
+	case artifact.PropertyBool:
 		return property.Bool
-	case recipes.PropertyDict:
+	case artifact.PropertyDict:
 		return dictionaryOf(property.Children)
-	case recipes.PropertyArray:
+	case artifact.PropertyArray:
 		values := []any{}
 		for _, child := range property.Children {
 			values = append(values, valueOf(child))

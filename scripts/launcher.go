@@ -13,7 +13,7 @@ func (m *member) addLaunchers() {
 	for _, launcher := range m.spec.Commands {
 		m.addLauncher(launcher.Name)
 		m.addStub(launcher.Name, stub{command: launcher.Command})
-		m.add(artifact.NewSymlink(m.system().commands+"/"+launcher.Name, m.bundle.Launcher(launcher.Name)))
+		m.add(artifact.NewSymlink(m.system.OS.CommandDir+"/"+launcher.Name, m.bundle.Launcher(launcher.Name)))
 	}
 }
 
@@ -26,10 +26,10 @@ func (m *member) addLauncher(name string) {
 
 // stub is what a command means in one version.
 type stub struct {
-	command    recipes.Command
-	env        []recipes.Variable
-	envFile    recipes.Template
-	workingDir recipes.Template
+	command    artifact.Command
+	env        []artifact.Variable
+	envFile    artifact.Template
+	workingDir artifact.Template
 }
 
 func (p *product) meta() string { return p.staging + "/" + layout.MetaDir }
@@ -39,7 +39,7 @@ func (p *product) meta() string { return p.staging + "/" + layout.MetaDir }
 func (p *product) addStub(name string, s stub) {
 	var lines []string
 	if p.recipe.Bundle != nil {
-		s.env = slices.Concat(p.recipe.Bundle.Env, s.env)
+		s.env = slices.Concat(recipes.Environment(p.recipe.Bundle.Env), s.env)
 	}
 	for _, variable := range s.env {
 		lines = append(lines, export(variable)...)
@@ -56,14 +56,15 @@ func (p *product) addStub(name string, s stub) {
 		words = append(words, expand(argument))
 	}
 	lines = append(lines, strings.Join(words, " ")+` "$@"`)
-	text := "#!/bin/sh\n# shellcheck disable=SC2016,SC2034,SC3043\nBUNDLE=${0%/" + layout.MetaDir + "/*}\n" + strings.Join(lines, "\n") + "\n"
+	text := "#!/bin/sh\n# shellcheck disable=SC2016,SC2034,SC3043\nBUNDLE=${0%/" + layout.MetaDir + "/*}\n" +
+		strings.Join(lines, "\n") + "\n"
 	p.top().add(artifact.NewFile(p.meta()+"/commands/"+name, 0o755, []byte(text)))
 }
 
 // export gives the lines that set a variable.
-func export(variable recipes.Variable) []string {
+func export(variable artifact.Variable) []string {
 	word := expand(withoutEmptyElement(variable))
-	if slices.ContainsFunc(variable.Value, func(s recipes.Segment) bool { return s.Variable != "" && s.Text != "" }) {
+	if slices.ContainsFunc(variable.Value, func(s artifact.Segment) bool { return s.Variable != "" && s.Text != "" }) {
 		// A default is expanded outside quotes. Some shells would split that in export's argument.
 		return []string{variable.Name + "=" + word, "export " + variable.Name}
 	}
@@ -72,11 +73,11 @@ func export(variable recipes.Variable) []string {
 
 // withoutEmptyElement turns "x:${V}" into "x${V:+:$V}", because an empty element
 // of a search path means the working directory.
-func withoutEmptyElement(variable recipes.Variable) recipes.Template {
+func withoutEmptyElement(variable artifact.Variable) artifact.Template {
 	value, name := slices.Clone(variable.Value), variable.Name
-	own := slices.Index(value, recipes.Segment{Variable: name})
+	own := slices.Index(value, artifact.Segment{Variable: name})
 	switch {
-	case own < 0 || name == recipes.BundleVariable:
+	case own < 0 || name == artifact.BundleVariable:
 	case own > 0 && value[own-1].Variable == "" && strings.HasSuffix(value[own-1].Text, ":"):
 		value[own-1].Text = strings.TrimSuffix(value[own-1].Text, ":")
 		value[own].Variable = name + ":+:$" + name
@@ -88,15 +89,15 @@ func withoutEmptyElement(variable recipes.Variable) recipes.Template {
 }
 
 // inBundle anchors a relative program in the bundle.
-func inBundle(program recipes.Template) recipes.Template {
+func inBundle(program artifact.Template) artifact.Template {
 	if len(program) > 0 && (program[0].Variable != "" || strings.HasPrefix(program[0].Text, "/")) {
 		return program
 	}
-	return slices.Concat(recipes.Template{{Variable: recipes.BundleVariable}, {Text: "/"}}, program)
+	return slices.Concat(artifact.Template{{Variable: artifact.BundleVariable}, {Text: "/"}}, program)
 }
 
 // launcherFor finds the launcher that a service's command starts with, if it does.
-func (p *product) launcherFor(command recipes.Command) (recipes.Launcher, bool) {
+func (p *product) launcherFor(command artifact.Command) (recipes.Launcher, bool) {
 	for _, spec := range p.recipe.All() {
 		for _, launcher := range spec.Commands {
 			if launcher.Name == command[0].String() {
@@ -108,7 +109,7 @@ func (p *product) launcherFor(command recipes.Command) (recipes.Launcher, bool) 
 }
 
 // resolve puts what a launcher runs in place of its name.
-func (p *product) resolve(command recipes.Command) recipes.Command {
+func (p *product) resolve(command artifact.Command) artifact.Command {
 	if launcher, found := p.launcherFor(command); found {
 		return slices.Concat(launcher.Command, command[1:])
 	}

@@ -69,7 +69,7 @@ var libraries = map[string]func() []function{
 	"deb": load("deb"), "rpm": load("rpm"), "pkg": load("pkg"),
 }
 
-// readFirst lists the files with which ctl opens, from its rules down to its plumbing.
+// readFirst lists the files with which ctl opens, from its rules down to its details.
 var readFirst = []string{"decide", "observe", "drive", "trial", "rollback", "activation", "swap", "services", "waiting"}
 
 func readingOrder(file string) int {

@@ -3,6 +3,7 @@ package scripts
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/recipes"
@@ -16,28 +17,34 @@ type slot struct {
 	raw  recipes.Script
 }
 
+// slots lists the scripts that the package's manager runs. Each has its source
+// in sh/FORMAT, under the manager's name for it.
 func (m *member) slots() []slot {
-	raw := m.spec.Scripts
-	switch m.recipe.Format {
-	case artifact.Deb:
-		return []slot{
-			{artifact.PreInstall, "deb/preinst", raw.PreInstall}, {artifact.PostInstall, "deb/postinst", raw.PostInstall},
-			{artifact.PreRemove, "deb/prerm", raw.PreRemove}, {artifact.PostRemove, "deb/postrm", raw.PostRemove},
+	raw, protocol := m.spec.Scripts, m.system.Scripts
+	var slots []slot
+	for _, s := range []slot{
+		{kind: artifact.RPMPreTrans, raw: m.spec.RPM.Scripts.PreTrans},
+		{kind: artifact.PreInstall, raw: raw.PreInstall},
+		{kind: artifact.PostInstall, raw: raw.PostInstall},
+		{kind: artifact.PreRemove, raw: raw.PreRemove},
+		{kind: artifact.PostRemove, raw: raw.PostRemove},
+		{kind: artifact.RPMPostTrans, raw: m.spec.RPM.Scripts.PostTrans},
+	} {
+		if !protocol.Runs(s.kind) {
+			continue
 		}
-	case artifact.RPM:
-		return []slot{
-			{artifact.RPMPreTrans, "", m.spec.RPM.Scripts.PreTrans},
-			{artifact.PreInstall, "rpm/pre", raw.PreInstall}, {artifact.PostInstall, "rpm/post", raw.PostInstall},
-			{artifact.PreRemove, "rpm/preun", raw.PreRemove}, {artifact.PostRemove, "rpm/postun", raw.PostRemove},
-			{artifact.RPMPostTrans, "rpm/posttrans", m.spec.RPM.Scripts.PostTrans},
+		// No shell need be installed when the transaction starts, so nothing is generated for it.
+		if s.kind != artifact.RPMPreTrans {
+			s.file = m.sourceOf(s.kind)
 		}
-	default:
-		return []slot{{artifact.PreInstall, "pkg/preinstall", raw.PreInstall}, {artifact.PostInstall, "pkg/postinstall", raw.PostInstall}}
+		slots = append(slots, s)
 	}
+	return slots
 }
 
-// scriptTools are the packages that the generated scripts need. A deb may take them for granted.
-var scriptTools = []string{"coreutils", "findutils", "grep", "sed"}
+func (m *member) sourceOf(kind artifact.ScriptKind) string {
+	return string(m.system.Format) + "/" + strings.TrimPrefix(m.system.Scripts.Name(artifact.Script{Kind: kind}), "%")
+}
 
 func (m *member) addScripts() {
 	steps, hooks := m.steps()
@@ -45,7 +52,7 @@ func (m *member) addScripts() {
 		body := slot.raw.Data
 		if slot.file != "" && steps.generates(slot.file) {
 			body = m.merge(slot, steps, hooks)
-			m.require(artifact.RPM, artifact.PreDepends, scriptTools...)
+			m.require(artifact.PreDepends, m.system.Base.TextTools...)
 		} else if !slot.raw.Given() {
 			continue
 		}
@@ -65,10 +72,10 @@ func (m *member) addScripts() {
 		ship("rolled-back", "ctl/rolled-back")
 	}
 	// ctl runs them long after the package's scripts have.
-	m.require(artifact.RPM, artifact.Depends, scriptTools...)
-	if m.darwin() {
-		ship("preremove", "pkg/preremove")
-		ship("postremove", "pkg/postremove")
+	m.require(artifact.Depends, m.system.Base.TextTools...)
+	if m.uninstallsItself() {
+		ship("preremove", m.sourceOf(artifact.PreRemove))
+		ship("postremove", m.sourceOf(artifact.PostRemove))
 		m.listPayload()
 	}
 }
@@ -82,7 +89,7 @@ func (m *member) merge(slot slot, steps phases, hooks []function) []byte {
 	defer delete(steps, "raw")
 	body := m.render(slot.file, steps, append(slices.Clip(hooks), embedded("raw_script", slot.raw)))
 	const confmodule = "/usr/share/debconf/confmodule"
-	if m.recipe.Format == artifact.Deb && bytes.Contains(slot.raw.Data, []byte(confmodule)) {
+	if m.system.Scripts.Debconf && bytes.Contains(slot.raw.Data, []byte(confmodule)) {
 		// debconf runs again whichever script first loads it, and finds the templates by its name.
 		load := "set -e\nif [ -f " + confmodule + " ]; then\n\t# shellcheck source=/dev/null\n\t. " + confmodule + "\nfi\n"
 		body = bytes.Replace(body, []byte("set -e\n"), []byte(load), 1)

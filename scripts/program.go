@@ -67,7 +67,8 @@ func joinCases(body string) string {
 func (m *member) render(name string, steps phases, own []function) []byte {
 	head, body, _ := strings.Cut(source(name), "# @library\n")
 	body = steps.fill(body)
-	functions := slices.Concat(own, libraries["lib"](), libraries[string(m.recipe.Target.OS)](), libraries[string(m.recipe.Format)]())
+	functions := slices.Concat(own, libraries["lib"](), libraries[string(m.recipe.Target.OS)](),
+		libraries[string(m.recipe.Format)]())
 	return []byte(directed(head) + m.searchPath(name) + "\n" + link(head+body, m.facts(), functions) + rule + body)
 }
 
@@ -86,15 +87,18 @@ set -` + rest
 // searchPath gives the line that sets a script's PATH. The recipe's own scripts
 // find the caller's programs first, as they would in any package.
 func (m *member) searchPath(script string) string {
-	const system = "/usr/sbin:/usr/bin:/sbin:/bin"
-	if script == "ctl/ctl" && !m.darwin() {
-		return "export PATH=" + system + ":\"$PATH\"\n"
+	const systemPath = "/usr/sbin:/usr/bin:/sbin:/bin"
+	if script == "ctl/ctl" && m.system.OS.Name == artifact.Linux {
+		return "export PATH=" + systemPath + ":\"$PATH\"\n"
 	}
-	return "PATH=$PATH:" + system + "\n"
+	return "PATH=$PATH:" + systemPath + "\n"
 }
 
 func (m *member) facts() []fact {
-	root := map[artifact.Format]string{artifact.Deb: "${DPKG_ROOT:-}", artifact.Pkg: "${PKGTOOL_VOLUME:-}"}
+	var root string
+	if variable := m.system.Scripts.RootVariable; variable != "" {
+		root = "${" + variable + ":-}"
+	}
 	keep := 1
 	if m.recipe.Bundle != nil {
 		keep = m.recipe.Bundle.Keep
@@ -107,16 +111,16 @@ func (m *member) facts() []fact {
 		{"has_bundle", yesNo(m.recipe.Bundle != nil)},
 		{"keep", strconv.Itoa(keep)},
 		{"first_argument", "$1"},
-		{"root", root[m.recipe.Format]},
+		{"root", root},
 		{"prefix", rooted(m.bundle.Prefix)},
 		{"staging", rooted(m.staging)},
 		{"versions", "$prefix/versions"},
 		{"state_dir", "$prefix/.state"},
 		{"generations", "$state_dir/generations"},
 		{"migration", "$state_dir/migration"},
-		{"commands", rooted(m.system().commands)},
+		{"commands", rooted(m.system.OS.CommandDir)},
 		{"defaults", rooted(m.defaults())},
-		{"records", rooted(m.system().records + "/" + m.spec.Name)},
+		{"records", rooted(m.recordsDir() + "/" + m.spec.Name)},
 		{"newline", "'\n'"},
 		{"escaped_newline", `$(printf '\3')`},
 	}
@@ -124,7 +128,7 @@ func (m *member) facts() []fact {
 
 func (m *member) storedVersion() string {
 	version := m.recipe.Version
-	if m.darwin() && version.Release == "1" {
+	if m.system.OmitsFirstRelease && version.Release == "1" {
 		version.Release = "" // As the receipt spells it.
 	}
 	return version.String()

@@ -3,8 +3,8 @@ package scripts
 import (
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/text/shquote"
-	"github.com/pkgtool/pkgtool/recipes"
 )
 
 // isPlainWord reports whether neither a shell nor systemd would split or expand text.
@@ -33,7 +33,7 @@ func call(command string, arguments ...string) string {
 var inDoubleQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 
 // expand makes a template one shell word, in which only its variables expand.
-func expand(template recipes.Template) string {
+func expand(template artifact.Template) string {
 	if text, literal := template.Literal(); literal {
 		return quote(text)
 	}
@@ -43,7 +43,7 @@ func expand(template recipes.Template) string {
 		switch {
 		case segment.Variable == "":
 			word.WriteString(text)
-		case text == "" || segment.Variable == recipes.BundleVariable:
+		case text == "" || segment.Variable == artifact.BundleVariable:
 			word.WriteString("${" + segment.Variable + "}")
 		default:
 			// Shells agree on quotes within braces only outside other quotes.

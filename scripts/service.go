@@ -15,11 +15,13 @@ import (
 
 // daemon is a service as its manager sees it, with nothing left to resolve at launch.
 type daemon struct {
-	*recipes.Service
+	*artifact.Service
+	// position is where the recipe describes it.
+	position recipes.Position
 	// unit is the unit's name or the job's label.
 	unit, user string
 	argv       []string
-	env        []recipes.Variable
+	env        []artifact.Variable
 	workingDir string
 	// wrapped is what the manager cannot express, which the service's own stub sets.
 	wrapped stub
@@ -30,19 +32,20 @@ type daemon struct {
 }
 
 func (m *member) addServices() {
-	for i := range m.spec.Services {
-		d := &daemon{Service: &m.spec.Services[i]}
+	for i := range m.pkg.Services {
+		d := &daemon{Service: &m.pkg.Services[i], position: m.spec.Services[i].Position}
 		d.unit, d.user = d.Name+".service", m.account(d.User)
-		own, file := d.Systemd.File, unitDirectory+d.unit
-		if m.darwin() {
+		file := unitDirectory + d.unit
+		if m.usesLaunchd() {
 			d.unit = m.recipe.MacOS.Identifier + "." + d.Name
-			own, file = d.Launchd.File, plistPath(d.unit)
+			file = plistPath(d.unit)
 		}
-		text := own.Data
+		var text []byte
 		switch {
-		case own.Given():
-			file = m.adoptDefinition(d, file, own.Data)
-		case m.darwin():
+		case d.Definition != nil:
+			text = d.Definition.Data
+			file = m.adoptDefinition(d, file, text)
+		case m.usesLaunchd():
 			m.planLaunch(d)
 			text = m.plist(d)
 		default:
@@ -50,15 +53,15 @@ func (m *member) addServices() {
 			text = m.unit(d)
 		}
 		m.addDefinition(d, file, text)
-		if m.darwin() {
+		if m.usesLaunchd() {
 			d.periodic = definition(file, text).Periodic
 		} else {
 			m.addDropIn(d)
 		}
-		m.addProbes(d, own.Given())
+		m.addProbes(d)
 		m.services = append(m.services, d)
 	}
-	if !m.darwin() {
+	if !m.usesLaunchd() {
 		m.addPreset()
 	}
 }
@@ -83,7 +86,7 @@ func (m *member) adoptDefinition(d *daemon, file string, text []byte) string {
 	if d.user == "root" && isName(defined.User) && !defined.DynamicUser {
 		d.user = defined.User
 	}
-	if m.darwin() && isName(defined.Name) {
+	if m.usesLaunchd() && isName(defined.Name) {
 		d.unit, file = defined.Name, plistPath(defined.Name)
 	}
 	return file
@@ -105,15 +108,16 @@ func (m *member) planLaunch(d *daemon) {
 		}
 	}
 	// A unit has no way to quote a directory.
-	if dir := d.WorkingDir.String(); isPlain(d.WorkingDir) && !strings.Contains(dir, `\`) && dir == strings.TrimSpace(dir) {
+	if dir := d.WorkingDir.String(); isPlain(d.WorkingDir) && !strings.Contains(dir, `\`) &&
+		dir == strings.TrimSpace(dir) {
 		d.workingDir = dir
 	} else {
 		wrapped.workingDir = d.WorkingDir
 	}
-	if m.darwin() {
+	if m.usesLaunchd() {
 		wrapped.envFile = literal(d.EnvFile)
 	}
-	direct := !slices.ContainsFunc(d.Command, func(word recipes.Template) bool { return !isPlain(word) }) &&
+	direct := !slices.ContainsFunc(d.Command, func(word artifact.Template) bool { return !isPlain(word) }) &&
 		!strings.ContainsAny(d.Command[0].String(), `"'\`)
 	if !direct || len(wrapped.env) > 0 || len(wrapped.workingDir) > 0 || len(wrapped.envFile) > 0 {
 		name, run := d.Name+".run", *wrapped
@@ -132,7 +136,7 @@ func (m *member) planLaunch(d *daemon) {
 }
 
 // isPlain reports whether a unit or plist can hold the text as it is.
-func isPlain(template recipes.Template) bool {
+func isPlain(template artifact.Template) bool {
 	text, literal := template.Literal()
 	return literal && !strings.ContainsFunc(text, unicode.IsControl)
 }
@@ -144,19 +148,19 @@ func (p *product) bundleSets(name string) bool {
 
 // addProbes ships health and busy as stubs. ctl gives them what systemd gives the
 // service. They set the rest, which is all that the recipe says if the unit is its own.
-func (m *member) addProbes(d *daemon, ownDefinition bool) {
+func (m *member) addProbes(d *daemon) {
 	setting := d.wrapped
-	if ownDefinition || m.darwin() {
+	if d.Definition != nil || m.usesLaunchd() {
 		setting = stub{env: d.Env, envFile: literal(d.EnvFile), workingDir: d.WorkingDir}
 	}
-	add := func(suffix string, command recipes.Command) {
+	add := func(suffix string, command artifact.Command) {
 		setting.command = m.resolve(command)
 		m.addStub(d.Name+suffix, d.forInstances(setting))
 	}
-	if d.Health.Probed() {
+	if d.Health.Given() {
 		add(".health", d.Health.Command)
 	}
-	if d.Busy != nil {
+	if d.Busy.Given() {
 		add(".busy", d.Busy.Command)
 	}
 	// The probe's user may not be able to read the file, so ctl does.
@@ -165,11 +169,11 @@ func (m *member) addProbes(d *daemon, ownDefinition bool) {
 	}
 }
 
-func literal(text string) recipes.Template {
+func literal(text string) artifact.Template {
 	if text == "" {
 		return nil
 	}
-	return recipes.Template{{Text: text}}
+	return artifact.Template{{Text: text}}
 }
 
 // instanceVariable holds a template's instance name, for its stubs. The drop-in sets it.
@@ -191,8 +195,8 @@ func (d *daemon) forInstances(s stub) stub {
 	return named
 }
 
-func withInstance(template recipes.Template) recipes.Template {
-	var result recipes.Template
+func withInstance(template artifact.Template) artifact.Template {
+	var result artifact.Template
 	for _, segment := range template {
 		if segment.Variable != "" {
 			result = append(result, segment)
@@ -200,7 +204,7 @@ func withInstance(template recipes.Template) recipes.Template {
 		}
 		for i, text := range strings.Split(segment.Text, "%i") {
 			if i > 0 {
-				result = append(result, recipes.Segment{Variable: instanceVariable})
+				result = append(result, artifact.Segment{Variable: instanceVariable})
 			}
 			result = append(result, literal(text)...)
 		}
@@ -210,20 +214,12 @@ func withInstance(template recipes.Template) recipes.Template {
 
 // settings gives the fields that ctl's "setting" reads.
 func (d *daemon) settings() string {
-	// An earlier version's probes may be run under these settings.
-	health, stable, busy := 30*time.Second, time.Minute, 15*time.Minute
-	if d.Health != nil {
-		health, stable = d.Health.Timeout, d.Health.StableFor
-	}
-	if d.Busy != nil {
-		busy = d.Busy.Timeout
-	}
 	kind := "daemon"
 	if d.periodic {
 		kind = "job"
 	}
 	return fmt.Sprintln(d.Name, d.unit, d.user, yesNo(d.Start), d.Restart, yesNo(d.Rollback),
-		seconds(health), seconds(busy), seconds(d.StopTimeout), seconds(stable), kind)
+		seconds(d.Health.Timeout), seconds(d.Busy.Timeout), seconds(d.StopTimeout), seconds(d.StableFor), kind)
 }
 
 // seconds rounds up, because zero means no limit to most programs.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/sysdirs"
 )
 
@@ -14,12 +15,13 @@ func (p *product) stage() {
 	top := p.top()
 	for _, m := range p.members {
 		if m.pkg.Files.Get(p.bundle.Prefix+"/.state") != nil {
-			p.refuse(m.spec.Position, "ctl keeps its state in "+p.bundle.Prefix+"/.state, so no package can ship that", "choose another dst")
+			p.refuse(m.spec.Position, "ctl keeps its state in "+p.bundle.Prefix+"/.state, so no package can ship that",
+				"choose another dst")
 		}
 	}
 	top.add(artifact.NewFile(p.bundle.Control(), 0o755, top.render("ctl/ctl", nil, libraries["ctl"]())))
 
-	if !p.darwin() && slices.ContainsFunc(p.members, func(m *member) bool { return len(m.services) > 0 }) {
+	if !p.usesLaunchd() && slices.ContainsFunc(p.members, func(m *member) bool { return len(m.services) > 0 }) {
 		top.add(artifact.NewFile(unitDirectory+p.controlUnit(), 0o644, p.controlUnitText()))
 	}
 
@@ -61,7 +63,7 @@ func (p *product) clonedPath(staged string) string {
 // kinds of line, and the further fields, that it does not know.
 func (m *member) describe() {
 	text := "id " + m.bundle.ID + "\nversion " + m.storedVersion() + "\n"
-	if m.darwin() {
+	if m.system.HasComponents {
 		text += "receipt " + m.identifier() + "\n"
 	}
 	for _, d := range m.services {
@@ -120,7 +122,7 @@ func (m *member) defaults() string { return m.directory() + "/defaults" }
 // takeConfigs moves the files that the scripts manage out of the package manager's way.
 func (m *member) takeConfigs() {
 	for _, file := range m.filesWhere(func(file *artifact.File) bool {
-		return file.Role == artifact.ConfigKeep || m.darwin() && file.Role.IsConfig()
+		return file.Role == artifact.ConfigKeep || m.system.Unpacking.Conffiles == system.NoConffiles && file.Role.IsConfig()
 	}) {
 		if file.Kind != artifact.Regular {
 			plain := *file

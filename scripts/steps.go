@@ -16,7 +16,7 @@ func (m *member) steps() (phases, []function) {
 	steps := phases{}
 	// The package manager may unpack any member first.
 	if bundle := m.recipe.Bundle; bundle != nil {
-		if m.recipe.Format == artifact.RPM {
+		if m.system.Base.MayBeOSTree {
 			steps.add("before_change", "refuse_ostree")
 		}
 		steps.add("before_unpack", "claim_prefix")
@@ -25,10 +25,10 @@ func (m *member) steps() (phases, []function) {
 		}
 	}
 	m.userSteps(steps)
-	switch m.recipe.Format {
-	case artifact.Deb:
+	if len(m.system.Base.CapabilityTools) > 0 {
 		m.capabilitySteps(steps)
-	case artifact.Pkg:
+	}
+	if m.system.Unpacking.NumericOwners {
 		m.ownerSteps(steps)
 	}
 	m.configSteps(steps)
@@ -40,11 +40,7 @@ func (m *member) steps() (phases, []function) {
 
 func (m *member) userSteps(steps phases) {
 	for _, user := range m.spec.Users {
-		name, nowhere := m.account(user.Name), "/nonexistent"
-		if m.darwin() {
-			nowhere = "/var/empty"
-		}
-		steps.add("before_unpack", call("create_user", name, cmp.Or(user.Home, nowhere)))
+		steps.add("before_unpack", call("create_user", m.account(user.Name), cmp.Or(user.Home, m.system.OS.NoHome)))
 	}
 	// A home's group may be another user's.
 	for _, user := range m.spec.Users {
@@ -53,8 +49,7 @@ func (m *member) userSteps(steps phases) {
 		}
 	}
 	if len(m.spec.Users) > 0 {
-		m.require(artifact.Deb, artifact.PreDepends, "passwd")
-		m.require(artifact.RPM, artifact.PreDepends, "/usr/sbin/useradd", "/usr/sbin/groupadd")
+		m.require(artifact.PreDepends, m.system.Base.AccountTools...)
 	}
 }
 
@@ -62,10 +57,7 @@ func (m *member) userSteps(steps phases) {
 // how, because rpm would reset its owner and mode on every upgrade.
 func (m *member) homeStep(user recipes.User) string {
 	home := &artifact.File{Mode: 0o750, Owner: user.Name, Group: user.Name}
-	listed := m.pkg.Files.Get(user.Home)
-	if listed == nil && m.darwin() {
-		listed = m.pkg.Files.Get("/private" + user.Home)
-	}
+	listed := m.pkg.Files.Get(m.system.OS.PayloadPath(user.Home))
 	if listed != nil && listed.Kind == artifact.Directory && listed.Owner == user.Name {
 		home = listed
 		parent := artifact.NewDirectory(listed.Path, 0o755)
@@ -78,7 +70,7 @@ func (m *member) homeStep(user recipes.User) string {
 // capabilitySteps sets what a deb cannot carry.
 func (m *member) capabilitySteps(steps phases) {
 	for _, file := range m.filesWhere(func(file *artifact.File) bool { return file.Capabilities != "" }) {
-		m.require(artifact.Deb, artifact.Depends, "libcap2-bin")
+		m.require(artifact.Depends, m.system.Base.CapabilityTools...)
 		steps.add("after_unpack", call("grant_capabilities", file.Capabilities, file.Path))
 	}
 }
@@ -103,8 +95,8 @@ func (m *member) ownerSteps(steps phases) {
 }
 
 func (p *product) group(name string) string {
-	if p.darwin() && name == "root" {
-		return "wheel"
+	if name == "root" {
+		return p.system.OS.RootGroup
 	}
 	return p.account(name)
 }
@@ -115,7 +107,8 @@ func (m *member) configSteps(steps phases) {
 		if m.recipe.Bundle != nil {
 			steps.add("after_unpack", call("note_new_config", file.Path))
 		}
-		steps.add("after_unpack", call("place_config", file.Path, file.Mode.String(), m.account(file.Owner), m.group(file.Group)))
+		steps.add("after_unpack",
+			call("place_config", file.Path, file.Mode.String(), m.account(file.Owner), m.group(file.Group)))
 		steps.add("replaced", call("hand_over_config", file.Path))
 	}
 	if len(m.configs) == 0 {
@@ -123,12 +116,11 @@ func (m *member) configSteps(steps phases) {
 	}
 	steps.add("after_cleanup", "drop_saved_configs")
 	steps.add("after_purge", "delete_configs all")
-	// dpkg leaves even an unedited conffile until a purge.
-	switch m.recipe.Format {
-	case artifact.RPM:
-		steps.add("after_remove", "delete_configs unedited")
-	case artifact.Pkg:
+	switch {
+	case m.uninstallsItself():
 		steps.add("after_remove", `[ "$1" = --purge ] || delete_configs unedited`)
+	case !m.system.Unpacking.ConffilesOutliveRemoval:
+		steps.add("after_remove", "delete_configs unedited")
 	}
 }
 
@@ -140,7 +132,7 @@ func (m *member) controlSteps(steps phases) {
 	}
 	for _, d := range m.services {
 		steps.add("before_unpack", call("adopt_service", d.Name, d.unit))
-		if m.darwin() {
+		if m.usesLaunchd() {
 			steps.add("after_unpack", call("create_log", m.logPath(d), d.user))
 		}
 	}
@@ -153,7 +145,7 @@ func (m *member) controlSteps(steps phases) {
 	steps.add("reprieved", `"$prefix/ctl" add-package "$package" || true`, `"$prefix/ctl" settle || true`)
 	steps.add("stop", "run_saved_ctl stop-package")
 	steps.add("after_remove", "run_saved_ctl drop-package")
-	if !m.darwin() {
+	if !m.uninstallsItself() {
 		// A reboot may have ended the waiter that was left to sweep.
 		steps.add("after_purge", "run_saved_ctl drop-package")
 	}
@@ -193,7 +185,8 @@ func (m *member) hookSteps(steps phases) []function {
 			phase = "after_activation"
 		}
 		steps.add("before_unpack", "record_event")
-		steps.add(phase, "finish_event "+hook("after_install", hooks.AfterInstall)+" "+hook("after_upgrade", hooks.AfterUpgrade))
+		steps.add(phase, "finish_event "+hook("after_install", hooks.AfterInstall)+" "+hook("after_upgrade",
+			hooks.AfterUpgrade))
 		steps.add("after_remove", "forget_event")
 		steps.add("abandoned", "forget_event")
 	}
@@ -212,18 +205,16 @@ func (m *member) hookSteps(steps phases) []function {
 	return functions
 }
 
-// require adds relations, in one format, for the tools that the scripts run.
-func (m *member) require(format artifact.Format, kind artifact.RelationKind, names ...string) {
-	if m.recipe.Format != format {
-		return
-	}
+// require adds relations for the tools that the scripts run.
+func (m *member) require(kind artifact.RelationKind, names ...string) {
 	for _, name := range names {
 		declared := slices.ContainsFunc(m.pkg.Relations, func(relation artifact.Relation) bool {
 			return relation.Kind == kind && len(relation.AnyOf) == 1 && relation.AnyOf[0].Name == name
 		})
 		if !declared {
 			// The list may be shared with another format's package.
-			m.pkg.Relations = append(slices.Clip(m.pkg.Relations), artifact.Relation{Kind: kind, AnyOf: []artifact.Requirement{{Name: name}}})
+			m.pkg.Relations = append(slices.Clip(m.pkg.Relations),
+				artifact.Relation{Kind: kind, AnyOf: []artifact.Requirement{{Name: name}}})
 		}
 	}
 }

@@ -66,7 +66,8 @@ func findingsOfBuild(t *testing.T, recipe, hook string, previous ...string) (map
 	}
 	defer planned.Close()
 	result, err := build.Build(t.Context(), planned.Artifacts, build.Options{
-		OutputDir: filepath.Join(dir, "dist"), Verify: verify.Options{ScratchDir: dir, Previous: previous}, Progress: progress.New(io.Discard, false),
+		OutputDir: filepath.Join(dir, "dist"), Verify: verify.Options{ScratchDir: dir, Previous: previous},
+		Progress: progress.New(io.Discard, false),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -89,9 +90,12 @@ users: [{name: acme, home: /var/lib/acme}]
 	for name, recipe := range map[string]string{
 		"a bundle":   verifiedBundle,
 		"hooks only": hooks + config,
-		"everything": verifiedBundle + "  - {name: quiet, command: [acme], user: acme, restart: never, env_file: /etc/acme/env}\n" + hooks + config +
-			"packages: [{name: acme-extra, commands: {extra: bin/python3}, services: [{name: extra, command: [extra], restart: deferred}]}]\n",
-		"no bundle": "contents: [{src: \"${OS}/bin/python3\", dst: /usr/local/bin/acmed}]\nservices: [{name: acme, command: [/usr/local/bin/acmed], user: acme}]\n" + hooks,
+		"everything": verifiedBundle + "  - {name: quiet, command: [acme], user: acme, restart: never, env_file: " +
+			"/etc/acme/env}\n" + hooks + config +
+			"packages: [{name: acme-extra, commands: {extra: bin/python3}, services: [{name: extra, command: " +
+			"[extra], restart: deferred}]}]\n",
+		"no bundle": "contents: [{src: \"${OS}/bin/python3\", dst: /usr/local/bin/acmed}]\nservices: [{name: acme, " +
+			"command: [/usr/local/bin/acmed], user: acme}]\n" + hooks,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if found, report := findingsOfBuild(t, recipe, "echo done"); len(found) > 0 {
@@ -104,21 +108,46 @@ users: [{name: acme, home: /var/lib/acme}]
 func TestFaultsInsideGeneratedScriptsAreFound(t *testing.T) {
 	const all, linux = "deb rpm pkg", "deb rpm"
 	for name, c := range map[string]struct{ recipe, hook, want, formats string }{
-		"a hook runs a missing file":  {"hooks: {after_upgrade: hook.sh}", `"$BUNDLE/bin/migrate"`, "error script-tool-missing", all},
-		"a hook gives a missing file": {"hooks: {after_install: hook.sh}", `"$BUNDLE/bin/python3" "$BUNDLE/setup.py"`, "error script-tool-missing", all},
-		"a hook runs a shipped file":  {"hooks: {after_install: hook.sh}", `"$BUNDLE/bin/python3" "$BUNDLE/agent.py"`, "", ""},
-		"a removal hook does":         {"hooks: {before_remove: hook.sh}", "/opt/acme/bin/acme-forget", "error script-tool-missing", all},
-		"a hook runs too early":       {"hooks: {before_install: hook.sh}", "/opt/acme/bin/acme check", "error script-tool-missing", all},
-		"an upgrade hook does not":    {"hooks: {before_upgrade: hook.sh}", "/opt/acme/bin/acme check", "", ""},
-		"a command names one":         {"  - {name: two, command: [\"${BUNDLE}/bin/python3\", \"${BUNDLE}/two.py\"]}", "", "error script-tool-missing", all},
-		"by way of current":           {"hooks: {after_upgrade: hook.sh}", "/opt/acme/current/bin/migrate", "error script-tool-missing", all},
-		"a rollback hook does":        {"hooks: {after_rollback: hook.sh}", "/opt/acme/bin/acme-alert", "error script-tool-missing", all},
-		"a hook asks":                 {"hooks: {after_install: hook.sh}", "read -r key </dev/tty", "error script-interactive", all},
-		"a hook deletes too much":     {"hooks: {after_remove: hook.sh}", `rm -rf "$HOME_DIR"/*`, "error script-unsafe-delete", all},
-		"an upgrade hook drops data":  {"hooks: {before_upgrade: hook.sh}", "rm -rf /var/lib/acme", "error script-upgrade-removes", all},
-		"an install hook may":         {"hooks: {before_install: hook.sh}", "rm -rf /var/lib/acme", "", ""},
-		"a raw script disables":       {"overrides: {deb: {scripts: {preremove: hook.sh}}, rpm: {scripts: {preremove: hook.sh}}}", "systemctl disable acme || :", "error script-upgrade-removes", linux},
-		"a raw script restarts":       {"scripts: {postinstall: hook.sh}", "systemctl try-restart acme || :", "warning restart-unsafe", linux},
+		"a hook runs a missing file": {
+			"hooks: {after_upgrade: hook.sh}", `"$BUNDLE/bin/migrate"`, "error script-tool-missing", all,
+		},
+		"a hook gives a missing file": {
+			"hooks: {after_install: hook.sh}", `"$BUNDLE/bin/python3" "$BUNDLE/setup.py"`, "error script-tool-missing", all,
+		},
+		"a hook runs a shipped file": {"hooks: {after_install: hook.sh}", `"$BUNDLE/bin/python3" "$BUNDLE/agent.py"`, "", ""},
+		"a removal hook does": {
+			"hooks: {before_remove: hook.sh}", "/opt/acme/bin/acme-forget", "error script-tool-missing", all,
+		},
+		"a hook runs too early": {
+			"hooks: {before_install: hook.sh}", "/opt/acme/bin/acme check", "error script-tool-missing", all,
+		},
+		"an upgrade hook does not": {"hooks: {before_upgrade: hook.sh}", "/opt/acme/bin/acme check", "", ""},
+		"a command names one": {
+			"  - {name: two, command: [\"${BUNDLE}/bin/python3\", \"${BUNDLE}/two.py\"]}", "", "error script-tool-missing", all,
+		},
+		"by way of current": {
+			"hooks: {after_upgrade: hook.sh}", "/opt/acme/current/bin/migrate", "error script-tool-missing", all,
+		},
+		"a rollback hook does": {
+			"hooks: {after_rollback: hook.sh}", "/opt/acme/bin/acme-alert", "error script-tool-missing", all,
+		},
+		"a hook asks": {
+			"hooks: {after_install: hook.sh}", "read -r key </dev/tty", "error script-interactive", all,
+		},
+		"a hook deletes too much": {
+			"hooks: {after_remove: hook.sh}", `rm -rf "$HOME_DIR"/*`, "error script-unsafe-delete", all,
+		},
+		"an upgrade hook drops data": {
+			"hooks: {before_upgrade: hook.sh}", "rm -rf /var/lib/acme", "error script-upgrade-removes", all,
+		},
+		"an install hook may": {"hooks: {before_install: hook.sh}", "rm -rf /var/lib/acme", "", ""},
+		"a raw script disables": {
+			"overrides: {deb: {scripts: {preremove: hook.sh}}, rpm: {scripts: {preremove: hook.sh}}}",
+			"systemctl disable acme || :", "error script-upgrade-removes", linux,
+		},
+		"a raw script restarts": {
+			"scripts: {postinstall: hook.sh}", "systemctl try-restart acme || :", "warning restart-unsafe", linux,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := map[string]string{}
@@ -146,7 +175,8 @@ func TestMigrationKeepsTheOldInterpreter(t *testing.T) {
 		t.Errorf("with migrate_from: got %+v", report.Findings)
 	}
 	without := strings.Replace(verifiedBundle, "  migrate_from: /opt/acme\n", "", 1)
-	if found, _ := findingsOfBuild(t, without, "", out.Name()); !maps.Equal(found, map[string]string{"deb": "error upgrade-in-place"}) {
+	if found, _ := findingsOfBuild(t, without, "", out.Name()); !maps.Equal(found,
+		map[string]string{"deb": "error upgrade-in-place"}) {
 		t.Errorf("without migrate_from: got %v", found)
 	}
 }

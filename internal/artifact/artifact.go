@@ -60,6 +60,7 @@ type Package struct {
 	Relations []Relation
 	Files     *Tree
 	Scripts   []Script
+	Services  []Service
 
 	// Changelog is the path of a changelog in nfpm's YAML form.
 	Changelog   string

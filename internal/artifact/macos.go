@@ -14,7 +14,7 @@ type Product struct {
 	Conclusion *Resource
 }
 
-// Resource is a text that Installer shows.
+// Resource is a file of the recipe's that is shipped as it is, such as a text that Installer shows.
 type Resource struct {
 	// Name's extension tells Installer the type of the text.
 	Name string

@@ -24,6 +24,13 @@ type Base struct {
 	// Accounts are the names of users and groups.
 	Accounts []string
 
+	// These are what a package must depend on for find, grep, sed and the like; to
+	// create accounts; and to set file capabilities that it cannot record.
+	// Each is empty where nothing is needed.
+	TextTools, AccountTools, CapabilityTools []string
+	// MayBeOSTree is set if some of the machines are images that rpm-ostree or bootc manages.
+	MayBeOSTree bool
+
 	// ServiceHelpers are always there, and InitHelpers wherever the service manager is installed.
 	ServiceHelpers, InitHelpers []string
 	// Markers are the files by which scripts tell systems apart, and whether each exists.

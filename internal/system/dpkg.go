@@ -59,16 +59,19 @@ var Dpkg = &PackageSystem{
 			"DPKG_MAINTSCRIPT_PACKAGE": PackageName, "DPKG_MAINTSCRIPT_PACKAGE_REFCOUNT": "1",
 			"DPKG_MAINTSCRIPT_NAME": ScriptName, "DPKG_MAINTSCRIPT_ARCH": Something,
 		},
-		Launch:   ExecOrShell,
-		Sysusers: artifact.PostInstall,
+		Launch:       ExecOrShell,
+		RootVariable: "DPKG_ROOT",
+		Debconf:      true,
+		Sysusers:     artifact.PostInstall,
 	},
 
 	Unpacking: Unpacking{
-		RefusedCodecs:        []artifact.Codec{artifact.PBZX},
-		RefusedControlCodecs: []artifact.Codec{artifact.Bzip2, artifact.LZMA},
-		FirstStreamOnly:      []artifact.Codec{artifact.Zstd, artifact.XZ},
-		Directories:          KeepsDirectory,
-		Conffiles:            KeepsEdits,
+		RefusedCodecs:           []artifact.Codec{artifact.PBZX},
+		RefusedControlCodecs:    []artifact.Codec{artifact.Bzip2, artifact.LZMA},
+		FirstStreamOnly:         []artifact.Codec{artifact.Zstd, artifact.XZ},
+		Directories:             KeepsDirectory,
+		Conffiles:               KeepsEdits,
+		ConffilesOutliveRemoval: true,
 		TypeChange: TypeChange{
 			Outcome: "dpkg keeps the old kind, so upgraded machines end up with other files than new ones.",
 			Remedy: "Call `dpkg-maintscript-helper dir_to_symlink` or `symlink_to_dir` " +
@@ -92,7 +95,9 @@ var Dpkg = &PackageSystem{
 			root daemon bin sys sync games man lp mail news uucp proxy www-data backup list irc _apt nobody
 			nogroup adm tty disk kmem dialout fax voice cdrom floppy tape sudo audio dip operator src shadow
 			utmp video sasl plugdev staff users input kvm render systemd-journal systemd-network`),
-		ServiceHelpers: []string{"deb-systemd-helper", "deb-systemd-invoke", "invoke-rc.d", "update-rc.d"},
-		Markers:        map[string]bool{"/etc/debian_version": true, "/etc/redhat-release": false},
+		AccountTools:    []string{"passwd"},
+		CapabilityTools: []string{"libcap2-bin"},
+		ServiceHelpers:  []string{"deb-systemd-helper", "deb-systemd-invoke", "invoke-rc.d", "update-rc.d"},
+		Markers:         map[string]bool{"/etc/debian_version": true, "/etc/redhat-release": false},
 	},
 }

@@ -25,7 +25,8 @@ var Installer = &PackageSystem{
 	ArchNames:     map[string]artifact.Arch{"x86_64": artifact.AMD64},
 	DefaultArch:   artifact.ARM64,
 	// Apple documents no order, so one release sorts alike in a pkg and a deb.
-	Versions: version.Dpkg,
+	Versions:          version.Dpkg,
+	OmitsFirstRelease: true,
 
 	Scripts: ScriptProtocol{
 		Calls: map[Event][]Call{
@@ -44,6 +45,8 @@ var Installer = &PackageSystem{
 		HasHelpers: true,
 		NoRemoval:  true,
 		Sysusers:   artifact.PostInstall,
+		// The generated scripts set it, from the volume in $3.
+		RootVariable: "PKGTOOL_VOLUME",
 	},
 
 	Unpacking: Unpacking{

@@ -10,10 +10,10 @@ import (
 // OS describes what all the releases of an operating system have in common.
 type OS struct {
 	Name artifact.OS
-	// Title is its name in a sentence, and Kernel is what uname prints.
-	Title, Kernel string
-	Loader        Loader
-	Init          Init
+	// Kernel is what uname prints.
+	Kernel string
+	Loader Loader
+	Init   Init
 	// Archs lists the architectures that a recipe may build for.
 	Archs []artifact.Arch
 
@@ -29,6 +29,15 @@ type OS struct {
 	IgnoresCase bool
 	// FirstDynamicID is the first number that it gives to a person, or hands out as accounts are made.
 	FirstDynamicID int
+	// AccountPrefix starts the name of a daemon's account, and NoHome is the home of one that has none.
+	AccountPrefix, NoHome string
+	// RootGroup is the name of group 0.
+	RootGroup string
+
+	// CommandDir is where a package puts a program on PATH.
+	CommandDir string
+	// SupportDir holds programs' private files, and StateDir what they record.
+	SupportDir, StateDir string
 }
 
 // Loader is a dynamic loader.
@@ -51,7 +60,7 @@ const (
 
 // Linux is a current distribution, with glibc and a merged /usr.
 var Linux = OS{
-	Name: artifact.Linux, Title: "Linux", Kernel: "Linux", Loader: LdSo, Init: Systemd,
+	Name: artifact.Linux, Kernel: "Linux", Loader: LdSo, Init: Systemd,
 	Archs: []artifact.Arch{
 		"386", artifact.All, artifact.AMD64, "arm", "arm5", "arm6", artifact.ARM64, "arm7", "loong64",
 		"mips", "mips64", "mips64le", "mipsle", "ppc64", "ppc64le", "riscv64", "s390x", "sparc64",
@@ -63,12 +72,13 @@ var Linux = OS{
 	Dirs: strings.Fields(`/bin /sbin /lib /lib64 /boot /etc /home /opt /srv /tmp /usr /usr/bin /usr/sbin /usr/lib
 		/usr/lib64 /usr/libexec /usr/include /usr/share /usr/local /usr/local/bin /usr/local/lib
 		/var /var/cache /var/lib /var/log /var/tmp`),
-	FirstDynamicID: 100,
+	FirstDynamicID: 100, NoHome: "/nonexistent", RootGroup: "root",
+	CommandDir: "/usr/bin", SupportDir: "/usr/lib", StateDir: "/var/lib",
 }
 
 // MacOS is macOS. From 10.15 on, all that is not on its data volume is sealed.
 var MacOS = OS{
-	Name: artifact.Darwin, Title: "macOS", Kernel: "Darwin", Loader: Dyld, Init: Launchd,
+	Name: artifact.Darwin, Kernel: "Darwin", Loader: Dyld, Init: Launchd,
 	Archs:         []artifact.Arch{artifact.AMD64, artifact.ARM64, artifact.Universal},
 	Links:         map[string]string{"/etc": "private/etc", "/var": "private/var", "/tmp": "private/tmp"},
 	ReplacesLinks: true,
@@ -77,7 +87,8 @@ var MacOS = OS{
 	WritableRoots: strings.Fields(`/Applications /Library /Users /Volumes /cores /opt /private /usr/local
 		/usr/libexec/cups /usr/share/snmp /System/Volumes/Data /System/Library/Caches /System/Library/Speech`),
 	IgnoresCase:    true,
-	FirstDynamicID: 500,
+	FirstDynamicID: 500, AccountPrefix: "_", NoHome: "/var/empty", RootGroup: "wheel",
+	CommandDir: "/usr/local/bin", SupportDir: "/Library", StateDir: "/private/var/db",
 }
 
 // OSNamed finds the operating system of some package system. It is zero for any other name.

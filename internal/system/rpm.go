@@ -67,8 +67,7 @@ var RPM = &PackageSystem{
 			// rpm looks for conflicts before any other script has run.
 			OnlyScript: artifact.RPMPreTrans,
 		},
-		Ghosts:       true,
-		Capabilities: true,
+		Ghosts: true,
 		// glibc's own file triggers do it.
 		RunsLdconfig: true,
 	},
@@ -81,7 +80,10 @@ var RPM = &PackageSystem{
 		Accounts: strings.Fields(`
 			root bin daemon adm lp sync shutdown halt mail operator games ftp nobody sys tty disk mem kmem wheel
 			cdrom man dialout floppy tape video lock audio users utmp input kvm render systemd-journal`),
-		InitHelpers: []string{"systemd-update-helper"},
-		Markers:     map[string]bool{"/etc/debian_version": false, "/etc/lsb-release": false},
+		TextTools:    []string{"coreutils", "findutils", "grep", "sed"},
+		AccountTools: []string{"/usr/sbin/useradd", "/usr/sbin/groupadd"},
+		MayBeOSTree:  true,
+		InitHelpers:  []string{"systemd-update-helper"},
+		Markers:      map[string]bool{"/etc/debian_version": false, "/etc/lsb-release": false},
 	},
 }

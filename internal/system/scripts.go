@@ -96,6 +96,10 @@ type ScriptProtocol struct {
 	Env         map[string]string
 	Launch      Launch
 
+	// RootVariable holds the directory that stands for "/", where that is not the real one.
+	RootVariable string
+	// Debconf is set if scripts ask their questions through debconf.
+	Debconf bool
 	// HasHelpers means that the scripts are unpacked into ScriptsDir, with any other files beside them.
 	HasHelpers bool
 	// NoRemoval means that the manager removes nothing. Its removal calls are
@@ -108,6 +112,17 @@ type ScriptProtocol struct {
 // Name is what the manager calls a script, which a planned one does not say.
 func (p ScriptProtocol) Name(script artifact.Script) string {
 	return cmp.Or(script.Name, p.Names[script.Kind], string(script.Kind))
+}
+
+// Runs reports whether the manager itself ever runs a script of this kind.
+func (p ScriptProtocol) Runs(kind artifact.ScriptKind) bool {
+	events := Events()
+	if p.NoRemoval {
+		events = []Event{Install, Upgrade}
+	}
+	return slices.ContainsFunc(events, func(event Event) bool {
+		return slices.ContainsFunc(p.Calls[event], func(c Call) bool { return c.Kind == kind })
+	})
 }
 
 // Passes reports whether a word or pattern that a script compares $1 with is one of this manager's.

@@ -32,6 +32,8 @@ type PackageSystem struct {
 	// DefaultArch, if set, is what a package that names none is taken to be for.
 	DefaultArch artifact.Arch
 	Versions    version.Scheme
+	// OmitsFirstRelease means that it records version 1.0-1 as 1.0.
+	OmitsFirstRelease bool
 
 	Relations RelationSyntax
 	Scripts   ScriptProtocol
@@ -68,8 +70,10 @@ type Unpacking struct {
 	Conffiles   ConffilePolicy
 	TypeChange  TypeChange
 
-	// Ghosts and Capabilities are set if a package can record such files and attributes.
-	Ghosts, Capabilities bool
+	// ConffilesOutliveRemoval means that even an unedited one stays until a purge.
+	ConffilesOutliveRemoval bool
+	// Ghosts means that a package can own a file that it does not ship.
+	Ghosts bool
 	// NumericOwners means that it goes by the numbers of users and groups, and not their names.
 	NumericOwners bool
 	// AppleDouble means that it takes "._x" for the extended attributes of x.

@@ -114,7 +114,7 @@ func (l *layer) noteExclusions(position recipes.Position, items []item) {
 // checkProgram holds a launcher to a program that the bundle ships.
 func (l *layer) checkProgram(dist string, launcher recipes.Launcher) {
 	word := launcher.Command[0]
-	written, program := word.String(), strings.TrimPrefix(word.String(), "${"+recipes.BundleVariable+"}/")
+	written, program := word.String(), strings.TrimPrefix(word.String(), "${"+artifact.BundleVariable+"}/")
 	if path.IsAbs(program) {
 		return
 	}

@@ -18,7 +18,8 @@ func newPackage(
 		Maintainer: r.Maintainer, Description: cmp.Or(described.Description, "no description given"),
 		Homepage: r.Homepage, License: r.License, Vendor: r.Vendor,
 		Section: described.Section, Priority: described.Priority,
-		Relations: relations(r, described), Files: files, Changelog: r.Changelog.Path, BuildTime: built,
+		Relations: relations(r, described), Files: files, Services: services(described),
+		Changelog: r.Changelog.Path, BuildTime: built,
 	}
 	// A recipe is resolved for one format, so the sections of the others are empty.
 	deb, rpm := described.Deb, described.RPM

@@ -67,12 +67,3 @@ func Shared(dir string) bool {
 		return doublestar.MatchUnvalidated(pattern, dir)
 	})
 }
-
-// OnMacOS gives the real place of a path that starts with one of macOS's links
-// into /private. A payload that named the link would replace it.
-func OnMacOS(name string) string {
-	if first := top(name); first == "etc" || first == "var" || first == "tmp" {
-		return "/private" + name
-	}
-	return name
-}
