@@ -25,6 +25,8 @@ type Result struct {
 func (c *Container) Command(ctx context.Context, argv ...string) *exec.Cmd {
 	args, files := c.system.enter()
 	args = append(args, "--", "systemd-run", "--quiet", "--wait", "--pipe", "--collect",
+		// The default is the command, whose further lines systemd 252 reads back as settings at each reload.
+		"--description=sandbox command",
 		"--property=KillMode=process", "--property=IgnoreSIGPIPE=no",
 		"--setenv=HOME=/root", "--setenv=DEBIAN_FRONTEND=noninteractive", "--", "env", "--")
 	for _, arg := range argv {

@@ -42,6 +42,14 @@ func TestContainerIsSeparateFromTheHost(t *testing.T) {
 	}
 }
 
+func TestAScriptIsNotTakenForUnitSettings(t *testing.T) {
+	container := sandboxtest.Start(t, "")
+	const script = "systemctl daemon-reload\n[ -d / ] && journalctl --sync && journalctl --quiet --priority=warning _PID=1"
+	if journal, err := container.Output(t.Context(), "sh", "-c", script); err != nil || strings.Contains(journal, "transient") {
+		t.Errorf("got %q, %v", journal, err)
+	}
+}
+
 func TestAFailedPreparationIsExplained(t *testing.T) {
 	sandboxtest.Need(t)
 	_, err := sandbox.Start(t.Context(), sandbox.Options{Root: "/", Prepare: "echo no such luck; exit 1"})
