@@ -43,6 +43,8 @@ type sample struct {
 	recipe string
 	// daemon and probe are the programs, or empty for ones that work.
 	daemon, probe string
+	// hook is the file hook.sh.
+	hook string
 	// builder is another pkgtool to build it with.
 	builder string
 }
@@ -65,6 +67,7 @@ func (s sample) build(t *testing.T, format, version string) []string {
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "tree/bin/daemon"), []byte(cmp.Or(s.daemon, daemon)))
 	writeFile(t, filepath.Join(dir, "tree/bin/probe"), []byte(cmp.Or(s.probe, "#!/bin/sh\n")))
+	writeFile(t, filepath.Join(dir, "hook.sh"), []byte(s.hook))
 	writeFile(t, filepath.Join(dir, "tree/lib", version, "module"), nil)
 	writeFile(t, filepath.Join(dir, "pkgtool.yaml"),
 		[]byte("name: stage\nversion: '"+version+"'\ntargets: [linux/all]\n"+cmp.Or(s.recipe, splitRelease)))

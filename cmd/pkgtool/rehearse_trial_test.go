@@ -55,6 +55,16 @@ func TestRehearsalFailsALateFaultWithItsCause(t *testing.T) {
 	}
 }
 
+func TestRehearsalFailsAHookInEitherDirection(t *testing.T) {
+	t.Parallel()
+	// dnf exits 0 after a failed script, so only ctl can tell.
+	fixtures.Need(t, "dnf")
+	hooked := sample{recipe: probed("2s") + "hooks: {after_upgrade: hook.sh}", hook: "exit 1\n"}
+	r := rehearsed(t, 1, hooked.build(t, "rpm", "1.0"), hooked.build(t, "rpm", "2.0"), "--timeout", forEver)
+	r.wantText("2.0-1 failed: its after_upgrade hook failed")
+	r.wantText("1.0-1 failed: its after_upgrade hook failed")
+}
+
 func TestRehearsalWithNoUpgradeWaitsOutTheInstallsTrial(t *testing.T) {
 	t.Parallel()
 	to := sample{recipe: probed(forEver), daemon: diesLate}.build(t, "deb", "1.0")

@@ -82,7 +82,15 @@ func parseTextStatus(text string, ok bool) ctlStatus {
 
 // rejected reports whether ctl has turned down the installed version. A failure may be left from an earlier step.
 func (s ctlStatus) rejected(earlierFailure string) bool {
-	return s.State == "failed" || s.Active != s.Installed && (s.Failure != earlierFailure || len(s.Pending) == 0)
+	fresh := s.Failure != earlierFailure
+	switch {
+	case s.State == "failed":
+		return true
+	case s.Active != s.Installed:
+		return fresh || len(s.Pending) == 0
+	}
+	// A downgrade that follows a rollback can be undone in favour of an older clone of the same version.
+	return fresh && strings.Contains(s.Failure, " "+s.Installed+" failed: ")
 }
 
 // withTrial lists the units whose trial has one of these results.
