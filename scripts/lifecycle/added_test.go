@@ -146,9 +146,9 @@ print('lost', len(set(committed) - stored), 'numbered twice', len(committed) - l
 func TestBytecodeAndWhatHooksMadeBelongToTheirVersion(t *testing.T) {
 	withEach(t, func(m *machine) {
 		hooked := func(version string) product {
-			return product{version: version, more: "hooks: {after_install: hook, after_upgrade: hook}", files: map[string]string{
-				"hook": `mkdir "$BUNDLE/cache"; echo "$NEW_VERSION" >"$BUNDLE/cache/index"; touch "$BUNDLE/lib/made-$NEW_VERSION"`,
-			}}
+			const hook = `cd "$BUNDLE"; mkdir cache; echo "$NEW_VERSION" >cache/index; touch "lib/made-$NEW_VERSION"`
+			return product{version: version, more: "hooks: {after_install: hook, after_upgrade: hook}",
+				files: map[string]string{"hook": hook}}
 		}
 		const listing = "cd /opt/acme/current; cat cache/index; ls lib | xargs"
 		m.establish(hooked("1.0.0"))

@@ -12,7 +12,8 @@ import (
 func TestABusyProbeThatGivesNoAnswerCountsAsBusy(t *testing.T) {
 	withEach(t, func(m *machine) {
 		release := func(version string) product {
-			return product{version: version, service: probe + "\nbusy: {command: [/srv/busy], timeout: 1s}", unverified: true}
+			return product{version: version, service: probe + "\nbusy: {command: [/srv/busy], timeout: 1s}",
+				unverified: true}
 		}
 		m.establish(release("1.0.0"))
 		pid := m.run(mainPID)
@@ -68,7 +69,7 @@ func TestARestartWaitsForZypper(t *testing.T) {
 	withEach(t, func(m *machine) {
 		const deferred = probe + "\nrestart: deferred"
 		m.establish(product{version: "1.0.0"})
-		finish := m.spawn("{ echo locks; echo refresh; until [ -e /tmp/go ]; do sleep 0.2; done; echo quit; } | zypper shell")
+		finish := m.spawn("{ echo locks; echo refresh; " + untilGo + "; echo quit; } | zypper shell")
 		m.await("[ -s /run/zypp.pid ]")
 		pid := m.run("cat /run/zypp.pid")
 		m.install(product{version: "2.0.0", service: deferred})
@@ -87,11 +88,11 @@ func TestARestartWaitsForZypper(t *testing.T) {
 func TestAChildThatClosedItsDescriptorsKeepsItsVersion(t *testing.T) {
 	withEach(t, func(m *machine) {
 		release := func(version string) product {
-			return product{version: version, bundle: "keep: 1", more: "commands: {acme-spawn: bin/spawn}", files: map[string]string{
-				"tree/bin/spawn": `#!/bin/sh
+			return product{version: version, bundle: "keep: 1", more: "commands: {acme-spawn: bin/spawn}",
+				files: map[string]string{"tree/bin/spawn": `#!/bin/sh
 cd /
 perl -MPOSIX -e 'POSIX::close($_) for 3..255; exec @ARGV' \
-	sh -c 'touch /tmp/spawned; until [ -e /tmp/go ]; do sleep 0.2; done; cat "$0"' "${0%/bin/*}/lib/version" >/tmp/read 2>&1 &
+	sh -c 'touch /tmp/spawned; ` + untilGo + `; cat "$0"' "${0%/bin/*}/lib/version" >/tmp/read 2>&1 &
 `}}
 		}
 		m.establish(release("1.0.0"))
@@ -110,17 +111,19 @@ func TestALauncherChangesNoneOfItsCallersDescriptors(t *testing.T) {
 	fixtures.Need(t, "systemd-socket-activate")
 	withEach(t, func(m *machine) {
 		m.install(product{version: "1.0.0", more: "commands: {acme-sh: [/bin/sh, -c]}"})
-		// The shell replaces itself with the last command, so only that holds the lock.
-		finish := m.spawn(`( flock -n 9; exec acme-sh 'touch /tmp/locked; until [ -e /tmp/go ]; do sleep 0.2; done' ) 9>/tmp/lock`)
+		// With exec, only the command holds the lock.
+		finish := m.spawn("( flock -n 9; exec acme-sh 'touch /tmp/locked; " + untilGo + "' ) 9>/tmp/lock")
 		m.await("[ -e /tmp/locked ]")
 		m.fails("flock -n /tmp/lock true")
 		m.run("touch /tmp/go")
 		finish()
 
 		const list = `'for n in 3 4 5 6 7 8 9; do readlink /proc/$$/fd/$n; done'`
-		m.want("cd /tmp; acme-sh "+list+" 3>3 4>4 5>5 6>6 7>7 8>8 9>9 | xargs", "/tmp/3 /tmp/4 /tmp/5 /tmp/6 /tmp/7 /tmp/8 /tmp/9")
+		m.want("cd /tmp; acme-sh "+list+" 3>3 4>4 5>5 6>6 7>7 8>8 9>9 | xargs",
+			"/tmp/3 /tmp/4 /tmp/5 /tmp/6 /tmp/7 /tmp/8 /tmp/9")
 
-		finish = m.spawn("systemd-socket-activate $(seq -f '-l /tmp/socket%g' 7) acme-sh " + list + " 2>/dev/null | grep -c ^socket:")
+		finish = m.spawn("systemd-socket-activate $(seq -f '-l /tmp/socket%g' 7) acme-sh " + list +
+			" 2>/dev/null | grep -c ^socket:")
 		m.await("[ -S /tmp/socket7 ]")
 		m.try("AGENT_SOCKET=/tmp/socket7 /opt/acme/current/bin/agent ping")
 		m.says(finish(), "7")

@@ -44,7 +44,9 @@ type machine struct {
 func boot(t testing.TB, format artifact.Format) *machine {
 	t.Helper()
 	fixtures.Need(t, "apt-get", "dnf", "setcap")
-	m := &machine{TB: t, box: sandboxtest.Start(t, ""), target: thisMachine, format: format, ctl: "/opt/acme/ctl"}
+	// Generators would make up half of the cost of each reload.
+	box := sandboxtest.Start(t, "rm -f /lib/systemd/system-generators/*")
+	m := &machine{TB: t, box: box, target: thisMachine, format: format, ctl: "/opt/acme/ctl"}
 	if format != artifact.Pkg {
 		var err error
 		m.manager, err = m.box.Manager(t.Context(), format)
@@ -353,6 +355,9 @@ func (m *machine) working(version string) func() {
 const (
 	// pastGrace is longer than ctl leaves a job to send its result. A restart that ctl did not hold comes sooner.
 	pastGrace = "sleep 4"
+
+	// untilGo holds a shell until the test lets it go on.
+	untilGo = "until [ -e /tmp/go ]; do sleep 0.2; done"
 
 	nothingInBackground = "! systemctl list-units --no-legend '*-ctl*' | grep ."
 

@@ -7,11 +7,13 @@ import (
 	"testing"
 )
 
+// likeAJVM is a daemon that exits with 143 when it is stopped.
+const likeAJVM = `trap 'exit 143' TERM; "$agent" serve & wait; exit 1`
+
 func TestAnAdministratorsStopRestartOrShutdownIsNoFailure(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.establish(product{version: "1.0.0"})
-		// Like a JVM, it exits with 143 when it is stopped.
-		m.install(product{version: "2.0.0", service: longTrial, daemon: `trap 'exit 143' TERM; "$agent" serve & wait; exit 1`})
+		m.install(product{version: "2.0.0", service: longTrial, daemon: likeAJVM})
 		// systemd's default limit is five starts in ten seconds.
 		m.run("for i in 1 2 3 4 5 6 7; do systemctl restart acme; done")
 		m.serves("2.0.0")
@@ -88,7 +90,8 @@ func TestABrokenReleaseThatRenamesItsServiceIsRolledBack(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.establish(product{version: "1.0.0"})
 		m.installFails(product{version: "2.0.0", files: map[string]string{"tree/renamed-broken": ""},
-			recipe: agentBundle + "services: [" + sibling("renamed", probe) + "]"}, "renamed crashed; rolled back to 1.0.0-1")
+			recipe: agentBundle + "services: [" + sibling("renamed", probe) + "]"},
+			"renamed crashed; rolled back to 1.0.0-1")
 		m.serves("1.0.0")
 		m.idle()
 		const states = "ls /etc/systemd/system/multi-user.target.wants; systemctl is-active acme renamed"
@@ -134,10 +137,11 @@ EnvironmentFile=/etc/token
 func TestAWorkerThatRequiresItsSiblingIsAccepted(t *testing.T) {
 	withEach(t, func(m *machine) {
 		for _, version := range []string{"1.0.0", "2.0.0", "3.0.0"} {
-			p := product{version: version, service: noProbe,
-				sibling: sibling("worker", noProbe, "systemd: {Requires: acme.service, After: acme.service, ExecStartPre: /bin/sleep 1}")}
+			p := product{version: version, service: noProbe, sibling: sibling("worker", noProbe,
+				"systemd: {Requires: acme.service, After: acme.service, ExecStartPre: /bin/sleep 1}")}
 			if version == "3.0.0" {
-				p.recipe = agentBundle + "services: [" + p.sibling + ", {name: acme, command: [acme, serve], " + noProbe + "}]"
+				p.recipe = agentBundle + "services: [" + p.sibling +
+					", {name: acme, command: [acme, serve], " + noProbe + "}]"
 			}
 			m.establish(p)
 			m.want(ping("worker"), version)
@@ -147,11 +151,12 @@ func TestAWorkerThatRequiresItsSiblingIsAccepted(t *testing.T) {
 
 func TestATimersJobIsLeftToFinishAndNeverJudged(t *testing.T) {
 	withEach(t, func(m *machine) {
+		const timer = "[Timer]\nOnActiveSec=1ms\nAccuracySec=1ms\n"
 		release := func(version, health string) product {
 			return product{version: version, service: health,
 				sibling: "{name: report, start: false, command: ['${BUNDLE}/bin/report'], systemd: {Type: oneshot}}",
 				more:    "contents: [{src: timer, dst: /usr/lib/systemd/system/report.timer}]",
-				files: map[string]string{"timer": "[Timer]\nOnActiveSec=1ms\nAccuracySec=1ms\n", "tree/bin/report": `#!/bin/sh
+				files: map[string]string{"timer": timer, "tree/bin/report": `#!/bin/sh
 echo began ` + version + ` >>/tmp/runs
 until [ -e /tmp/go ]; do sleep 0.2; done
 echo "ended $(cat "${0%/bin/*}/lib/version")" >>/tmp/runs
@@ -180,13 +185,14 @@ echo "ended $(cat "${0%/bin/*}/lib/version")" >>/tmp/runs
 func TestAServiceThatExits143WhenStoppedStaysStopped(t *testing.T) {
 	withEach(t, func(m *machine) {
 		release := func(version string) product {
-			return product{version: version, daemon: `trap 'exit 143' TERM; "$agent" serve & wait; exit 1`,
+			return product{version: version, daemon: likeAJVM,
 				files: map[string]string{"unit": strings.Replace(ownUnit, "acme serve", "acme-daemon", 1)},
 				recipe: agentBundle + "commands: {acme-daemon: bin/daemon}\n" +
 					"services: [{name: acme, systemd: {file: unit}, " + probe + "}]"}
 		}
 		m.establish(release("1.0.0"))
-		m.want("systemctl stop acme; systemctl show --value -p ExecMainStatus acme; systemctl is-active acme", "143", "failed")
+		m.want("systemctl stop acme; systemctl show --value -p ExecMainStatus acme; systemctl is-active acme",
+			"143", "failed")
 		for _, version := range []string{"2.0.0", "3.0.0"} {
 			m.install(release(version))
 			m.idle()
@@ -239,10 +245,12 @@ busy: {command: [/usr/bin/test, -e, /tmp/busy]}`}
 func TestAnOutageIsNotBlamedOnTheNewVersion(t *testing.T) {
 	withEach(t, func(m *machine) {
 		// The server that the probe asks goes down during each upgrade.
+		const asksServer = "[/bin/sh, -c, 'echo >>/tmp/probes; [ ! -e /var/outage ]']"
 		release := func(version string) product {
 			return product{version: version, bundle: "keep: 1", daemon: "echo " + version + " >>/tmp/starts\n" + serve,
-				service: "health: {command: [/bin/sh, -c, 'echo >>/tmp/probes; [ ! -e /var/outage ]'], timeout: 2s, stable_for: 1s}",
-				more:    "hooks: {after_upgrade: hook}", files: map[string]string{"hook": "rm /tmp/starts; touch /var/outage\n"}}
+				service: "health: {command: " + asksServer + ", timeout: 2s, stable_for: 1s}",
+				more:    "hooks: {after_upgrade: hook}",
+				files:   map[string]string{"hook": "rm /tmp/starts; touch /var/outage\n"}}
 		}
 		const starts = "paste -sd ' ' /tmp/starts"
 		returns := func(old, next string) {

@@ -35,7 +35,8 @@ func TestUpgradingFromTheRelease(t *testing.T) {
 		}
 		m.keeps("4.0.0", "5.0.0")
 		m.sound("5.0.0")
-		m.want("cat /opt/acme/current/lib/added /etc/acme/acme.conf; echo; systemctl is-enabled acme", "mine", "5.0.0", "disabled")
+		m.want("cat /opt/acme/current/lib/added /etc/acme/acme.conf; echo; systemctl is-enabled acme",
+			"mine", "5.0.0", "disabled")
 	})
 }
 
@@ -77,8 +78,7 @@ func TestUpgradingFromTheReleaseWithARestartPending(t *testing.T) {
 
 		// Only the release knows of this job.
 		m.install(released(product{version: "4.0.0"}))
-		m.write("/tmp/job", m.installing(released(product{version: "5.0.0"}))+
-			"\ntouch /tmp/upgraded\nuntil [ -e /tmp/go ]; do sleep 0.2; done\n")
+		m.write("/tmp/job", m.installing(released(product{version: "5.0.0"}))+"\ntouch /tmp/upgraded\n"+untilGo)
 		result := m.spawn("acme fork sh -e /tmp/job")
 		m.await("[ -e /tmp/upgraded ]")
 		m.install(product{version: "6.0.0"})

@@ -170,6 +170,13 @@ func TestARollbackRestoresTheUnit(t *testing.T) {
 		rollBack("5.0.0", "1.5.0")
 		m.quietly(m.removing("acme"))
 		m.want("systemctl is-active acme || find /etc/systemd -name acme.service; "+overrides, "inactive")
+
+		// An ordinary package has no script that could delete it.
+		m.establish(flagged(product{version: "6.0.0"}))
+		rollBack("7.0.0", "6.0.0")
+		m.install(product{version: "8.0.0", unverified: true, files: map[string]string{"unit": ownUnit},
+			recipe: "contents: [{src: tree/bin/agent, dst: /usr/bin/acme}, {src: unit, dst: " + packagedUnit + "}]"})
+		m.want("systemctl daemon-reload; "+loadedUnit+"; "+overrides, packagedUnit)
 	})
 }
 
@@ -261,11 +268,15 @@ echo "$REASON" >/var/log/reason
 		bad.files["tree/sick"] = ""
 		m.installFails(bad, "after_rollback hook failed", "rolled back to 1.0.0-1")
 		m.serves("1.0.0")
-		m.want("cat /var/log/hooks /var/log/reason /var/log/served", "3.0.0-1>1.0.0-1 1.0.0 1.0.0", "acme did not become healthy", "3.0.0")
+		m.want("cat /var/log/hooks /var/log/reason /var/log/served",
+			"3.0.0-1>1.0.0-1 1.0.0 1.0.0", "acme did not become healthy", "3.0.0")
 
 		log := m.run("cat /opt/acme/.state/log")
-		decisions := `(?s)1\.0\.0-1[^\n]*(good|passed).*2\.0\.0-1.*starting acme.*2\.0\.0-1 failed: acme crashed; rolled back to 1\.0\.0-1` +
-			`.*3\.0\.0-1 failed: acme did not become healthy; rolled back to 1\.0\.0-1`
+		decisions := "(?s)" + strings.Join([]string{
+			"1.0.0-1 passed its trial", "2.0.0-1 is active", "starting acme.service from 2.0.0-1",
+			"2.0.0-1 failed: acme crashed; rolled back to 1.0.0-1", "starting acme.service from 1.0.0-1",
+			"3.0.0-1 failed: acme did not become healthy; rolled back to 1.0.0-1",
+		}, ".*")
 		if !regexp.MustCompile(decisions).MatchString(log) {
 			m.Fatalf("want %s in the log:\n%s", decisions, log)
 		}

@@ -84,8 +84,9 @@ func TestACrashLoopIsNeverReportedAsWell(t *testing.T) {
 		const restarts = "$(systemctl show --value -p NRestarts acme)"
 		m.await("[ " + restarts + " -ge 2 ]")
 		for last := m.run("echo $((" + restarts + " + 2))"); m.try("[ "+restarts+" -lt "+last+" ]").Status == 0; {
-			m.fails("sleep 0.4; /opt/acme/ctl status", "acme is crash")
+			m.fails("sleep 0.4; /opt/acme/ctl status", "acme is ")
 		}
+		m.awaitStatus("a crash loop", func(r report) bool { return r.service("acme").State == "crashing" })
 		m.run("rm /tmp/loop; systemctl restart acme")
 		m.settled("1.0.0")
 	})
@@ -117,7 +118,8 @@ func TestEachInstanceOfATemplateIsRestartedWatchedAndStopped(t *testing.T) {
   - name: proxy@
     command: [acme, serve]
     env: {AGENT_SOCKET: /run/%i.sock}
-    health: {command: [/bin/sh, -c, '[ ! -e "$0" ] && "$1" ping', '${BUNDLE}/sick-%i', '${BUNDLE}/bin/agent'], ` + times + `}`}
+    health: {` + times + `,
+      command: [/bin/sh, -c, '[ ! -e "$0" ] && "$1" ping', '${BUNDLE}/sick-%i', '${BUNDLE}/bin/agent']}`}
 		}
 		const short, long = "timeout: 60s, stable_for: 1s", "timeout: 60s, stable_for: 1h"
 		both := func(version string) {

@@ -127,7 +127,9 @@ func TestATrialSurvivesAReboot(t *testing.T) {
 		m.run("systemctl stop acme")
 		m.install(crashing("2.0.0"))
 		m.idle()
-		m.reports("a trial that has not begun", func(r report) bool { return r.OK && r.State == "trial" && r.SecondsLeft == 0 })
+		m.reports("a trial that has not begun", func(r report) bool {
+			return r.OK && r.State == "trial" && r.SecondsLeft == 0
+		})
 		m.reboot()
 		m.rolledBack("2.0.0", "acme crashed", "1.0.0")
 		m.idle()
@@ -153,7 +155,8 @@ func TestATrialSurvivesAReboot(t *testing.T) {
 func TestATrialBeginsWhenAServiceStartsAndEndsWithThoseThatRun(t *testing.T) {
 	withEach(t, func(m *machine) {
 		pair := func(version, broken string) product {
-			return product{version: version, sibling: sibling("worker", probe), files: map[string]string{"tree/" + broken: ""}}
+			return product{version: version, sibling: sibling("worker", probe),
+				files: map[string]string{"tree/" + broken: ""}}
 		}
 		m.establish(pair("1.0.0", "nothing"))
 		m.run("systemctl stop acme worker")
@@ -256,8 +259,9 @@ func TestALateRollbackWaitsForTheJobThatUpgraded(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.establish(product{version: "1.0.0", sibling: sibling("worker", probe)})
 		m.run("systemctl stop worker")
-		bad := product{version: "2.0.0", sibling: sibling("worker", probe), files: map[string]string{"tree/worker-broken": ""}}
-		m.write("/tmp/job", m.installing(bad)+"\ntouch /tmp/upgraded\nuntil [ -e /tmp/go ]; do sleep 0.2; done\n")
+		bad := product{version: "2.0.0", sibling: sibling("worker", probe),
+			files: map[string]string{"tree/worker-broken": ""}}
+		m.write("/tmp/job", m.installing(bad)+"\ntouch /tmp/upgraded\n"+untilGo)
 		finish := m.spawn("acme fork sh -e /tmp/job")
 		m.await("[ -e /tmp/upgraded ]")
 
