@@ -62,11 +62,17 @@ func wordLength(text string) int {
 	return len(text) - len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
 }
 
-// libraries holds each directory's functions. A file that starts with "#!" is
-// a whole script instead.
-var libraries = map[string]func() []function{
-	"lib": load("lib"), "ctl": load("ctl"), "linux": load("linux"), "darwin": load("darwin"),
-	"deb": load("deb"), "rpm": load("rpm"), "pkg": load("pkg"),
+// libraries holds the functions of each directory in sh: lib, ctl, and one for
+// each OS and format. A file that starts with "#!" is a whole script instead.
+var libraries = loadLibraries()
+
+func loadLibraries() map[string]func() []function {
+	loaders := map[string]func() []function{}
+	dirs, _ := fs.ReadDir(sources, "sh") // It is embedded.
+	for _, dir := range dirs {
+		loaders[dir.Name()] = load(dir.Name())
+	}
+	return loaders
 }
 
 // readFirst lists the files with which ctl opens, from its rules down to its details.

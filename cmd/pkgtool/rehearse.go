@@ -8,6 +8,8 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/cli/report"
 	"github.com/pkgtool/pkgtool/internal/rehearse"
+	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
+	"github.com/pkgtool/pkgtool/internal/text/human"
 )
 
 func newRehearse() *cobra.Command {
@@ -32,15 +34,16 @@ changed. It is no sandbox for packages that you do not trust.`,
 	lists.add(&options.With, "with", "package `files` to install first, such as dependencies")
 	flags := command.Flags()
 	flags.StringVar(&options.Root, "root", "", "a system's root `directory`, with systemd and D-Bus installed")
+	managers := sandbox.ManagerNames(sandbox.Formats()...)
 	flags.StringVar(&options.Manager, "manager", "",
-		"the package `manager`: apt, dnf, dnf5, zypper or rpm (default: the first of these that fits)")
+		"the package `manager`: "+human.Either(managers)+" (default: the first of these that fits)")
 	flags.StringArrayVar(&options.Services, "service", nil,
 		"a `service` or template instance to start (repeatable); the upgrade's job runs in the first")
 	flags.BoolVar(&options.AllowUnhealthy, "allow-unhealthy", false,
 		"excuse a service that stays up but never passes its health check, as when it needs its server")
 	flags.DurationVar(&options.Settle, "timeout", time.Minute,
 		"how long services get to reach a version after each step, besides health checks and the trial")
-	complete(command, "manager", "apt", "dnf", "dnf5", "zypper", "rpm")
+	complete(command, "manager", managers...)
 	output.register(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -4,19 +4,14 @@ import (
 	"context"
 	"slices"
 	"strings"
-
-	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
 // recorded gives what the package database holds for a name: "installed
 // VERSION" when all is well, and nothing when the package is gone.
-func (r *rehearsal) recorded(ctx context.Context, format artifact.Format, name string) (string, error) {
-	query := []string{"dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}\n", "--", name}
-	if format == artifact.RPM {
-		query = []string{"rpm", "--query", "--queryformat=installed %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n", "--", name}
-	}
-	result, err := r.container.Run(ctx, query...)
-	if result.Status != 0 || strings.HasPrefix(result.Output, "config-files") || strings.HasPrefix(result.Output, "not-installed") {
+func (r *rehearsal) recorded(ctx context.Context, name string) (string, error) {
+	result, err := r.container.Run(ctx, r.manager.Query(name)...)
+	if state, _, _ := strings.Cut(result.Output, " "); result.Status != 0 ||
+		state == "config-files" || state == "not-installed" {
 		return "", err
 	}
 	return strings.ReplaceAll(strings.TrimSpace(result.Output), "\n", " and "), err
@@ -25,7 +20,7 @@ func (r *rehearsal) recorded(ctx context.Context, format artifact.Format, name s
 func (r *rehearsal) checkDatabase(ctx context.Context, step *Step, want *release) error {
 	withoutZeroEpoch := strings.NewReplacer(" 0:", " ").Replace
 	for _, pkg := range want.packages {
-		state, err := r.recorded(ctx, want.format, pkg.Name)
+		state, err := r.recorded(ctx, pkg.Name)
 		if err != nil {
 			return err
 		}
@@ -41,17 +36,17 @@ func (r *rehearsal) checkDatabase(ctx context.Context, step *Step, want *release
 
 // finishInterrupted does what an admin would after a killed upgrade, so that
 // the steps that follow are judged on their own.
-func (r *rehearsal) finishInterrupted(ctx context.Context, interrupted *release) error {
-	if interrupted.format != artifact.Deb {
-		return nil // rpm's next transaction takes both half-installed versions away.
+func (r *rehearsal) finishInterrupted(ctx context.Context) error {
+	if r.manager.Resume == nil {
+		return nil
 	}
-	_, err := r.container.Run(ctx, "dpkg", "--configure", "--pending")
+	_, err := r.container.Run(ctx, r.manager.Resume...)
 	return err
 }
 
-// eraseAdded takes away the packages that only the newer release has. Every manager but rpm does that by itself.
+// eraseAdded takes away the packages that only the newer release has, unless the manager does that itself.
 func (r *rehearsal) eraseAdded(ctx context.Context, newer, older *release) error {
-	if r.manager.Name != "rpm" {
+	if !r.manager.LeavesDependents {
 		return nil
 	}
 	names, err := r.installedNames(ctx, []*release{newer})
@@ -69,7 +64,7 @@ func (r *rehearsal) installedNames(ctx context.Context, releases []*release) ([]
 	var names []string
 	for _, each := range releases {
 		for _, pkg := range each.packages {
-			state, err := r.recorded(ctx, each.format, pkg.Name)
+			state, err := r.recorded(ctx, pkg.Name)
 			if err != nil {
 				return nil, err
 			}

@@ -193,7 +193,7 @@ func (r *rehearsal) upgrade(ctx context.Context, step *Step, from, to *release) 
 }
 
 func (r *rehearsal) downgrade(ctx context.Context, step *Step, from, to *release) error {
-	if err := r.finishInterrupted(ctx, from); err != nil {
+	if err := r.finishInterrupted(ctx); err != nil {
 		return err
 	}
 	change, err := r.beginTransition(ctx, from, to, firstCheck)

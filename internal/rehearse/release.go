@@ -11,6 +11,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/artifact/layout"
 	"github.com/pkgtool/pkgtool/internal/format"
 	"github.com/pkgtool/pkgtool/internal/rehearse/sandbox"
+	"github.com/pkgtool/pkgtool/internal/text/human"
 )
 
 // release is a set of packages that are installed together.
@@ -50,8 +51,9 @@ func (r *release) read(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("--%s %s: %w", r.flag, path, err)
 		}
-		if read.Format != artifact.Deb && read.Format != artifact.RPM {
-			return fmt.Errorf("--%s %s is a %s: only deb and rpm files can be rehearsed", r.flag, path, read.Format)
+		if !slices.Contains(sandbox.Formats(), read.Format) {
+			return fmt.Errorf("--%s %s is a %s: it must be %s to be rehearsed",
+				r.flag, path, read.Format, human.Either(sandbox.Formats()))
 		}
 		if r.format != "" && r.format != read.Format {
 			return fmt.Errorf("--%s %s: the other packages are %s files; rehearse one format at a time", r.flag, path, r.format)

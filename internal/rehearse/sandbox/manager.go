@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +20,20 @@ import (
 type Manager struct {
 	// Name is the program's.
 	Name string
+	// LeavesDependents means that a downgrade does not remove the packages that need the newer version.
+	LeavesDependents bool
+	*Database
 
 	install, remove []string
+}
+
+// Database is what the managers of one format share.
+type Database struct {
+	// Resume, if set, finishes an installation that was interrupted.
+	Resume []string
+
+	query []string
+	ready func(*Container, context.Context) error
 }
 
 // Install installs, upgrades or downgrades to these package files.
@@ -29,22 +42,60 @@ func (m Manager) Install(files ...string) []string { return slices.Concat(m.inst
 // Remove removes packages by name.
 func (m Manager) Remove(names ...string) []string { return slices.Concat(m.remove, names) }
 
+// Query prints "STATE VERSION" for each version of a package that the database holds.
+func (d *Database) Query(name string) []string { return slices.Concat(d.query, []string{"--", name}) }
+
+var (
+	dpkgDatabase = &Database{
+		query:  []string{"dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}\n"},
+		Resume: []string{"dpkg", "--configure", "--pending"},
+		ready:  (*Container).readyDpkg,
+	}
+	// rpm needs no Resume: its next transaction takes both half-installed versions away.
+	rpmDatabase = &Database{
+		query: []string{"rpm", "--query", "--queryformat=installed %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n"},
+		ready: (*Container).readyRPM,
+	}
+)
+
+const dnfOptions = "--assumeyes --releasever=1 --disablerepo=* --nogpgcheck"
+
 // managers lists each format's package managers, the preferred one first.
 var managers = map[artifact.Format][]Manager{
 	artifact.Deb: {
-		spell("apt-get", "--yes --quiet -o Dpkg::Use-Pty=0", "install --allow-downgrades", "remove"),
+		dpkgDatabase.manager("apt-get", "--yes --quiet -o Dpkg::Use-Pty=0", "install --allow-downgrades", "remove"),
 	},
 	artifact.RPM: {
-		spell("dnf", "--assumeyes --releasever=1 --disablerepo=* --nogpgcheck", "install --allowerasing", "remove"),
-		spell("dnf5", "--assumeyes --releasever=1 --disablerepo=* --nogpgcheck", "install --allowerasing", "remove"),
-		spell("zypper", "--non-interactive --no-gpg-checks", "install --oldpackage --force-resolution", "remove"),
-		spell("rpm", "", "--upgrade --oldpackage --verbose", "--erase"),
+		rpmDatabase.manager("dnf", dnfOptions, "install --allowerasing", "remove"),
+		rpmDatabase.manager("dnf5", dnfOptions, "install --allowerasing", "remove"),
+		rpmDatabase.manager("zypper", "--non-interactive --no-gpg-checks",
+			"install --oldpackage --force-resolution", "remove"),
+		{
+			Name: "rpm", LeavesDependents: true, Database: rpmDatabase,
+			install: strings.Fields("rpm --upgrade --oldpackage --verbose"), remove: strings.Fields("rpm --erase"),
+		},
 	},
 }
 
-func spell(program, options, install, remove string) Manager {
+func (d *Database) manager(program, options, install, remove string) Manager {
 	start := program + " " + options + " "
-	return Manager{Name: program, install: strings.Fields(start + install), remove: strings.Fields(start + remove)}
+	return Manager{
+		Name: program, Database: d, install: strings.Fields(start + install), remove: strings.Fields(start + remove),
+	}
+}
+
+// Formats lists those that a container can install.
+func Formats() []artifact.Format { return slices.Sorted(maps.Keys(managers)) }
+
+// ManagerNames lists the package managers of these formats, as people call them.
+func ManagerNames(formats ...artifact.Format) []string {
+	var list []string
+	for _, packages := range formats {
+		for _, manager := range managers[packages] {
+			list = append(list, strings.TrimSuffix(manager.Name, "-get"))
+		}
+	}
+	return list
 }
 
 // FindManager looks up a package manager of a format by its name. "apt" means apt-get.
@@ -54,15 +105,8 @@ func FindManager(packages artifact.Format, name string) (Manager, error) {
 			return manager, nil
 		}
 	}
-	return Manager{}, fmt.Errorf("%q is no package manager for %s files: choose from %s", name, packages, names(packages))
-}
-
-func names(packages artifact.Format) string {
-	var list []string
-	for _, manager := range managers[packages] {
-		list = append(list, strings.TrimSuffix(manager.Name, "-get"))
-	}
-	return strings.Join(list, ", ")
+	return Manager{}, fmt.Errorf("%q is no package manager for %s files: choose from %s",
+		name, packages, strings.Join(ManagerNames(packages), ", "))
 }
 
 // Manager readies the first package manager for a format that the root has.
@@ -72,8 +116,8 @@ func (c *Container) Manager(ctx context.Context, packages artifact.Format) (Mana
 			return c.NamedManager(ctx, packages, manager.Name)
 		}
 	}
-	return Manager{}, cmp.Or(ctx.Err(),
-		fmt.Errorf("the root has no package manager for %s files: install one of %s", packages, names(packages)))
+	return Manager{}, cmp.Or(ctx.Err(), fmt.Errorf("the root has no package manager for %s files: install one of %s",
+		packages, strings.Join(ManagerNames(packages), ", ")))
 }
 
 // NamedManager readies one package manager for a format.
@@ -84,10 +128,8 @@ func (c *Container) NamedManager(ctx context.Context, packages artifact.Format, 
 		return Manager{}, err
 	case !c.has(ctx, manager.Name):
 		return Manager{}, cmp.Or(ctx.Err(), fmt.Errorf("the root has no %s", manager.Name))
-	case packages == artifact.Deb:
-		return manager, c.readyDpkg(ctx)
 	}
-	return manager, c.readyRPM(ctx)
+	return manager, manager.ready(c, ctx)
 }
 
 func (c *Container) readyDpkg(ctx context.Context) error {
