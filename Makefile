@@ -15,7 +15,7 @@ PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 PKGTOOL_ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/roots
 export PKGTOOL_ROOTS
 
-.PHONY: build agent demo test test-all lint trees roots rehearsals examples manual package bench survey fuzz docs clean
+.PHONY: build agent demo test test-all lint trees roots rehearsals model examples manual package bench survey fuzz docs clean
 
 build:
 	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
@@ -63,6 +63,11 @@ $(PKGTOOL_ROOTS)/%:
 SUITES ?= bullseye sid
 rehearsals: $(addprefix $(PKGTOOL_ROOTS)/,$(SUITES))
 	PKGTOOL_SUITES='$(SUITES)' go test -trimpath ./cmd/pkgtool -run RehearsalOnEachRoot -count 1 -v -timeout 60m
+
+# CI plays the first 300 of these.
+SEQUENCES ?= 10000
+model:
+	PKGTOOL_MODEL_SEQUENCES=$(SEQUENCES) go test -trimpath ./scripts/model -run TestPromises -count 1 -v -timeout 0
 
 examples: demo $(PYTHON)
 	@$(call cross,./fixtures/agent,,$(EXAMPLES)/binary/build/%/acme,linux-amd64 linux-arm64)

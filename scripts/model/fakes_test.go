@@ -21,6 +21,7 @@ func onFake(t *testing.T, name string) (script, output string) {
 }
 
 func TestTheFakeShellAgreesWithDash(t *testing.T) {
+	fixtures.Need(t, "dash")
 	script, got := onFake(t, "language.sh")
 	if want := fixtures.Output(t, "dash", "-c", script); got != want {
 		t.Errorf("it printed\n%s\nbut dash printed\n%s", got, want)

@@ -102,7 +102,11 @@ func setting(t *testing.T, name, otherwise string) uint64 {
 // PKGTOOL_MODEL_TRACE=1 plays that seed alone, shrunk if it fails, and prints
 // all that happens. With "all" it also prints each program that starts.
 func TestPromises(t *testing.T) {
-	first, count := setting(t, "PKGTOOL_MODEL_SEED", "1"), setting(t, "PKGTOOL_MODEL_SEQUENCES", "300")
+	usual := "300"
+	if testing.Short() {
+		usual = "10"
+	}
+	first, count := setting(t, "PKGTOOL_MODEL_SEED", "1"), setting(t, "PKGTOOL_MODEL_SEQUENCES", usual)
 	if os.Getenv("PKGTOOL_MODEL_TRACE") != "" {
 		one := newTrial(today, first)
 		if found := one.play(nil); found != nil {

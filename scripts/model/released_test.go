@@ -46,6 +46,7 @@ var knownFaults = []knownFault{
 
 // TestTheModelFindsTheFaultsOfTheLastRelease shows that TestPromises can fail.
 func TestTheModelFindsTheFaultsOfTheLastRelease(t *testing.T) {
+	fixtures.Long(t)
 	shelf, missing := released(t), slices.Clone(knownFaults)
 	for seed := uint64(1); seed <= 1000 && len(missing) > 0; seed++ {
 		whole := newTrial(shelf, seed)
