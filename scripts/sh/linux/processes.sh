@@ -60,7 +60,7 @@ belongs_to_unit() {
 }
 
 # Succeeds if process $1 runs from a generation, or is the same program as the service's
-# process $2. Its libraries prove nothing: LD_LIBRARY_PATH lends them to any child.
+# process $2. Its libraries prove nothing: any child may inherit their search path.
 runs_product() {
 	local real program
 	# dnf is Python, as the service may be.
