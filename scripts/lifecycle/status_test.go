@@ -156,9 +156,8 @@ func TestASystemWithoutSystemd(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.write("/tmp/without", `#!/bin/sh -e
 mount -t tmpfs none /run/systemd
-layers=$(mktemp -d)
-mkdir "$layers/upper" "$layers/work"
-mount -t overlay -o "lowerdir=/usr/bin,upperdir=$layers/upper,workdir=$layers/work" none /usr/bin
+mkdir -p /tmp/upper /tmp/work
+mount -t overlay -o lowerdir=/usr/bin,upperdir=/tmp/upper,workdir=/tmp/work none /usr/bin
 rm -f /usr/bin/systemctl /usr/bin/systemd-* /usr/bin/flock
 exec "$@"`)
 		const without = "unshare -m /tmp/without "
