@@ -187,7 +187,8 @@ func (r *rehearsal) upgrade(ctx context.Context, step *Step, from, to *release) 
 	}
 	step.Reader = reader.stop()
 	if step.Reader.Failed > 0 {
-		step.fail(FailedOpens, "%d opens of the running version's files failed, such as %s", step.Reader.Failed, step.Reader.Example)
+		step.fail(FailedOpens, "%d opens of the running version's files failed, such as %s",
+			step.Reader.Failed, step.Reader.Example)
 	}
 	return r.checkSuccessors(ctx, step, change)
 }

@@ -68,7 +68,8 @@ print_excuses() {
 run_after_hooks() {
 	local name
 	for name in $(unpacked_packages); do
-		if package_ready "$name" && [ -f "$prefix/.packages/$name/activated" ] && [ -f "${records%/*}/$name/event" ]; then
+		if package_ready "$name" && [ -f "$prefix/.packages/$name/activated" ] &&
+			[ -f "${records%/*}/$name/event" ]; then
 			noting_made_files "$1" run_hook_script "$prefix/.packages/$name/activated"
 			case $? in
 			0) continue ;;

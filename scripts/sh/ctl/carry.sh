@@ -58,7 +58,8 @@ carry_added() {
 		fi
 		note_deleted "$name" "$current" || return
 		# shellcheck disable=SC2086 # lists of names
-		if [ "$borrowing" = no ] && ! among "$name" $in_use && { ! among "${current:-none}" $in_use || among "$name" $1; }; then
+		if [ "$borrowing" = no ] && ! among "$name" $in_use &&
+			{ ! among "${current:-none}" $in_use || among "$name" $1; }; then
 			collect "$name" || log "some files that were added to $versions/$name could not be moved"
 		elif [ -n "$current" ]; then
 			lend "$name" "$current" || return
@@ -179,7 +180,8 @@ deliver() {
 	remove_merged "$versions/added" "$plan"
 	remove_if_empty "$versions/added"
 	flush_tree "$versions"
-	aside=$(cd "$versions/added" 2>/dev/null && list_tree | grep -avx '\.' | compare_trees "$versions/added" "$versions/$1")
+	aside=$(cd "$versions/added" 2>/dev/null && list_tree | grep -avx '\.' |
+		compare_trees "$versions/added" "$versions/$1")
 	{ of_kind taken "$aside" && of_kind blocked "$aside"; } | name_set_aside "$1"
 }
 
@@ -213,7 +215,8 @@ remove_broken_links() {
 has_lender() {
 	local tree
 	for tree in "$versions"/*.*; do
-		if [ "${tree##*/}" != "$1" ] && [ -s "$generations/${tree##*/}/lent" ] && is_loan "$versions/$1/$2" "$tree/$2"; then
+		if [ "${tree##*/}" != "$1" ] && [ -s "$generations/${tree##*/}/lent" ] &&
+			is_loan "$versions/$1/$2" "$tree/$2"; then
 			return 0
 		fi
 	done

@@ -12,7 +12,8 @@
 # input is a service, as "situation" prints it.
 decide() {
 	local standing="$1" unit state place policy result baseline age
-	local stops='' restarts='' regressions='' cause=unhealthy outage='' undecided='' timed='' ailing='' passed='' daemons=''
+	local stops='' restarts='' regressions='' cause=unhealthy outage=''
+	local undecided='' timed='' ailing='' passed='' daemons=''
 	while read -r unit state place policy result baseline age; do
 		if [ "$place" = dropped ]; then
 			stops="$stops $unit"
@@ -121,7 +122,11 @@ next_progress() {
 		result=crashed since=0 failing=0 failures=0
 	elif [ "$run" != "$last_run" ] || [ "$result" != refused ]; then
 		if [ "$run" != "$last_run" ]; then
-			if [ "$crashes" -gt "$last_crashes" ] && [ "$result" != before ]; then result=crashed; else result=starting; fi
+			if [ "$crashes" -gt "$last_crashes" ] && [ "$result" != before ]; then
+				result=crashed
+			else
+				result=starting
+			fi
 			since=0 failing=0 failures=0
 		fi
 		if [ "$health" = pass ]; then

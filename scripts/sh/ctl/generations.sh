@@ -37,7 +37,8 @@ clone_staged() {
 remember_packages() {
 	local name
 	for name in $(unpacked_packages); do
-		! package_ready "$name" || copy_definitions "$name" "$generations/$1/packages/$name" <"$state_dir/packages/$name" || return
+		! package_ready "$name" ||
+			copy_definitions "$name" "$generations/$1/packages/$name" <"$state_dir/packages/$name" || return
 	done
 }
 

@@ -58,7 +58,7 @@ old_tree_in_use() {
 		path=${path#"$PWD/"}
 		path=${path%.dpkg-tmp}
 		printf '%s\n' "./$path"
-	done | LC_ALL=C grep -qFxf "$migration/restored"
+	done | grep -qFxf "$migration/restored"
 }
 
 # Deletes the restored files that no package has claimed since, the byte code
@@ -66,13 +66,13 @@ old_tree_in_use() {
 delete_old_tree() {
 	local path
 	packaged_below "$(old_tree)" >"$migration/claimed"
-	LC_ALL=C sort -u "$migration/restored" | LC_ALL=C comm -23 - "$migration/claimed" | not_through_links . | for_listed rm -f
-	LC_ALL=C comm -23 "$migration/paths" "$migration/claimed" | LC_ALL=C sort -r | not_through_links . | while IFS= read -r path; do
+	sort -u "$migration/restored" | comm -23 - "$migration/claimed" | not_through_links . | for_listed rm -f
+	comm -23 "$migration/paths" "$migration/claimed" | sort -r | not_through_links . | while IFS= read -r path; do
 		if [ -d "$path" ] && [ ! -L "$path" ]; then
 			printf '%s\n' "$path/__pycache__" "$path"
 		fi
 	done >"$migration/directories"
-	LC_ALL=C grep '/__pycache__$' "$migration/directories" | for_listed rm -rf
+	grep '/__pycache__$' "$migration/directories" | for_listed rm -rf
 	for_listed rmdir <"$migration/directories" 2>/dev/null
 	cd / && remove_if_empty "$root$(old_tree)"
 }

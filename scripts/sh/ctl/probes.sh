@@ -7,7 +7,8 @@ probe_health() {
 	among "$(standing_of "$current")" trial checking || return 0
 	print_lines "$1" | while read -r name unit state pid run _ _ from _; do
 		[ "$state" = running ] && among "$from" "$current" - || continue
-		[ -f "$versions/$current/.pkgtool/commands/$name.health" ] && [ -f "$state_dir/services/$name/settings" ] || continue
+		[ -f "$versions/$current/.pkgtool/commands/$name.health" ] &&
+			[ -f "$state_dir/services/$name/settings" ] || continue
 		if run_probe health "$(setting "$name" health_timeout)" "$name" "$unit" "$pid" "$run" "$current"; then
 			printf '%s\n' "pass $run $unit;"
 		else

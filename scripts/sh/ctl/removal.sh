@@ -42,7 +42,8 @@ name_leftovers() {
 	for name in $(list_generations); do
 		[ -z "$(added_paths "$name")" ] || kept=yes
 	done
-	[ "$kept" = no ] || warn "the files that were added to the bundle are kept in $versions/added, and return if it is installed again"
+	[ "$kept" = no ] ||
+		warn "the files that were added to the bundle are kept in $versions/added, and return if it is installed again"
 }
 
 # Succeeds if files remain only because some process is still using them.
@@ -68,7 +69,8 @@ tidy_or_hand_over() {
 	elif [ "$1" = offline ]; then
 		delete_swept
 		[ ! -e "$state_dir/unsettled" ] || watch_at_boot
-	elif has_swept || leftovers_in_use || { needs_polling && [ -e "$state_dir/unsettled" ] && all_packages_ready; }; then
+	elif has_swept || leftovers_in_use ||
+		{ needs_polling && [ -e "$state_dir/unsettled" ] && all_packages_ready; }; then
 		ensure_watcher
 	fi
 }

@@ -85,7 +85,8 @@ reconcile_services() {
 	print_lines "$wanted" | while IFS= read -r line; do
 		is_installed "$current" || line=$(with_installed_restart "$line")
 		adopt_service_settings "${line%% *}" "$line" </dev/null || exit
-		[ -e "$state_dir/services/${line%% *}/introduced" ] || introduce_service "${line%% *}" "$current" </dev/null || exit
+		[ -e "$state_dir/services/${line%% *}/introduced" ] ||
+			introduce_service "${line%% *}" "$current" </dev/null || exit
 	done
 }
 
@@ -176,7 +177,8 @@ interrupt() {
 	services=$(cat)
 	print_lines "$services" | stop_dropped
 	units=$(print_lines "$services" | while read -r name unit _; do
-		[ ! -f "$state_dir/services/$name/settings" ] || [ -e "$state_dir/services/$name/dropped" ] || printf '%s ' "$unit"
+		[ ! -f "$state_dir/services/$name/settings" ] || [ -e "$state_dir/services/$name/dropped" ] ||
+			printf '%s ' "$unit"
 	done)
 	[ -n "$units" ] || return 0
 	log "starting ${units}from ${current%.*}"
@@ -184,7 +186,8 @@ interrupt() {
 	# shellcheck disable=SC2086 # a list of names
 	start_units "${1:-restart}" $units
 	select_units "$services" "$units" | while read -r _ unit state _ run _; do
-		[ "$state" = job ] || note_value "$generations/$current/progress/$unit" "asked $(run_before_start "$run") 0 0 0 0" || exit
+		[ "$state" = job ] ||
+			note_value "$generations/$current/progress/$unit" "asked $(run_before_start "$run") 0 0 0 0" || exit
 		[ ! -e "$state_dir/due/$unit" ] || rm -f "$state_dir/due/$unit"
 	done
 }

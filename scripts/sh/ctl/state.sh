@@ -89,7 +89,8 @@ adopt_released_state() {
 	for name in $(known_services); do
 		# The new version's config is in place by now, and may be what failed the probe.
 		file=$state_dir/baselines/$(setting "$name" unit)
-		[ ! -e "$state_dir/services/$name/proven" ] || [ "$(read_value "$file")" != unhealthy ] || write_value "$file" healthy
+		[ ! -e "$state_dir/services/$name/proven" ] || [ "$(read_value "$file")" != unhealthy ] ||
+			write_value "$file" healthy
 	done
 	rm -f "$state_dir"/services/*/running "$state_dir"/services/*/owed "$state_dir"/services/*/checked \
 		"$state_dir"/services/*/proven "$state_dir/probe-output"
@@ -125,7 +126,8 @@ live_described() {
 # Succeeds if package $1 is here to stay, or another has taken its place.
 package_wanted() {
 	# shellcheck disable=SC2046 # a list of names
-	{ [ -f "$prefix/.packages/$1/description" ] && [ ! -e "$state_dir/removed/$1" ]; } || among "$1" $(live_described replaces)
+	{ [ -f "$prefix/.packages/$1/description" ] && [ ! -e "$state_dir/removed/$1" ]; } ||
+		among "$1" $(live_described replaces)
 }
 
 # Succeeds once package $1 is both unpacked and configured at this version.

@@ -73,7 +73,9 @@ report_pending() {
 	*/dropped/*) printf '%s\n' "pending a stop of $label: $(pending_reason auto)" fault ;;
 	masked/* | job/*) ;;
 	*/due/*) printf '%s\n' "pending a start of $label: $(pending_reason auto)" fault ;;
-	running/old/* | crashing/old/*) printf '%s\n' "pending a restart of $label: $(pending_reason "$(setting "$name" restart)")" fault ;;
+	running/old/* | crashing/old/*)
+		printf '%s\n' "pending a restart of $label: $(pending_reason "$(setting "$name" restart)")" fault
+		;;
 	stopped/*/refused) printf '%s\n' "warning $label did not start" fault ;;
 	running/*/trial/unhealthy) printf '%s\n' "warning $label is not healthy" fault ;;
 	running/*/unhealthy) printf '%s\n' "warning $label was not healthy when it was last checked" ;;
@@ -144,7 +146,8 @@ describe_service() {
 
 # Prints report_status's lines as one JSON object.
 print_status_json() {
-	local kind text installed='' active='' standing='' target='' left='' failure='' aside='' pending='' warnings='' services='' ok=true
+	local kind text installed='' active='' standing='' target='' left=''
+	local failure='' aside='' pending='' warnings='' services='' ok=true
 	while read -r kind text; do
 		case $kind in
 		installed) installed=$text ;;
@@ -161,7 +164,8 @@ print_status_json() {
 		esac
 	done
 	printf '{"ok": %s, "installed": %s, "active": %s, "state": %s, "trial_seconds_left": %s, "rollback_target": %s, ' \
-		"$ok" "$(json_string "$installed")" "$(json_string "$active")" "$(json_string "$standing")" "${left:-null}" "$(json_string "$target")"
+		"$ok" "$(json_string "$installed")" "$(json_string "$active")" "$(json_string "$standing")" \
+		"${left:-null}" "$(json_string "$target")"
 	printf '"pending": [%s], "warnings": [%s], "failure": %s, "set_aside": %s, "services": [%s]}\n' \
 		"$pending" "$warnings" "$(json_string "$failure")" "$(json_string "$aside")" "$services"
 	[ "$ok" = true ]

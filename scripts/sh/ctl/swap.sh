@@ -92,7 +92,8 @@ hooks_outstanding() {
 
 # Succeeds if the package manager has begun to change the product, and not finished.
 mid_installation() {
-	[ -e "$state_dir/swapping" ] || [ ! -f "$state_dir/staged" ] || [ ! -f "$state_dir/aligned" ] || ! all_packages_ready
+	[ -e "$state_dir/swapping" ] || [ ! -f "$state_dir/staged" ] || [ ! -f "$state_dir/aligned" ] ||
+		! all_packages_ready
 }
 
 # Succeeds if generation $1 was cloned from the files that are installed.

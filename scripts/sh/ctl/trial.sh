@@ -109,12 +109,14 @@ note_baselines() {
 		seen=$(baseline_from "${seen%% *}")
 		if [ "$state" = crashed ] || is_crash_looping "$state" "$crashes" "$age"; then
 			seen=crashing
-		elif [ "$state" = running ] && { [ -z "$seen" ] || [ "$from" != "$current" ] || [ -e "$state_dir/good/$from" ]; }; then
+		elif [ "$state" = running ] &&
+			{ [ -z "$seen" ] || [ "$from" != "$current" ] || [ -e "$state_dir/good/$from" ]; }; then
 			seen=$(probe_baseline "$name" "$unit" "$pid" "$run" "$from" "$age" "${known:-none}")
 		fi
 		[ "$seen/$from" != "healthy/$current" ] || working=yes
 		[ -n "$seen" ] || continue
-		if [ "$seen" != "$known" ] && { [ -e "$state_dir/good/$from" ] || is_improvement "$seen" "${known:-none}"; }; then
+		if [ "$seen" != "$known" ] &&
+			{ [ -e "$state_dir/good/$from" ] || is_improvement "$seen" "${known:-none}"; }; then
 			write_value "$state_dir/baselines/$unit" "$seen" || return
 		fi
 	done

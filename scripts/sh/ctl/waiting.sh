@@ -64,7 +64,8 @@ find_hold() {
 			exit
 		elif [ "$state" != running ]; then
 			continue
-		elif [ "$1" = script ] && { [ "$(setting "$name" restart)" = deferred ] || { called_by_script && scripts_hide_caller; }; }; then
+		elif [ "$1" = script ] &&
+			{ [ "$(setting "$name" restart)" = deferred ] || { called_by_script && scripts_hide_caller; }; }; then
 			echo "3600 the package manager to finish"
 			exit
 		elif is_busy "$name" "$unit" "$pid" "$run" "$from"; then

@@ -110,7 +110,8 @@ forget_crashes() {
 
 # bootstrap can fail for a moment after a job has been unloaded.
 bootstrap_unit() {
-	retry 25 launchctl bootstrap system "$(unit_path "$1")" 2>/dev/null || launchctl bootstrap system "$(unit_path "$1")"
+	retry 25 launchctl bootstrap system "$(unit_path "$1")" 2>/dev/null ||
+		launchctl bootstrap system "$(unit_path "$1")"
 }
 
 # bootout can return while the job is still stopping.

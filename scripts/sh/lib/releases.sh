@@ -18,7 +18,8 @@ remember_released_versions() {
 			for description in "$prefix"/.packages/*/description; do
 				[ -f "$description" ] || continue
 				name=${description%/*}
-				complete_description "$name" | copy_definitions "${name##*/}" "$generations/.new/packages/${name##*/}" || return
+				complete_description "$name" |
+					copy_definitions "${name##*/}" "$generations/.new/packages/${name##*/}" || return
 			done
 		fi
 		flush_tree "$generations/.new"

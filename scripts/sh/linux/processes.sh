@@ -131,7 +131,8 @@ run_as() {
 		exec 5</proc/1/ns/mnt 6</proc/1/ns/net
 	fi
 	# A sandbox may hide what a probe needs.
-	if ! same_file /proc/self/fd/5 /proc/self/ns/mnt && ! nsenter --mount=/proc/self/fd/5 chroot / test -d "$versions"; then
+	if ! same_file /proc/self/fd/5 /proc/self/ns/mnt &&
+		! nsenter --mount=/proc/self/fd/5 chroot / test -d "$versions"; then
 		exec 5</proc/1/ns/mnt
 	fi
 	if ! same_file /proc/self/fd/5 /proc/self/ns/mnt || ! same_file /proc/self/fd/6 /proc/self/ns/net; then

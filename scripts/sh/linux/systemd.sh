@@ -30,7 +30,8 @@ inspect_units() {
 	local units="$1" unit
 	case $1 in
 	*@.service)
-		units=$(systemctl list-units --all --full --plain --no-legend "${1%.service}*.service" | sed 's/^[^A-Za-z0-9]*//; s/ .*//')
+		units=$(systemctl list-units --all --full --plain --no-legend "${1%.service}*.service" |
+			sed 's/^[^A-Za-z0-9]*//; s/ .*//')
 		[ -n "$units" ] || printf '%s\n' "$1 stopped 0 - 0 disabled"
 		;;
 	esac
@@ -44,7 +45,8 @@ inspect_units() {
 
 # Reads the properties of unit $1. An older systemd lacks some.
 classify_unit() {
-	local line value load='' active='' sub='' type='' result='' job='' pid=0 control=0 crashes=0 run='' triggered='' state
+	local line value load='' active='' sub='' type='' result='' job='' pid=0
+	local control=0 crashes=0 run='' triggered='' state
 	local enabled=disabled limit='' code=0 status=0 main_start=0 main_exit=0 began=0 left=0 ended=0
 	while IFS= read -r line; do
 		value=${line#*=}

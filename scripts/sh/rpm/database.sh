@@ -34,7 +34,8 @@ hand_over_config() (
 	digest=$(read_value "$records/config$1")
 	if [ -f "$file.rpmnew" ] && has_digest "$file" "$digest"; then
 		rename_over "$file.rpmnew" "$file"
-	elif [ -f "$file.rpmorig" ] && ! has_digest "$file.rpmorig" "$digest" && has_digest "$file" "$(packaged_digest "$1")"; then
+	elif [ -f "$file.rpmorig" ] && ! has_digest "$file.rpmorig" "$digest" &&
+		has_digest "$file" "$(packaged_digest "$1")"; then
 		rename_over "$file" "$file.rpmnew" || return
 		rename_over "$file.rpmorig" "$file"
 	fi
@@ -47,5 +48,6 @@ replaced_by_ordinary_package() {
 
 # There the scripts run on a build of the next system, and /opt and /var are not the machine's.
 refuse_ostree() {
-	[ ! -e /run/ostree-booted ] || die "this package switches versions on the running system, which rpm-ostree does not allow"
+	[ ! -e /run/ostree-booted ] ||
+		die "this package switches versions on the running system, which rpm-ostree does not allow"
 }
