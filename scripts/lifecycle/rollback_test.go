@@ -274,8 +274,8 @@ echo "$REASON" >/var/log/reason
 		log := m.run("cat /opt/acme/.state/log")
 		decisions := "(?s)" + strings.Join([]string{
 			"1.0.0-1 passed its trial", "2.0.0-1 is active", "starting acme.service from 2.0.0-1",
-			"2.0.0-1 failed: acme crashed; rolled back to 1.0.0-1", "starting acme.service from 1.0.0-1",
-			"3.0.0-1 failed: acme did not become healthy; rolled back to 1.0.0-1",
+			"2.0.0-1 failed: acme crashed; rolled back to 1.0.0-1",
+			"3.0.0-1 failed: acme did not become healthy; rolled back to 1.0.0-1", "starting acme.service from 1.0.0-1",
 		}, ".*")
 		if !regexp.MustCompile(decisions).MatchString(log) {
 			m.Fatalf("want %s in the log:\n%s", decisions, log)

@@ -166,7 +166,8 @@ func (o *oracle) record(a act) {
 	case EditConfig:
 		o.edited = a.Content
 	}
-	if a.Kind == Purge {
+	// rpm has no purge, and keeps an edited file.
+	if a.Kind == Purge && o.machine.Read(ConfigPath) != o.edited {
 		o.edited = ""
 	}
 	switch {

@@ -114,7 +114,9 @@ func (o *oracle) targetKept() *Breach {
 	// The default keep, 2, counts versions, however often the active one was installed.
 	for ; n > 0 && o.tenures[n].cause == requested && o.Keep == 0; n-- {
 		if before := o.tenures[n-1]; before.version != now.version {
-			if before.cause == requested && o.hasPassed(before) && !kept(before.version) {
+			// A ctl rollback gives a version up, even if it is cut short.
+			if before.cause == requested && o.hasPassed(before) && !o.happened(before.span, Rollback) &&
+				!kept(before.version) {
 				return breach("2 the version before is deleted", "v%d is not among %v", before.version, o.Kept)
 			}
 			break

@@ -186,6 +186,8 @@ func (s *systemd) property(u *unit, name string) string {
 		return strconv.Itoa(u.restarts)
 	case "InvocationID":
 		return choose(u.invocation != 0, fmt.Sprintf("%016x%016x", s.boots, u.invocation), "")
+	case "ExecStart":
+		return choose(u.terminated, "{ ; code=killed ; status=15/TERM }", "{ }")
 	case "ExecMainCode":
 		return strconv.Itoa(u.main.code)
 	case "ExecMainStatus":

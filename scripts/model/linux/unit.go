@@ -26,6 +26,9 @@ var (
 func (s state) down() bool { return s == dead || s == failed }
 
 type unit struct {
+	// runsExecStart says that its task is that command, and terminated that SIGTERM ended it.
+	runsExecStart, terminated bool
+
 	name         string
 	definition   definition
 	wants, after []string
@@ -103,6 +106,7 @@ func (s *systemd) start(u *unit) {
 	}
 	s.invocation++
 	u.result, u.main, u.invocation = "success", mainProcess{}, s.invocation
+	u.runsExecStart, u.terminated = false, false
 	if command := u.definition.last("ExecStartPre"); command != "" {
 		s.spawn(u, command)
 		s.enter(u, preparing)
@@ -115,16 +119,22 @@ func (s *systemd) spawn(u *unit, command string) {
 	lenient := strings.HasPrefix(command, "-")
 	u.task = s.Start(s.self, func(p *kernel.Process) int {
 		p.Await(2*time.Millisecond, nil)
-		if status := p.Exec(strings.Fields(strings.TrimPrefix(command, "-"))...); !lenient {
-			return status
+		argv, status := strings.Fields(strings.TrimPrefix(command, "-")), 127
+		// A missing program fails the unit, and is no script's error.
+		if _, program := p.Which(argv[0]); program != nil {
+			status = p.Exec(argv...)
 		}
-		return 0
+		if lenient {
+			return 0
+		}
+		return status
 	})
 	u.task.Leader.Group = u.group()
 }
 
 func (s *systemd) startMain(u *unit) {
 	s.spawn(u, u.definition.last("ExecStart"))
+	u.runsExecStart = true
 	if u.kind() != "forking" {
 		u.main = mainProcess{pid: u.task.Leader.PID, started: s.monotonic()}
 	}
@@ -168,7 +178,7 @@ func (s *systemd) advance(u *unit) {
 	case u.task.Status == 0 && u.state == preparing:
 		s.startMain(u)
 	case u.task.Status == 0 && u.state == starting && u.kind() == "forking" && len(s.members(u.group())) > 0:
-		u.task = s.members(u.group())[0].Task
+		u.task, u.runsExecStart = s.members(u.group())[0].Task, false
 		u.main = mainProcess{pid: u.task.Leader.PID, started: s.monotonic()}
 		s.started(u)
 	default:
@@ -186,6 +196,7 @@ func (s *systemd) ended(u *unit) {
 	if status != 0 && (code != 2 || status != 15 || u.main.pid == 0 && u.kind() != "forking") {
 		u.result = result
 	}
+	u.terminated = result == "signal" && status == 15 && u.runsExecStart
 	if u.main.pid != 0 {
 		u.main.code, u.main.status, u.main.exited = code, status, s.monotonic()
 	}

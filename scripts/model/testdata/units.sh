@@ -19,6 +19,7 @@ await() { until [ "$(value "$1")" = "$2" ]; do sleep 0.1; done; }
 show() {
 	echo "$unit $1:"
 	systemctl show -p ActiveState,SubState,Result,NRestarts,ExecMainCode,ExecMainStatus "$unit" | sort | xargs
+	systemctl show -p ExecStart "$unit" | grep -c ' ; code=killed ; status=15/TERM }$'
 	for time in ExecMainStart ActiveExit ExecMainExit; do
 		echo "$(value "${time}TimestampMonotonic") $time"
 	done | grep -v '^0' | sort -n | cut -d ' ' -f 2 | xargs

@@ -5,6 +5,7 @@
 prepare_for_upgrade() {
 	observe | note_baselines
 	rm -f "$state_dir/aligned"
+	[ -f "$state_dir/unpacking" ] || write_value "$state_dir/unpacking" "$this_boot" || return
 	mark "$state_dir/unsettled"
 }
 
@@ -111,11 +112,13 @@ activate_by_hand() {
 	staged=$(read_value "$state_dir/staged")
 	if [ -e "$state_dir/failed/${staged:-none}" ]; then
 		log "trying $id again, as asked"
+		observe | note_baselines
 		rm -rf "${state_dir:?}/failed/$staged" "${state_dir:?}/good/$staged" "${generations:?}/$staged/suspects"
 		rm -f "$state_dir/failure"
 	fi
 	activate_staged || return
-	# Whatever crashed or did not start gets another chance, even without a swap.
+	# Whatever crashed or did not start gets another chance, even without a swap, and a new watcher waits afresh.
+	rm -f "$state_dir/waiter"
 	staged=$(current_generation)
 	mark "$state_dir/unsettled" && mark "$generations/$staged/checking" || return
 	observe | mark_runs "$staged"

@@ -43,7 +43,7 @@ decide() {
 	done
 	if [ "$standing" = leaving ]; then
 		echo roll-back
-	elif [ -n "$outage" ]; then
+	elif [ -n "$outage" ] && [ -z "$undecided" ]; then
 		echo "try-again $outage"
 	elif [ "$standing" = trial ] && [ -n "$regressions" ]; then
 		printf '%s\n' "reject $cause$regressions"

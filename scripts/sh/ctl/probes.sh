@@ -22,7 +22,7 @@ probe_health() {
 probe_baseline() {
 	local limit tries=3
 	limit=$(setting "$1" health_timeout)
-	if [ ! -f "$versions/$(probing_generation "$5")/.pkgtool/commands/$1.health" ]; then
+	if [ ! -f "$versions/$(probing_generation "$1" "$5")/.pkgtool/commands/$1.health" ]; then
 		[ "$6" -lt 200 ] && [ "$7" != none ] || echo healthy
 		return
 	fi
@@ -43,7 +43,7 @@ probe_baseline() {
 
 # Prints yes, no or unknown. The arguments are a service's NAME, UNIT, PID, RUN and FROM.
 ask_busy() {
-	if [ ! -f "$versions/$(probing_generation "$5")/.pkgtool/commands/$1.busy" ]; then
+	if [ ! -f "$versions/$(probing_generation "$1" "$5")/.pkgtool/commands/$1.busy" ]; then
 		echo no
 		return
 	fi
@@ -66,21 +66,25 @@ is_busy() {
 	esac
 }
 
-# Prints whose probes suit a process of generation $1. An ordinary package has
-# none, so then the active generation's are tried.
+# Prints whose probes suit a process of service $1 and generation $2. One from an
+# ordinary package or a swap has none, so it borrows the nearest that has the service.
 probing_generation() {
-	if [ -d "$versions/$1" ]; then
-		printf '%s\n' "$1"
-	else
-		current_generation
+	local name
+	if [ -d "$versions/$2" ]; then
+		printf '%s\n' "$2"
+		return
 	fi
+	for name in $(current_generation) $(list_generations); do
+		! has_service "$name" "$1" || { printf '%s\n' "$name" && return; }
+	done
+	current_generation
 }
 
 # Runs the probe $1, health or busy, for at most $2 seconds. The other arguments
 # are the service's NAME, UNIT, PID, RUN and FROM.
 run_probe() (
 	kind=$1 limit=$2 name=$3 unit=$4 pid=$5 run=$6
-	bundle=$versions/$(probing_generation "$7")
+	bundle=$versions/$(probing_generation "$name" "$7")
 	context=$(probe_directory)/$unit
 	make_private "${context%/*}" || return 125
 	# The unit on disk may by now be the next version's, so this is read once for each run.

@@ -19,7 +19,8 @@ drop_package() {
 		withdraw_all_restored
 		[ -z "$current" ] || with_files_locked remove_link "$current"
 		rm -rf "${state_dir:?}/baselines" "${state_dir:?}/left" "${state_dir:?}/due" "${state_dir:?}/good"
-		rm -f "$state_dir/staged" "$state_dir/swapping" "$state_dir/failure" "$generations"/*/worked
+		rm -f "$state_dir/staged" "$state_dir/unpacking" "$state_dir/swapping" "$state_dir/failure"
+		rm -f "$generations"/*/worked
 	fi
 	settle
 	[ -n "$(unpacked_packages)" ] || name_leftovers

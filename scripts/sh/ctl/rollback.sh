@@ -32,13 +32,13 @@ older_generations() {
 # Prints why the active generation cannot be rolled back, if it cannot. The
 # services share it, so one that may not go back holds them all.
 rollback_obstacle() {
-	local name
+	local description
 	if [ "$has_bundle" = no ]; then
 		echo "a package without a bundle keeps no earlier version"
 		return
 	fi
-	for name in $(known_services); do
-		if [ "$(setting "$name" rollback)" = no ] && [ ! -e "$state_dir/services/$name/dropped" ]; then
+	for description in "$generations/$(current_generation)"/packages/*/description; do
+		if described service "$description" | cut -d ' ' -f 6 | grep -qx no; then
 			echo "the package turns rollback off"
 			return
 		fi
@@ -78,11 +78,14 @@ announce_rollback() {
 # Unit $1 is as unhealthy on the active generation as it was on the installed
 # one, which therefore gets a second trial.
 try_again() {
-	local current staged
+	local current staged unit result
 	current=$(current_generation)
 	staged=$(read_value "$state_dir/staged")
 	mark "$generations/$staged/retried" || return
-	write_value "$state_dir/baselines/$1" outage || return
+	for unit in $(names_in "$generations/$staged/suspects"); do
+		result=$(progress_of "$current" "$unit")
+		among "${result%% *}" up passed || write_value "$state_dir/baselines/$unit" outage || return
+	done
 	rm -f "$state_dir/failed/$staged"
 	swap_to "$staged" || return
 	rm -rf "${generations:?}/$staged/suspects"
@@ -102,6 +105,7 @@ roll_back_by_hand() {
 	for name in $(list_generations); do
 		[ "${name%.*}" != "${current%.*}" ] || write_value "$state_dir/failed/$name" "ctl rollback was run" || return
 	done
-	rm -rf "${generations:?}"/*/suspects
+	# A new watcher waits afresh.
+	rm -rf "${generations:?}"/*/suspects "$state_dir/waiter"
 	roll_back "$target"
 }

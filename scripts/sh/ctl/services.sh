@@ -111,6 +111,7 @@ drop_service() {
 	if [ -e "$record/introduced" ]; then
 		write_value "$state_dir/left/$1" "$(
 			enabled_instances "$unit" | sed 's/^/enable /'
+			! missed_boot "$unit" || enabled_instances "$unit" | sed 's/^/start /'
 			observe "$1" | while read -r _ unit state _; do
 				! among "$state" running starting crashed || printf '%s\n' "start $unit"
 			done
@@ -120,6 +121,11 @@ drop_service() {
 	rm -f "$record/introduced"
 	disable_unit "$unit"
 	mark "$record/dropped"
+}
+
+# Succeeds if the machine has booted in the middle of an upgrade that took unit $1's file away.
+missed_boot() {
+	[ ! -e "$root$(unit_path "$1")" ] && ! among "$(read_value "$state_dir/unpacking")" "" "$this_boot"
 }
 
 # Gives service $1 its first install, on generation $2. Enabling works offline
@@ -147,26 +153,39 @@ introduce_service() {
 	mark "$state_dir/services/$1/introduced"
 }
 
+# One that runs already is restarted like any other, unless it is stopped first.
 owe_start() {
-	if manager_running && policy_allows "$1" start; then
-		mark "$state_dir/due/$1"
-	fi
+	manager_running && policy_allows "$1" start || return 0
+	case $(inspect_units "$1") in
+	"$1 running "[1-9]*) ;;
+	*) mark "$state_dir/due/$1" ;;
+	esac
 }
 
 # A new unit $1 may be an old one under another name. If generation $2 lacks a
 # healthy service that a rollback would bring back, the new one has to be as good.
 inherit_baseline() {
-	local name unit file wanted _
-	[ ! -f "$state_dir/baselines/$1" ] || return 0
-	wanted=$newline$(wanted_services "$2")
-	wanted_services "$(rollback_target)" | while read -r name unit _; do
-		case $wanted in
-		*"$newline$name "*) continue ;;
-		esac
+	[ -f "$state_dir/baselines/$1" ] || [ -z "$(healthy_units_lacking "$(rollback_target)" "$2")" ] ||
+		write_value "$state_dir/baselines/$1" healthy
+}
+
+# Prints the units that were healthy, of generation $1's services that generation $2 lacks.
+healthy_units_lacking() {
+	local name unit file _
+	wanted_services "$1" | while read -r name unit _; do
+		! has_service "$2" "$name" || continue
 		for file in "$state_dir/baselines/$unit" "$state_dir/baselines/${unit%@.service}"@*; do
-			[ "$(read_value "$file")" != healthy ] || update_value "$state_dir/baselines/$1" healthy || exit
+			[ "$(read_value "$file")" != healthy ] || printf '%s\n' "${file##*/}"
 		done
 	done
+}
+
+# Succeeds if generation $1 is to run service $2.
+has_service() {
+	case $newline$(wanted_services "$1") in
+	*"$newline$2 "*) true ;;
+	*) false ;;
+	esac
 }
 
 # Stops those of observe's lines that are dropped, and then starts the others
@@ -182,6 +201,10 @@ interrupt() {
 	done)
 	[ -n "$units" ] || return 0
 	log "starting ${units}from ${current%.*}"
+	# Starting clears a crash first, which must not then look like a stop.
+	select_units "$services" "$units" | while read -r _ unit state _; do
+		[ "$state" != crashed ] || write_value "$state_dir/due/$unit" "" || exit
+	done || return
 	outlast_swap
 	# shellcheck disable=SC2086 # a list of names
 	start_units "${1:-restart}" $units

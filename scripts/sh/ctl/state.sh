@@ -9,7 +9,8 @@
 #   staged            the generation that was cloned from the installed files
 #   previous          the generation that was active before the last swap
 #   swaps             "BOOT TIME GEN": what a process runs that started after TIME
-#   starts/UNIT       "RUN GEN" of a start that was under way at a swap
+#   starts/UNIT       "RUN GEN" of a daemon that had yet to fork at a swap
+#   unpacking         the boot in which an unfinished upgrade began
 #   swapping          a swap has begun; "hooks" until its hooks have passed
 #   aligned           the generation whose units and config are in place
 #   restored          the units and launchers that we put back for it
@@ -19,7 +20,7 @@
 #   good/GEN          GEN passed its trial
 #   failed/GEN        why GEN must not be activated again
 #   baselines/UNIT    how it ran before the active generation
-#   due/UNIT          it is owed a start
+#   due/UNIT          it is owed a start; "crashed" if that lapses when someone stops it
 #   left/NAME         what was enabled and running of a service when it was dropped
 #   gave-up           the action that the watcher waited too long for
 #   failure, pending  for ctl status: the last failure, and what a restart waits for

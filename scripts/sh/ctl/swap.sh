@@ -77,6 +77,7 @@ align() {
 		rm -f "$state_dir/swapping"
 		flush_files "$state_dir"
 	fi
+	[ ! -e "$state_dir/unpacking" ] || ! all_packages_ready || rm -f "$state_dir/unpacking"
 	note_value "$state_dir/aligned" "$current"
 }
 

@@ -14,6 +14,10 @@ record_progress() {
 			# launchd counts runs afresh each time a job is loaded, so this one may look like the last.
 			[ "${old%% *}" != before ] || old="before - 0 0 0 0"
 			;;
+		stopped/*)
+			[ ! -e "$state_dir/due/$unit" ] || [ "$(read_value "$state_dir/due/$unit")" != crashed ] ||
+				rm -f "$state_dir/due/$unit"
+			;;
 		esac
 		case $state/$from/${old%% *} in
 		stopped/*/asked)
@@ -86,9 +90,11 @@ describe_result() {
 
 # Marks each of observe's lines as from before the swap to generation $1, unless it runs that already.
 mark_runs() {
-	local unit state run crashes from _
-	while read -r _ unit state _ run crashes _ from _; do
-		[ "$state" != starting ] || [ "$from" = - ] || note_value "$state_dir/starts/$unit" "$run $from" || return
+	local unit state run crashes flags from _
+	while read -r _ unit state _ run crashes flags from _; do
+		case $from/$flags in
+		[!-]*/*,forking*) note_value "$state_dir/starts/$unit" "$run $from" || return ;;
+		esac
 		case $state/$from/$(progress_of "$1" "$unit") in
 		job/* | */"$1"/"up $run "* | */"$1"/"passed $run "*) ;;
 		*/"$1"/*) note_value "$generations/$1/progress/$unit" "starting $run $crashes 0 0 0" || return ;;
@@ -168,15 +174,30 @@ reject_generation() {
 	for unit; do
 		result=$(progress_of "$current" "$unit")
 		cause="${cause:+$cause, and }$(unit_name "$unit") $(describe_result "${result%% *}")"
-		if [ -n "$obstacle" ]; then
-			write_value "$state_dir/baselines/$unit" "$(baseline_from "${result%% *}")" || return
-		elif [ "$kind" = unhealthy ] && [ ! -e "$generations/$current/retried" ]; then
-			mark "$generations/$current/suspects/$unit" || return
-		fi
+		[ -z "$obstacle" ] || write_value "$state_dir/baselines/$unit" "$(baseline_from "${result%% *}")" || return
 	done
+	if [ -z "$obstacle" ] && [ "$kind" = unhealthy ] && [ ! -e "$generations/$current/retried" ]; then
+		print_lines "$services" | mark_suspects "$current" || return
+	fi
 	[ -n "$obstacle" ] || print_lines "$services" | owe_starts "$current" || return
 	write_value "$state_dir/failed/$current" "$cause" || return
 	[ -z "$obstacle" ] || record_failure "${current%.*} failed: $cause; it stays active, because $obstacle"
+}
+
+# Marks those of observe's lines that were healthy, and are failing their probe
+# on generation $1. An outage takes them all, though one's timeout ends first.
+mark_suspects() {
+	local target name unit other _
+	target=$(rollback_target)
+	while read -r name unit _; do
+		[ "$(progress_of "$1" "$unit" | cut -d ' ' -f 5)" != 0 ] || continue
+		[ "$(baseline_of "$1" "$unit")" = healthy ] || continue
+		# After the rollback, a renamed service is asked under its old name.
+		has_service "$target" "$name" || unit="$unit $(healthy_units_lacking "$target" "$1")"
+		for other in $unit; do
+			mark "$generations/$1/suspects/$other" || return
+		done
+	done
 }
 
 # Those of observe's lines that generation $1 has brought down must not be taken
@@ -187,7 +208,8 @@ owe_starts() {
 		result=$(progress_of "$1" "$unit")
 		case $state/${result%% *}/$(setting "$name" restart) in
 		*/never) ;;
-		crashed/crashed/* | exited/crashed/* | stopped/refused/*) mark "$state_dir/due/$unit" || return ;;
+		crashed/crashed/*) write_value "$state_dir/due/$unit" crashed || return ;;
+		exited/crashed/* | stopped/refused/*) mark "$state_dir/due/$unit" || return ;;
 		esac
 	done
 }

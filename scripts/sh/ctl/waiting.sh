@@ -47,7 +47,7 @@ with_dependents() {
 # Prints "SECONDS REASON" if driver $1 must wait before it interrupts observe's
 # lines $2. SECONDS is how long that may take.
 find_hold() {
-	local name unit state pid run from _
+	local name unit state pid run from limit _
 	print_lines "$2" | grep -qE '^[^ ]+ [^ ]+ (running [0-9]|job [1-9]|starting [1-9])' || return 0
 	if process_alive "$state_dir/callers"; then
 		echo "3600 the job that started this"
@@ -59,8 +59,10 @@ find_hold() {
 		return
 	fi
 	print_lines "$2" | while read -r name unit state pid run _ _ from _; do
+		# The lock is not held, so a service may have gone while a probe ran.
+		limit=$(setting "$name" busy_timeout 2>/dev/null) || continue
 		if [ "$state" = job ] && [ "$pid" != 0 ]; then
-			printf '%s\n' "$(setting "$name" busy_timeout) $(unit_name "$unit") to finish"
+			printf '%s\n' "$limit $(unit_name "$unit") to finish"
 			exit
 		elif [ "$state" != running ]; then
 			continue
@@ -69,7 +71,7 @@ find_hold() {
 			echo "3600 the package manager to finish"
 			exit
 		elif is_busy "$name" "$unit" "$pid" "$run" "$from"; then
-			printf '%s\n' "$(setting "$name" busy_timeout) $(unit_name "$unit"), which is busy"
+			printf '%s\n' "$limit $(unit_name "$unit"), which is busy"
 			exit
 		fi
 	done

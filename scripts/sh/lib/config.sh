@@ -53,9 +53,9 @@ place_config() (
 			[ -f "$records/config$1" ] || write_value "$records/config$1" edited
 			return
 		fi
-		if path_exists "$file"; then
-			write_value "$records/config$1" "$(file_sha256 "$file")$newline$digest" || return
-		fi
+		before=
+		! path_exists "$file" || before=$(file_sha256 "$file")$newline
+		write_value "$records/config$1" "$before$digest" || return
 		copy_default "$@" || return
 	elif [ "$(cat "$records/config$1" 2>/dev/null)" = "$digest" ]; then
 		return 0

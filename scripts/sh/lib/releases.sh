@@ -66,7 +66,7 @@ hand_back() {
 	if replaced_by_ordinary_package || ! grep -qs '^version ' "$prefix/.packages/$package/description"; then
 		withdraw_all_restored
 		hold_off_restarters ""
-		(cd "$state_dir" && rm -f swaps swapping aligned unsettled waiter gave-up rolled-back due/*)
+		(cd "$state_dir" && rm -f swaps unpacking swapping aligned unsettled waiter gave-up rolled-back due/*)
 		protect_added_files
 	fi
 }

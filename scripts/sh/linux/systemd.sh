@@ -24,8 +24,8 @@ unit_name() {
 }
 
 # Prints "UNIT STATE PID RUN CRASHES FLAGS" for the unit $1, or for each instance
-# of that template. FLAGS is enabled or disabled, and then ",unbounded" if a start
-# can take for ever.
+# of that template. FLAGS is enabled or disabled, then ",forking" while a daemon
+# has yet to fork, and then ",unbounded" if a start can take for ever.
 inspect_units() {
 	local units="$1" unit
 	case $1 in
@@ -37,7 +37,7 @@ inspect_units() {
 	esac
 	for unit in $units; do
 		systemctl show -p LoadState,ActiveState,SubState,UnitFileState,Type,Result,Job,MainPID,ControlPID,NRestarts \
-			-p InvocationID,TriggeredBy,TimeoutStartUSec,ExecMainCode,ExecMainStatus \
+			-p InvocationID,TriggeredBy,TimeoutStartUSec,ExecStart,ExecMainCode,ExecMainStatus \
 			-p ExecMainStartTimestampMonotonic,ExecMainExitTimestampMonotonic,InactiveExitTimestampMonotonic \
 			-p ActiveExitTimestampMonotonic,InactiveEnterTimestampMonotonic "$unit" | classify_unit "$unit"
 	done
@@ -46,7 +46,7 @@ inspect_units() {
 # Reads the properties of unit $1. An older systemd lacks some.
 classify_unit() {
 	local line value load='' active='' sub='' type='' result='' job='' pid=0
-	local control=0 crashes=0 run='' triggered='' state
+	local control=0 crashes=0 run='' triggered='' terminated='' state
 	local enabled=disabled limit='' code=0 status=0 main_start=0 main_exit=0 began=0 left=0 ended=0
 	while IFS= read -r line; do
 		value=${line#*=}
@@ -64,6 +64,7 @@ classify_unit() {
 		InvocationID=*) run=$value ;;
 		TriggeredBy=?*) triggered=yes ;;
 		TimeoutStartUSec=infinity | TimeoutStartUSec=0) limit=,unbounded ;;
+		ExecStart=*" ; code=killed ; status=15/TERM }") terminated=yes ;;
 		ExecMainCode=*) code=$value ;;
 		ExecMainStatus=*) status=$value ;;
 		ExecMainStartTimestampMonotonic=*) main_start=$value ;;
@@ -74,6 +75,9 @@ classify_unit() {
 		esac
 	done
 	[ "$type" != dbus ] || triggered=yes
+	# One that is stopped before it forks has no main process to show that.
+	[ -z "$terminated" ] || code=2
+	[ "$type/$sub" != forking/start ] || enabled=$enabled,forking
 	[ "$pid/$active" != 0/activating ] || pid=$control
 	case $load/$type/$active/$sub/$job in
 	/*) state=unknown ;;
