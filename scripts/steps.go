@@ -192,6 +192,9 @@ func (m *member) hookSteps(steps phases) []function {
 	}
 	if hooks.AfterRollback.Given() {
 		steps.add("after_rollback", "on_rollback "+hook("after_rollback", hooks.AfterRollback)+` "$@"`)
+		if after {
+			steps.add("after_rollback", `record_rollback "$2"`)
+		}
 	}
 	removal := func(phase string, script recipes.Script, onFailure string) {
 		if script.Given() {

@@ -84,7 +84,8 @@ func rehearseWith(t *testing.T, root, manager string) {
 	broken.daemon = "#!/bin/sh\nexit 1\n"
 	r = rehearsed(t, 1, from, broken.build(t, format, "2.0"), flags...)
 	r.wantReasons("upgrade", rehearse.Rejected, rehearse.WrongVersion)
-	r.wantText("2.0-1 failed: stage crashed; rolled back to 1.0-1")
+	r.wantText("2.0-1 failed: stage crashed")
+	r.wantText("rolled back to 1.0-1")
 	r.wantServices("upgrade", "stage=1.0-1")
 	r.wantReasons("downgrade")
 	r.wantReasons("remove")

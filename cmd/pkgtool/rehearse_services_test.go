@@ -57,7 +57,11 @@ func TestRehearsalStartsTheInstancesThatItIsGiven(t *testing.T) {
 	r.wantServices("upgrade", "proxy@a=2.0-1 proxy@b=2.0-1")
 	r.wantServices("remove", "proxy@a= proxy@b=")
 
-	rehearsed(t, 0, nil, to).wantText("proxy@.service has no instance")
+	const advice = "proxy@.service has no instance"
+	if output := expect(t, 2, pkgtool(t, ".", rehearsalArgs(nil, to)...)); !strings.Contains(output, advice) {
+		t.Errorf("with nothing to run, it said:\n%s", output)
+	}
+	rehearsed(t, 0, nil, withServices("stage", "proxy@").build(t, "deb", "1.0")).wantText(advice)
 }
 
 func TestRehearsalRefusesAnUnknownServiceOrManager(t *testing.T) {

@@ -47,7 +47,8 @@ func TestRehearsalFailsALateFaultWithItsCause(t *testing.T) {
 			// The flag excuses no regression.
 			r := rehearsed(t, 1, from, to, "--timeout", forEver, "--allow-unhealthy")
 			r.wantReasons("upgrade", rehearse.Rejected, rehearse.WrongVersion)
-			r.wantText("2.0-1 failed: stage " + cause + "; rolled back to 1.0-1")
+			r.wantText("2.0-1 failed: stage " + cause)
+			r.wantText("rolled back to 1.0-1")
 			r.wantServices("upgrade", "stage=1.0-1")
 			r.wantReasons("downgrade")
 			r.wantReasons("remove")
@@ -120,5 +121,6 @@ services: [{name: stage, command: [/usr/bin/stage-daemon], health: {stable_for: 
 	rehearsed(t, 0, from, to).wantServices("upgrade", "stage=2.0-1")
 
 	r := rehearsed(t, 1, from, sample{recipe: fmt.Sprintf(recipe, forEver), daemon: diesLate}.build(t, "deb", "2.0"))
-	r.wantText("2.0-1 failed: stage crashed; it stays active")
+	r.wantText("2.0-1 failed: stage crashed")
+	r.wantText("it stays active")
 }

@@ -58,6 +58,14 @@ func (r *rehearsal) status(ctx context.Context, p product) (ctlStatus, error) {
 	return status, err
 }
 
+// isOnTrial reports whether a release's ctl judges the version by this unit.
+func (r *rehearsal) isOnTrial(ctx context.Context, installed *release, unit string) bool {
+	return slices.ContainsFunc(installed.products, func(p product) bool {
+		status, _ := r.status(ctx, p) // The wait that follows asks again, and reports an error.
+		return slices.ContainsFunc(status.Services, func(s ctlService) bool { return s.Unit == unit })
+	})
+}
+
 func parseTextStatus(text string, ok bool) ctlStatus {
 	status := ctlStatus{OK: ok, State: "good", textOnly: true}
 	for line := range strings.Lines(text) {

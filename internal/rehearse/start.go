@@ -33,7 +33,11 @@ func (r *rehearsal) startServices(ctx context.Context, step *Step, change *trans
 		isInstance := func(unit string) bool { return definedIn([]string{template}, unit) }
 		if !slices.ContainsFunc(slices.Concat(daemons, r.named), isInstance) {
 			stem := strings.TrimSuffix(template, ".service")
-			step.note("%s has no instance: start one with --service %sNAME", template, stem)
+			advice := fmt.Sprintf("%s has no instance: start one with --service %sNAME", template, stem)
+			if len(daemons)+len(r.named) == 0 && r.isOnTrial(ctx, change.to, template) {
+				return fmt.Errorf("there would be no trial, since %s", advice)
+			}
+			step.note("%s", advice)
 		}
 	}
 

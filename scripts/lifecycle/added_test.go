@@ -77,7 +77,7 @@ func TestWhatTheOldProcessAddsUntilItStopsIsCarried(t *testing.T) {
 		release := func(version string) product {
 			return product{version: version, bundle: "keep: 1", service: probe + busyFile + "\nworking_dir: ${BUNDLE}",
 				daemon: `cat while-pending at-exit >/tmp/found 2>&1
-					trap 'echo saved by ` + version + ` >new; mv new at-exit; exit 0' TERM
+					trap 'trap "" TERM; echo saved by ` + version + ` >new; mv new at-exit; exit 0' TERM
 					"$agent" serve & wait`}
 		}
 		m.establish(release("1.0.0"))
@@ -237,5 +237,21 @@ func TestAPowerCutAsThePackageManagerReturnsLosesNothing(t *testing.T) {
 		m.onTrial("2.0.0")
 		m.crash("acme")
 		m.rolledBack("2.0.0", "acme crashed", "1.0.0")
+	})
+}
+
+func TestADirectoryThatWasGivenToAServiceStaysItsOwn(t *testing.T) {
+	withEach(t, func(m *machine) {
+		m.establish(withPlugins(product{version: "1.0.0"}))
+		// A name with a newline must not pass for two.
+		m.run(`cd /opt/acme/current; chown nobody . plugins; chmod 750 plugins; chgrp nogroup lib; chmod 2775 lib
+			mkdir -p "plugins/x
+./bin"; chown -R nobody plugins/x*`)
+		for _, version := range []string{"2.0.0", "3.0.0"} {
+			m.establish(withPlugins(product{version: version}))
+			m.want("cd /opt/acme/current; stat -c '%n %a %U %G' . plugins lib bin .pkgtool ../../dist/*/plugins",
+				". 755 nobody root", "plugins 750 nobody root", "lib 2775 root nogroup", "bin 755 root root",
+				".pkgtool 755 root root", "../../dist/"+id(version)+"/plugins 755 root root")
+		}
 	})
 }

@@ -13,6 +13,9 @@ func (m *machine) bare(files []string) string {
 	return m.pick("dpkg -i ", "rpm -U --force ") + words(files)
 }
 
+// restart is how ctl asks for one.
+const restart = "systemctl --no-block restart"
+
 // works checks that the command and the service both start, from some version.
 func (m *machine) works() {
 	m.Helper()
@@ -87,7 +90,7 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 			m.keeps(versions...)
 			m.sound(versions[next])
 		}
-		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", "systemctl restart", "/good/")
+		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", restart, "/good/")
 	})
 }
 
@@ -95,7 +98,7 @@ func TestAptAndDnfRecoverFromAKill(t *testing.T) {
 	withEach(t, func(m *machine) {
 		m.establish(product{version: "1.0.0"})
 		m.layTripwires()
-		for i, call := range []string{"cp -al", "mv -fT", "systemctl restart"} {
+		for i, call := range []string{"cp -al", "mv -fT", restart} {
 			version := fmt.Sprintf("2.%d.0", i)
 			files := m.offer(product{version: version})
 			m.says(m.killAt(1, call, words(m.manager.Install(files...))), call)
@@ -106,7 +109,7 @@ func TestAptAndDnfRecoverFromAKill(t *testing.T) {
 		}
 
 		// Between the swap back and its restart, the bad version is still running.
-		m.says(m.killAt(2, "systemctl restart", m.installing(sick("3.0.0"))), "systemctl restart")
+		m.says(m.killAt(2, restart, m.installing(sick("3.0.0"))), restart)
 		m.run(m.pick("dpkg --configure -a", "/opt/acme/ctl activate || true"))
 		m.serves("2.2.0")
 

@@ -57,7 +57,7 @@ func TestAServiceThatNeverWorkedHereCondemnsNothing(t *testing.T) {
 		m.good("1.0.0")
 		m.says(m.install(withWorker(product{version: "2.0.0"})), "worker was already unhealthy")
 		m.good("2.0.0")
-		m.installFails(withWorker(crashing("3.0.0")), "acme crashed; rolled back to 2.0.0-1")
+		m.installFails(withWorker(crashing("3.0.0")), "acme crashed", "rolled back to 2.0.0-1")
 		m.serves("2.0.0")
 		m.answers("worker", "2.0.0")
 	})
@@ -91,7 +91,7 @@ func TestABrokenReleaseThatRenamesItsServiceIsRolledBack(t *testing.T) {
 		m.establish(product{version: "1.0.0"})
 		m.installFails(product{version: "2.0.0", files: map[string]string{"tree/renamed-broken": ""},
 			recipe: agentBundle + "services: [" + sibling("renamed", probe) + "]"},
-			"renamed crashed; rolled back to 1.0.0-1")
+			"renamed crashed", "rolled back to 1.0.0-1")
 		m.serves("1.0.0")
 		m.idle()
 		const states = "ls /etc/systemd/system/multi-user.target.wants; systemctl is-active acme renamed"
@@ -284,7 +284,7 @@ func TestIfBothVersionsCrashTheOldOneStays(t *testing.T) {
 		const daemon = "[ ! -e /var/broken ] && " + serve
 		m.establish(product{version: "1.0.0", daemon: daemon})
 		m.installFails(product{version: "2.0.0", daemon: daemon, more: "hooks: {after_upgrade: hook}",
-			files: map[string]string{"hook": "touch /var/broken\n"}}, "acme crashed; rolled back to 1.0.0-1")
+			files: map[string]string{"hook": "touch /var/broken\n"}}, "acme crashed", "rolled back to 1.0.0-1")
 		m.await("[ $(systemctl show --value -p NRestarts acme) -ge 2 ]")
 		m.run("rm /var/broken")
 		m.rolledBack("2.0.0", "acme crashed", "1.0.0")

@@ -260,7 +260,7 @@ echo "$REASON" >/var/log/reason
 		m.rolledBack("2.0.0", "acme crashed", "1.0.0")
 		m.idle()
 		exactly(report{Installed: "2.0.0-1", Active: "1.0.0-1", State: "good", Services: acme("1.0.0-1", "up")})
-		m.want("cat /var/log/hooks /var/log/reason", "2.0.0-1>1.0.0-1 1.0.0 1.0.0", "acme crashed")
+		m.want("cat /var/log/hooks; cut -d ' ' -f 1-2 /var/log/reason", "2.0.0-1>1.0.0-1 1.0.0 1.0.0", "acme crashed")
 
 		// The hook runs before the restart, and its failure does not stop that.
 		m.run("rm /var/log/hooks; touch /tmp/fail")
@@ -274,7 +274,7 @@ echo "$REASON" >/var/log/reason
 		log := m.run("cat /opt/acme/.state/log")
 		decisions := "(?s)" + strings.Join([]string{
 			"1.0.0-1 passed its trial", "2.0.0-1 is active", "starting acme.service from 2.0.0-1",
-			"2.0.0-1 failed: acme crashed; rolled back to 1.0.0-1",
+			"2.0.0-1 failed: acme crashed", "rolled back to 1.0.0-1",
 			"3.0.0-1 failed: acme did not become healthy; rolled back to 1.0.0-1", "starting acme.service from 1.0.0-1",
 		}, ".*")
 		if !regexp.MustCompile(decisions).MatchString(log) {

@@ -115,6 +115,10 @@ func TestAVersionThatDiesLateIsRolledBack(t *testing.T) {
 		m.install(product{version: "4.0.0", service: longTrial})
 		m.run("kill -TERM $(" + mainPID + ")")
 		m.rolledBack("4.0.0", "acme crashed", "1.0.0")
+
+		// Nor is a SIGTERM of its own, as from a cleanup trap, an administrator's stop.
+		m.try(m.installing(product{version: "5.0.0", service: "health: {stable_for: 1h}", daemon: "sleep 3; kill 0"}))
+		m.rolledBack("5.0.0", "acme crashed (signal 15)", "1.0.0")
 		m.idle()
 		m.want("/opt/acme/ctl gc; cat /opt/acme/versions/1.0.0-*/lib/version", "1.0.0")
 	})
@@ -185,7 +189,7 @@ func TestAFailedUnitIsRolledBackAtOnceWithTheTrueCause(t *testing.T) {
 		m.establish(product{version: "1.0.0"})
 		output := m.installFails(product{version: "2.0.0", daemon: "sleep 6; exit 1",
 			service: "health: {command: [acme-health], timeout: 1h, stable_for: 1s}\nsystemd: {Restart: 'no'}"},
-			"2.0.0-1 failed: acme crashed; rolled back to 1.0.0-1")
+			"2.0.0-1 failed: acme crashed", "rolled back to 1.0.0-1")
 		m.omits(output, "health")
 		m.serves("1.0.0")
 	})

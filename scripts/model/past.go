@@ -23,6 +23,14 @@ func (o *oracle) working(run Run) span {
 	return life
 }
 
+// preparedAt is when the service manager began on a run, at the earliest.
+func (o *oracle) preparedAt(run Run) time.Duration {
+	if o.Start == Prepared {
+		return run.Began - StartDelay - 50*time.Millisecond
+	}
+	return run.Began
+}
+
 // during says for how much of a span a condition held.
 func (o *oracle) during(s span, condition Condition) (total time.Duration) {
 	from := Never

@@ -25,11 +25,23 @@ func (o *oracle) nothingLost() *Breach {
 			if o.machine.Read(path) != "shipped\n" {
 				return breach("5 an added file hides a shipped one", "%s", path)
 			}
-		case o.machine.Read(path) != added.Content:
+		case o.machine.Read(path) != added.Content && !o.arrives(added):
 			return breach("5 an added file is missing", "%s reads %q in v%d", path, o.machine.Read(path), o.Active())
 		}
 	}
 	return nil
+}
+
+// arrives reports whether an added file was only in the middle of its move,
+// which is allowed while no service runs from the active version.
+func (o *oracle) arrives(added Event) bool {
+	if len(o.runsIn(span{o.Now, o.Now}, o.Active())) > 0 {
+		return false
+	}
+	o.machine.Do(Event{Kind: Wait, For: 200 * time.Millisecond})
+	o.Truth = o.machine.Truth()
+	o.explainSwaps()
+	return o.machine.Read(added.Path) == added.Content
 }
 
 // nothingInterrupted is promise 6: when in doubt, do not interrupt.

@@ -22,7 +22,7 @@ func (o *oracle) failuresRolledBack() *Breach {
 				failure, how = o.working(run).from+HealthTimeout+2*time.Second, "was unhealthy"
 			}
 			deadline := max(failure, o.promptAfter(t.from)) + reaction
-			if run.Service == Second || run.Began < t.from || deadline > min(t.to, o.Now) ||
+			if run.Service == Second || o.preparedAt(run) < t.from || deadline > min(t.to, o.Now) ||
 				run.End != Crashed && (!o.Probe || o.releases[t.version].Fault != Sick || run.Ended < deadline) {
 				continue
 			}

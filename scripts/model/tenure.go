@@ -39,8 +39,11 @@ func (o *oracle) explainSwaps() {
 		}
 		a := o.acts[len(o.acts)-1]
 		first := swap.Foreground && !slices.ContainsFunc(o.tenures, func(t tenure) bool { return t.asked == a.from })
+		// A script may roll back to the very version that it then installs.
+		later := o.Swaps[len(o.tenures)+1:]
+		twice := len(later) > 0 && later[0].Foreground && later[0].Version == swap.Version && last.version != swap.Version
 		switch {
-		case swap.Version == 0:
+		case swap.Version == 0, twice:
 			t.cause = unknown
 		case slices.ContainsFunc(o.FailedHooks, span{max(last.from, a.from), swap.At}.has):
 			t.cause = hookUndone

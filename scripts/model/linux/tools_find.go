@@ -10,7 +10,7 @@ import (
 	"github.com/pkgtool/pkgtool/scripts/model/sh"
 )
 
-// search is one run of find, whose tests are all joined by "and".
+// search is one run of find, whose tests are joined by "and", or else are a pair in "( A -o B )".
 type search struct {
 	*call
 	tests                  []findTest
@@ -66,6 +66,13 @@ func (s *search) parseTest(args []string) (findTest, []string) {
 	case "!":
 		test, rest := s.parseTest(rest)
 		return func(name string, node *kernel.Node) bool { return !test(name, node) }, rest
+	case "(":
+		first, rest := s.parseTest(rest)
+		second, after := s.parseTest(rest[1:])
+		if rest[0] != "-o" || after[0] != ")" {
+			s.refuse()
+		}
+		return func(name string, node *kernel.Node) bool { return first(name, node) || second(name, node) }, after[1:]
 	case "-depth", "-prune":
 		s.depth = s.depth || word == "-depth"
 		return func(string, *kernel.Node) bool { s.pruned = word == "-prune"; return true }, rest
@@ -95,7 +102,7 @@ func (s *search) parseComparison(word, value string) findTest {
 	switch {
 	case word == "-type" && isKind:
 		return func(_ string, node *kernel.Node) bool { return node.Kind == kind }
-	case word == "-user":
+	case word == "-user" || word == "-group":
 		return func(string, *kernel.Node) bool { return value == "0" }
 	case word == "-perm" && err == nil && bits < 0:
 		return func(_ string, node *kernel.Node) bool { return node.Mode&int(-bits) == int(-bits) }

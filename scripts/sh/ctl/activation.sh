@@ -4,6 +4,7 @@
 # with their own config and programs.
 prepare_for_upgrade() {
 	observe | note_baselines
+	owe_missed_starts
 	rm -f "$state_dir/aligned"
 	[ -f "$state_dir/unpacking" ] || write_value "$state_dir/unpacking" "$this_boot" || return
 	mark "$state_dir/unsettled"
@@ -68,18 +69,25 @@ print_excuses() {
 # Runs the after_install or after_upgrade hooks that generation $1 has not had.
 run_after_hooks() {
 	local name
+	for name in $(packages_owed_hooks); do
+		noting_made_files "$1" run_hook_script "$prefix/.packages/$name/activated"
+		case $? in
+		0) continue ;;
+		3) undo_swap "$1" ;;
+		esac
+		return 1
+	done
+	! hooks_outstanding || write_value "$state_dir/swapping" hooked
+}
+
+packages_owed_hooks() {
+	local name
 	for name in $(unpacked_packages); do
 		if package_ready "$name" && [ -f "$prefix/.packages/$name/activated" ] &&
 			[ -f "${records%/*}/$name/event" ]; then
-			noting_made_files "$1" run_hook_script "$prefix/.packages/$name/activated"
-			case $? in
-			0) continue ;;
-			3) undo_swap "$1" ;;
-			esac
-			return 1
+			printf '%s\n' "$name"
 		fi
 	done
-	! hooks_outstanding || write_value "$state_dir/swapping" hooked
 }
 
 # Becomes the script $1, in the environment that ctl was given.

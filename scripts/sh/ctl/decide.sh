@@ -9,7 +9,20 @@
 #   leaving    failed, and there is a generation to go back to
 #
 # $2 is "frozen" while a swap or an installation is unfinished. Each line of
-# input is a service, as "situation" prints it.
+# input is a service:
+#
+#   UNIT
+#   STATE      running, starting, changing, crashed, exited, stopped, masked, job, unknown
+#   PLACE      new (it runs this generation), old, due (it is owed a start), dropped
+#   POLICY     auto, deferred, never
+#   RESULT     its progress on this generation: see next_progress
+#   BASELINE   how it ran before: healthy, unhealthy, crashing, none; suspect (its
+#              health alone failed the installed generation); outage (and then
+#              failed on the one before as well)
+#   AGE        of its process
+#
+# The answers are interrupt UNIT..., accept, reject KIND UNIT..., roll-back,
+# try-again UNIT, await (a first verdict), watch, watch-slowly and rest.
 decide() {
 	local standing="$1" unit state place policy result baseline age
 	local stops='' restarts='' regressions='' cause=unhealthy outage=''
@@ -28,7 +41,7 @@ decide() {
 		fi
 		case $state/$place/$result/$baseline in
 		job/* | masked/* | stopped/*) ;;
-		changing/* | unknown/* | */asked/*) undecided=yes ;;
+		changing/* | unknown/* | starting/old/* | */asked/*) undecided=yes ;;
 		*/old/* | */due/*) ;;
 		running/new/unhealthy/suspect) outage=$unit ;;
 		*/passed/*) passed=yes ;;
@@ -118,6 +131,7 @@ next_progress() {
 	[ "${run%%/*}" = "${last_run%%/*}" ] || last_crashes=0
 	if [ "$run" = "$last_run" ] && { [ "$result" = before ] || [ "$result" = asked ]; }; then
 		[ "$result/$state" != asked/running ] || result=refused
+		crashes=$last_crashes
 	elif [ "$state" = crashed ] || [ "$state" = exited ]; then
 		result=crashed since=0 failing=0 failures=0
 	elif [ "$run" != "$last_run" ] || [ "$result" != refused ]; then

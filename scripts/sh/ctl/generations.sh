@@ -60,10 +60,12 @@ remember_package() {
 # Makes $1 the clone for generation $2.
 fill_clone() (
 	rm -rf "${versions:?}/.new"
+	[ -f "$staging/.pkgtool/manifest" ] || staged_file_missing .pkgtool/manifest || return
 	link_tree "$staging" "$1" && cd "$1" || return
 	match_manifest || return
 	lay_own_side || return
 	for_privileged "$1" copy_privileged || return
+	keep_directory_owners "$prefix/current" || return
 	side_paths "$1" >"$generations/$2/made" || return
 	flush_tree "$1" "$generations"
 )

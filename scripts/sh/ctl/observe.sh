@@ -59,24 +59,23 @@ generation_at() {
 	printf '%s\n' "${found:-$(current_generation)}"
 }
 
-# Turns observe's lines into what decide needs, for the active generation $1:
-#
-#   UNIT STATE PLACE POLICY RESULT BASELINE AGE
-#
-# PLACE is new, old, due (it is owed a start) or dropped. POLICY is the recipe's
-# "restart", or "never" if this machine does not want the service started.
+# Turns observe's lines into decide's, for the active generation $1. The policy is
+# the recipe's "restart", or "never" if this machine does not want the service started.
 situation() {
-	local name unit state run flags from age place policy result _
+	local name unit state run flags from age place policy result baseline _
 	while read -r name unit state _ run _ flags from age; do
 		result=$(progress_of "$1" "$unit")
 		place=$(place_of "$1" "$name" "$unit" "$run" "$from" "$result")
 		policy=$(setting "$name" restart)
+		baseline=$(baseline_of "$1" "$unit")
+		# A fix revives a service that ended itself on trial, as it does a crashed one.
+		[ "$place/$state/$baseline" != old/exited/crashing ] || state=crashed
 		case $place/$state/$flags in
 		due/*) if policy_allows "$unit" start; then policy=auto; else policy=never; fi ;;
 		old/crashed/disabled*) policy=never ;;
 		old/*) policy_allows "$unit" restart || policy=never ;;
 		esac
-		printf '%s\n' "$unit $state $place $policy ${result%% *} $(baseline_of "$1" "$unit") $age"
+		printf '%s\n' "$unit $state $place $policy ${result%% *} $baseline $age"
 	done
 }
 
@@ -106,9 +105,7 @@ progress_of() {
 	printf '%s\n' "${line:-none - 0 0 0 0}"
 }
 
-# Prints how unit $2 ran before generation $1: healthy, unhealthy, crashing or
-# none. "suspect" means that its health alone failed the installed generation,
-# and "outage" that it then failed on the one before as well.
+# Prints how unit $2 ran before generation $1, as decide describes it.
 baseline_of() {
 	local line='' file staged=''
 	[ ! -f "$state_dir/staged" ] || read -r staged <"$state_dir/staged"

@@ -8,6 +8,17 @@ stop_package() {
 	return 0
 }
 
+# Succeeds if service $1's package is being removed, or the whole product. That
+# is the administrator's own stop, which waits for no busy probe.
+is_being_removed() {
+	local name
+	[ ! -e "$state_dir/removed/$package" ] || return 0
+	for name in $(names_in "$state_dir/removed"); do
+		! described service "$prefix/.packages/$name/description" | cut -d ' ' -f 1 | grep -qxF -e "$1" || return 0
+	done
+	return 1
+}
+
 # Package $1 has lost its files. The others may have been waiting for it.
 drop_package() {
 	local current

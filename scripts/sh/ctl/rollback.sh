@@ -78,7 +78,7 @@ announce_rollback() {
 # Unit $1 is as unhealthy on the active generation as it was on the installed
 # one, which therefore gets a second trial.
 try_again() {
-	local current staged unit result
+	local current staged unit result hooks=hooked
 	current=$(current_generation)
 	staged=$(read_value "$state_dir/staged")
 	mark "$generations/$staged/retried" || return
@@ -87,9 +87,13 @@ try_again() {
 		among "${result%% *}" up passed || write_value "$state_dir/baselines/$unit" outage || return
 	done
 	rm -f "$state_dir/failed/$staged"
-	swap_to "$staged" || return
+	# after_rollback may have undone a migration.
+	[ -z "$(packages_owed_hooks)" ] || hooks=hooks
+	swap_to "$staged" "$hooks" || return
 	rm -rf "${generations:?}/$staged/suspects"
-	record_failure "$(unit_name "$1") is unhealthy on ${current%.*} too, so ${staged%.*} was not the cause; it is on trial again"
+	record_failure \
+		"$(unit_name "$1") is unhealthy on ${current%.*} too, so ${staged%.*} was not the cause; it is on trial again"
+	run_after_hooks "$staged" || ! hooks_outstanding || return
 	align
 }
 

@@ -73,6 +73,7 @@ reconcile_services() {
 	current=$(current_generation)
 	# A generation that we have no copy for was activated by an older ctl, which is still in charge.
 	[ -z "$current" ] || [ -d "$generations/$current/packages" ] || return 0
+	owe_missed_starts || return
 	wanted=$(wanted_services "$current")
 	for name in $(known_services); do
 		case $newline$wanted in
@@ -111,9 +112,10 @@ drop_service() {
 	if [ -e "$record/introduced" ]; then
 		write_value "$state_dir/left/$1" "$(
 			enabled_instances "$unit" | sed 's/^/enable /'
-			! missed_boot "$unit" || enabled_instances "$unit" | sed 's/^/start /'
 			observe "$1" | while read -r _ unit state _; do
-				! among "$state" running starting crashed || printf '%s\n' "start $unit"
+				if among "$state" running starting crashed || [ -e "$state_dir/due/$unit" ]; then
+					printf '%s\n' "start $unit"
+				fi
 			done
 		)" || return
 	fi
@@ -121,11 +123,6 @@ drop_service() {
 	rm -f "$record/introduced"
 	disable_unit "$unit"
 	mark "$record/dropped"
-}
-
-# Succeeds if the machine has booted in the middle of an upgrade that took unit $1's file away.
-missed_boot() {
-	[ ! -e "$root$(unit_path "$1")" ] && ! among "$(read_value "$state_dir/unpacking")" "" "$this_boot"
 }
 
 # Gives service $1 its first install, on generation $2. Enabling works offline
@@ -162,6 +159,19 @@ owe_start() {
 	esac
 }
 
+# A boot in the middle of an upgrade passes over the units whose files that has deleted.
+owe_missed_starts() {
+	local name unit instance
+	booted_mid_upgrade || return 0
+	for name in $(known_services); do
+		unit=$(setting "$name" unit)
+		[ ! -e "$root$(unit_path "$unit")" ] || continue
+		for instance in $(enabled_instances "$unit"); do
+			owe_start "$instance" || return
+		done
+	done
+}
+
 # A new unit $1 may be an old one under another name. If generation $2 lacks a
 # healthy service that a rollback would bring back, the new one has to be as good.
 inherit_baseline() {
@@ -191,7 +201,7 @@ has_service() {
 # Stops those of observe's lines that are dropped, and then starts the others
 # from the active generation. With $1, it uses that verb in place of "restart".
 interrupt() {
-	local current services name unit state run units='' _
+	local current services name unit state run crashes units='' _
 	current=$(current_generation)
 	services=$(cat)
 	print_lines "$services" | stop_dropped
@@ -209,8 +219,10 @@ interrupt() {
 	# shellcheck disable=SC2086 # a list of names
 	start_units "${1:-restart}" $units
 	select_units "$services" "$units" | while read -r _ unit state _ run _; do
+		# The manager may count this start as its own restart after the earlier crash.
+		if [ "$state" = crashed ]; then crashes=1; else crashes=0; fi
 		[ "$state" = job ] ||
-			note_value "$generations/$current/progress/$unit" "asked $(run_before_start "$run") 0 0 0 0" || exit
+			note_value "$generations/$current/progress/$unit" "asked $(run_before_start "$run") $crashes 0 0 0" || exit
 		[ ! -e "$state_dir/due/$unit" ] || rm -f "$state_dir/due/$unit"
 	done
 }
@@ -222,7 +234,7 @@ stop_dropped() {
 		names="$names $name"
 		rm -f "$state_dir/due/$unit"
 		if policy_allows "$unit" stop; then
-			[ "$state" = stopped ] || log "stopping $unit, which the product no longer has"
+			[ "$state" = stopped ] || log "stopping $unit, which has been removed"
 			stop_unit "$unit" "$state" </dev/null || log "could not stop $unit"
 		fi
 	done

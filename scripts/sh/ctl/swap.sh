@@ -17,13 +17,17 @@ swap_to() {
 	write_value "$state_dir/swapping" "${2:-hooked}" || return
 	observe | mark_runs "$1" || return
 	with_files_locked move_link "$old" "$1" || return
-	log "${1%.*} is active${old:+, in place of ${old%.*}}"
+	old=${old%.*}
+	[ "$old" != "${1%.*}" ] || old="another copy of it"
+	log "${1%.*} is active${old:+, in place of $old}"
 }
 
 # Points the link from generation $1 to $2, which gets the added files first.
 move_link() {
+	local earlier="${1:-unversioned}"
+	! booted_mid_upgrade || earlier=mixed
 	lend_all_to "$1" "$2" || return
-	note_swap mixed "${1:-unversioned}" || return
+	note_swap mixed "$earlier" || return
 	rm -f "$prefix/.current.new"
 	ln -s "versions/$2" "$prefix/.current.new" || return
 	rename_over "$prefix/.current.new" "$prefix/current" || return
@@ -71,7 +75,7 @@ align() {
 		announce_rollback "$current"
 	fi
 	[ -z "$(known_services)" ] || reload_units
-	if [ -e "$state_dir/swapping" ]; then
+	if [ -e "$state_dir/swapping" ] || booted_mid_upgrade; then
 		note_swap "$current" mixed "$current" || return
 		observe | mark_runs "$current" || return
 		rm -f "$state_dir/swapping"
@@ -95,6 +99,11 @@ hooks_outstanding() {
 mid_installation() {
 	[ -e "$state_dir/swapping" ] || [ ! -f "$state_dir/staged" ] || [ ! -f "$state_dir/aligned" ] ||
 		! all_packages_ready
+}
+
+# Succeeds if this boot found one version active and another's units unpacked.
+booted_mid_upgrade() {
+	! among "$(read_value "$state_dir/unpacking")" "" "$this_boot"
 }
 
 # Succeeds if generation $1 was cloned from the files that are installed.

@@ -167,13 +167,17 @@ forget_dropped_baselines() {
 # Fails the active generation, because the units from $3 on have regressed. $1
 # holds observe's lines, and $2 is "unhealthy" if they all stayed up.
 reject_generation() {
-	local services="$1" kind="$2" current obstacle unit result cause=''
+	local services="$1" kind="$2" current obstacle unit result detail cause=''
 	shift 2
 	current=$(current_generation)
 	obstacle=$(rollback_obstacle)
 	for unit; do
 		result=$(progress_of "$current" "$unit")
 		cause="${cause:+$cause, and }$(unit_name "$unit") $(describe_result "${result%% *}")"
+		if [ "${result%% *}" = crashed ]; then
+			detail=$(describe_exit "$unit")
+			cause="$cause${detail:+ ($detail)}"
+		fi
 		[ -z "$obstacle" ] || write_value "$state_dir/baselines/$unit" "$(baseline_from "${result%% *}")" || return
 	done
 	if [ -z "$obstacle" ] && [ "$kind" = unhealthy ] && [ ! -e "$generations/$current/retried" ]; then

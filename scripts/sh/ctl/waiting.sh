@@ -55,13 +55,13 @@ find_hold() {
 	elif [ "$1" = watcher ] && package_manager_running; then
 		echo "3600 the package manager to finish"
 		return
-	elif [ "$subcommand" = stop-package ]; then
-		return
 	fi
 	print_lines "$2" | while read -r name unit state pid run _ _ from _; do
 		# The lock is not held, so a service may have gone while a probe ran.
 		limit=$(setting "$name" busy_timeout 2>/dev/null) || continue
-		if [ "$state" = job ] && [ "$pid" != 0 ]; then
+		if [ "$subcommand" = stop-package ] && is_being_removed "$name"; then
+			continue
+		elif [ "$state" = job ] && [ "$pid" != 0 ]; then
 			printf '%s\n' "$limit $(unit_name "$unit") to finish"
 			exit
 		elif [ "$state" != running ]; then
@@ -107,7 +107,7 @@ end_hold() {
 
 # Driver $1 stops waiting for the action $2.
 hand_over() {
-	local reason
+	local reason advice="restart it yourself"
 	if [ "$1" = script ]; then
 		ensure_watcher
 		return 0
@@ -116,7 +116,9 @@ hand_over() {
 	log "gave up $reason"
 	rm -f "$state_dir/callers"
 	note_value "$state_dir/gave-up" "$2"
-	write_value "$state_dir/pending" "gave up $reason; run $prefix/ctl activate, or restart it yourself"
+	# After a rollback, that command would return to the failed version.
+	! is_installed "$(current_generation)" || advice="run $prefix/ctl activate, or $advice"
+	write_value "$state_dir/pending" "gave up $reason; $advice"
 	sweep
 }
 

@@ -69,6 +69,11 @@ mode_and_owner() {
 	fi
 }
 
+# Prints "MODE OWNER GROUP PATH:" for each listed path.
+describe_listed() {
+	for_listed stat -f '%Mp%Lp %u %g %N:'
+}
+
 file_sha256() {
 	local sum
 	sum=$(shasum -a 256 <"$1") || return

@@ -50,6 +50,12 @@ job_field() {
 	printf '%s\n' "$2" | sed -nE "s/^[[:space:]]*$1 = //p" | head -n 1
 }
 
+# Prints how the job $1 last ended.
+describe_exit() {
+	launchctl print "system/$1" 2>/dev/null |
+		sed -nE 's/^[[:space:]]*last (exit code|terminating signal) = ([^(].*)/\1 \2/p' | head -n 1
+}
+
 # One job's restart is never passed on to another.
 dependents_of() {
 	true

@@ -60,6 +60,12 @@ run_hook() (
 	"$1" </dev/null || die "the ${1#hook_} hook failed"
 )
 
+# After that hook the data is version $1's, so the way forward is an upgrade from there.
+record_rollback() {
+	old_version=$1
+	record_event
+}
+
 # Runs the hook function $1 after a rollback from version $2 to $3, for the reason $4.
 on_rollback() {
 	export REASON="$4"

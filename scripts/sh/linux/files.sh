@@ -59,6 +59,11 @@ mode_and_owner() {
 	fi
 }
 
+# Prints "MODE OWNER GROUP PATH:" for each listed path.
+describe_listed() {
+	for_listed stat -c '%a %u %g %n:'
+}
+
 file_sha256() {
 	local sum
 	sum=$(sha256sum <"$1") || return

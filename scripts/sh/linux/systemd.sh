@@ -99,6 +99,8 @@ classify_unit() {
 how_it_finished() {
 	case $1 in
 	success/1/) [ "$3" -gt "$2" ] && [ "$3" -lt "$5" ] || { echo exited && return; } ;;
+	# A SIGTERM that systemd did not send.
+	success/2/) [ "$3" -le "$2" ] || [ "$3" -lt "$5" ] || { echo exited && return; } ;;
 	# Without a main process, it ended by itself if it had nothing left to stop.
 	success/0/) [ "$2" = 0 ] || { [ "$3" -gt "$2" ] && [ "$3" != "$4" ]; } || { echo exited && return; } ;;
 	esac
@@ -136,6 +138,27 @@ start_was_refused() {
 		esac
 	done
 	return 1
+}
+
+# Prints how the unit $1 last ended, if it has not started since.
+describe_exit() {
+	local result='' code='' status='' key value
+	systemctl show -p Result,ExecMainCode,ExecMainStatus "$1" | {
+		while IFS='=' read -r key value; do
+			case $key in
+			Result) result=$value ;;
+			ExecMainCode) code=$value ;;
+			ExecMainStatus) status=$value ;;
+			esac
+		done
+		case $result/$code/$status in
+		success/0/*) ;;
+		exit-code/1/2[0-4][0-9]) echo "status $status, which systemd gives a program that it cannot start" ;;
+		exit-code/1/* | success/1/*) echo "status $status" ;;
+		signal/2/* | core-dump/3/* | success/2/*) echo "signal $status" ;;
+		*) printf '%s\n' "$result" ;;
+		esac
+	}
 }
 
 # Prints the units that a stop or restart of unit $1 is passed on to.

@@ -45,6 +45,7 @@ sudo) [ "$1 $2 $3 $5" = "-n -H -u --" ] && exec /usr/sbin/runuser -u "$4" -- "${
 stat)
 	case "$1 $2" in
 	"-f %Mp%Lp %u %g") exec /usr/bin/stat -c '%04a %u %g' "$3" ;;
+	"-f %Mp%Lp %u %g %N:") exec /usr/bin/stat -c '%04a %u %g %n:' "${@:3}" ;;
 	"-f %Mp%Lp %Su %Sg") exec /usr/bin/stat -c '%04a %U %G' "$3" ;;
 	esac
 	;;
