@@ -100,11 +100,17 @@ func (o *oracle) reintroduced(service string, a act) bool {
 	return false
 }
 
+// lastLook is the time from ctl's last look at a service to its start. A stop within that goes unseen.
+const lastLook = 300 * time.Millisecond
+
 func (o *oracle) wishesKept() *Breach {
 	for _, name := range []string{Main, Renamed, Second} {
 		w := o.wishes[name]
 		if run, found := o.lastOf(name); found && w.running == no && run.Began > w.since {
-			return breach("3 a stopped service is started", "%s, at %s", name, run.Began)
+			if o.preparedAt(run) > w.since+lastLook || !o.happened(span{w.since, w.since}, Stop) {
+				return breach("3 a stopped service is started", "%s, at %s", name, run.Began)
+			}
+			w.running = either
 		}
 		if o.quiet() && o.unfinished == nil && o.has(o.Active(), name) &&
 			w.enabled != either && o.Services[name].Enabled != (w.enabled == yes) {

@@ -12,7 +12,8 @@ refuse() {
 declare -A options=(
 	[cat]=belnstuv [chmod]=fhvRHLP [chown]=fhvRHLP [comm]=123i [cp]=RHLPfinapvXc [cut]=bcfdns [date]=jnRuf
 	[grep]=abcEeFfGHhIiLlmnoqRrsUVvwxZz [head]=nc [ln]=Ffhinsvw [ls]=1AadFlnR [mkdir]=pvm [mktemp]=dqtu [mv]=fhinv
-	[readlink]=n [rm]=dfiPRrvW [rmdir]=pv [sed]=EeflnI [sort]=bcdfgkmnrstu [sync]='' [tail]=cnfFrq [tr]=Ccsdu [xargs]=0EIJLnPRstx
+	[readlink]=n [rm]=dfiPRrvW [rmdir]=pv [sed]=EeflnI [sort]=bcdfgkmnrstu [sync]='' [tail]=cnfFrq [tr]=Ccsdu
+	[uniq]=cdfisu [xargs]=0EIJLnPRstx
 )
 
 check_options() {
