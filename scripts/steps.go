@@ -129,6 +129,8 @@ func (m *member) controlSteps(steps phases) {
 	if m == m.top() {
 		steps.add("before_unpack", "expect_new_files")
 		steps.add("replaced", "hand_back")
+	} else {
+		steps.add("before_unpack", "expect_new_member")
 	}
 	for _, d := range m.services {
 		steps.add("before_unpack", call("adopt_service", d.Name, d.unit))

@@ -54,7 +54,7 @@ func (o *oracle) nothingInterrupted() *Breach {
 		}
 		// A service may become busy between the last answer and the stop.
 		before := span{run.Ended - time.Second, run.Ended}
-		removed := o.happened(before, Remove, Purge) || o.unfinished != nil && o.unfinished.Kind != Install
+		removed := o.happened(o.life(run), Remove, Purge) || o.unfinished != nil && o.unfinished.Kind != Install
 		switch {
 		case removed:
 			// A removal is the administrator's own stop.

@@ -4,7 +4,6 @@
 # with their own config and programs.
 prepare_for_upgrade() {
 	observe | note_baselines
-	owe_missed_starts
 	rm -f "$state_dir/aligned"
 	[ -f "$state_dir/unpacking" ] || write_value "$state_dir/unpacking" "$this_boot" || return
 	mark "$state_dir/unsettled"
@@ -15,7 +14,10 @@ add_package() {
 	register_package "$1" || return
 	activate_staged && return
 	# The script ends here, and the generation that stays may have work pending.
-	! manager_running || [ -z "$(current_generation)" ] || ensure_watcher
+	if manager_running && [ -n "$(current_generation)" ]; then
+		observe | note_callers
+		ensure_watcher
+	fi
 	return 1
 }
 

@@ -106,7 +106,8 @@ next_action() {
 		echo align
 		return
 	fi
-	if [ -e "$state_dir/swapping" ] || { [ "$1" = script ] && ! all_packages_ready; }; then
+	if [ -e "$state_dir/swapping" ] || [ -e "$state_dir/removed/$package" ] ||
+		{ [ "$1" = script ] && ! all_packages_ready; }; then
 		frozen=frozen
 	fi
 	[ -z "$current" ] || print_lines "$2" | record_progress "$current" "$3" || return

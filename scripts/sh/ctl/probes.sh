@@ -70,14 +70,14 @@ is_busy() {
 # ordinary package or a swap has none, so it borrows the nearest that has the service.
 probing_generation() {
 	local name
-	if [ -d "$versions/$2" ]; then
+	if [ -f "$versions/$2/.pkgtool/commands/$1.health" ] || { [ -d "$versions/$2" ] && has_service "$2" "$1"; }; then
 		printf '%s\n' "$2"
 		return
 	fi
 	for name in $(current_generation) $(list_generations); do
 		! has_service "$name" "$1" || { printf '%s\n' "$name" && return; }
 	done
-	current_generation
+	if [ -d "$versions/$2" ]; then printf '%s\n' "$2"; else current_generation; fi
 }
 
 # Runs the probe $1, health or busy, for at most $2 seconds. The other arguments

@@ -73,7 +73,6 @@ reconcile_services() {
 	current=$(current_generation)
 	# A generation that we have no copy for was activated by an older ctl, which is still in charge.
 	[ -z "$current" ] || [ -d "$generations/$current/packages" ] || return 0
-	owe_missed_starts || return
 	wanted=$(wanted_services "$current")
 	for name in $(known_services); do
 		case $newline$wanted in
@@ -159,24 +158,11 @@ owe_start() {
 	esac
 }
 
-# A boot in the middle of an upgrade passes over the units whose files that has deleted.
-owe_missed_starts() {
-	local name unit instance
-	booted_mid_upgrade || return 0
-	for name in $(known_services); do
-		unit=$(setting "$name" unit)
-		[ ! -e "$root$(unit_path "$unit")" ] || continue
-		for instance in $(enabled_instances "$unit"); do
-			owe_start "$instance" || return
-		done
-	done
-}
-
 # A new unit $1 may be an old one under another name. If generation $2 lacks a
 # healthy service that a rollback would bring back, the new one has to be as good.
 inherit_baseline() {
-	[ -f "$state_dir/baselines/$1" ] || [ -z "$(healthy_units_lacking "$(rollback_target)" "$2")" ] ||
-		write_value "$state_dir/baselines/$1" healthy
+	[ "$(read_value "$state_dir/baselines/$1")" != outage ] || return 0
+	[ -z "$(healthy_units_lacking "$(rollback_target)" "$2")" ] || update_value "$state_dir/baselines/$1" healthy
 }
 
 # Prints the units that were healthy, of generation $1's services that generation $2 lacks.

@@ -50,6 +50,7 @@ lock_state() {
 	"") write_value "$state_dir/format" 1 || exit ;;
 	*) die "$state_dir has format $format, which only a newer package can read" ;;
 	esac
+	notice_reboot || exit
 }
 
 # Records that package $1 is unpacked, and what it holds.

@@ -24,10 +24,8 @@ swap_to() {
 
 # Points the link from generation $1 to $2, which gets the added files first.
 move_link() {
-	local earlier="${1:-unversioned}"
-	! booted_mid_upgrade || earlier=mixed
 	lend_all_to "$1" "$2" || return
-	note_swap mixed "$earlier" || return
+	note_swap mixed "${1:-unversioned}" || return
 	rm -f "$prefix/.current.new"
 	ln -s "versions/$2" "$prefix/.current.new" || return
 	rename_over "$prefix/.current.new" "$prefix/current" || return
@@ -75,13 +73,16 @@ align() {
 		announce_rollback "$current"
 	fi
 	[ -z "$(known_services)" ] || reload_units
-	if [ -e "$state_dir/swapping" ] || booted_mid_upgrade; then
+	if [ -e "$state_dir/swapping" ]; then
 		note_swap "$current" mixed "$current" || return
 		observe | mark_runs "$current" || return
 		rm -f "$state_dir/swapping"
 		flush_files "$state_dir"
 	fi
-	[ ! -e "$state_dir/unpacking" ] || ! all_packages_ready || rm -f "$state_dir/unpacking"
+	if [ -e "$state_dir/unpacking" ] && all_packages_ready; then
+		rm -f "$state_dir/unpacking"
+		flush_files "$state_dir"
+	fi
 	note_value "$state_dir/aligned" "$current"
 }
 
@@ -101,9 +102,21 @@ mid_installation() {
 		! all_packages_ready
 }
 
-# Succeeds if this boot found one version active and another's units unpacked.
-booted_mid_upgrade() {
-	! among "$(read_value "$state_dir/unpacking")" "" "$this_boot"
+# A boot in the middle of an upgrade starts one version with another's units, and
+# passes over those whose files have gone. That counts as an unfinished swap.
+notice_reboot() {
+	local began name unit instance
+	[ -f "$state_dir/unpacking" ] && read -r began <"$state_dir/unpacking" && [ "$began" != "$this_boot" ] || return 0
+	for name in $(known_services); do
+		unit=$(setting "$name" unit)
+		[ ! -e "$root$(unit_path "$unit")" ] || continue
+		for instance in $(enabled_instances "$unit"); do
+			owe_start "$instance" || return
+		done
+	done
+	[ -e "$state_dir/swapping" ] || write_value "$state_dir/swapping" hooked || return
+	rm -f "$state_dir/aligned"
+	note_swap mixed mixed && write_value "$state_dir/unpacking" "$this_boot"
 }
 
 # Succeeds if generation $1 was cloned from the files that are installed.

@@ -106,9 +106,10 @@ mark_runs() {
 # Records how each of observe's lines runs now, as the baseline for the next
 # generation. Only a good generation can lower one, since any other may be the cause.
 note_baselines() {
-	local current name unit state pid run crashes from age seen known working=no _
+	local current name unit state pid run crashes flags from age seen known working=no
 	current=$(current_generation)
-	while read -r name unit state pid run crashes _ from age; do
+	while read -r name unit state pid run crashes flags from age; do
+		[ "${flags#*,crashed}" = "$flags" ] || state=crashed
 		[ "$from" != - ] || from=$current
 		known=$(read_value "$state_dir/baselines/$unit")
 		seen=$(progress_of "$current" "$unit")

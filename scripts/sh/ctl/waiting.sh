@@ -123,7 +123,7 @@ hand_over() {
 }
 
 called_by_script() {
-	among "$subcommand" settle stop-package drop-package
+	among "$subcommand" add-package settle stop-package drop-package
 }
 
 # Prints process $1 and its ancestors, nearest first.

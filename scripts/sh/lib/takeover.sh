@@ -36,6 +36,13 @@ expect_new_files() {
 	fi
 }
 
+# Tells ctl of the upgrade, if this member is the first of the packages to be unpacked.
+expect_new_member() {
+	if [ -f "$state_dir/swaps" ] && [ "$(read_value "$state_dir/unpacking")" != "$(boot_id)" ]; then
+		run_saved_ctl prepare || true
+	fi
+}
+
 # A service $1 that an ordinary package installed, and that the administrator
 # then disabled, must not be enabled as if it were new. $2 is its unit.
 adopt_service() {

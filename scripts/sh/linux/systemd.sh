@@ -24,8 +24,9 @@ unit_name() {
 }
 
 # Prints "UNIT STATE PID RUN CRASHES FLAGS" for the unit $1, or for each instance
-# of that template. FLAGS is enabled or disabled, then ",forking" while a daemon
-# has yet to fork, and then ",unbounded" if a start can take for ever.
+# of that template. FLAGS is enabled or disabled, then ",crashed" if it was
+# stopped between a crash and its restart, ",forking" while a daemon has yet to
+# fork, and ",unbounded" if a start can take for ever.
 inspect_units() {
 	local units="$1" unit
 	case $1 in
@@ -77,6 +78,7 @@ classify_unit() {
 	[ "$type" != dbus ] || triggered=yes
 	# One that is stopped before it forks has no main process to show that.
 	[ -z "$terminated" ] || code=2
+	[ "$active" != inactive ] || [ "$result" = success ] || enabled=$enabled,crashed
 	[ "$type/$sub" != forking/start ] || enabled=$enabled,forking
 	[ "$pid/$active" != 0/activating ] || pid=$control
 	case $load/$type/$active/$sub/$job in
