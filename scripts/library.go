@@ -110,17 +110,17 @@ func load(dir string) func() []function {
 // rule separates the parts of a script.
 const rule = "\n#-------------------------------------------------------------------------------\n"
 
-// fact is a variable that the build sets for the library. The value is shell text.
-type fact struct{ name, value string }
+// constant is a variable that the build sets for the library. The value is shell text.
+type constant struct{ name, value string }
 
-// link gives the facts and functions that code needs, and no others, so that a
+// link gives the constants and functions that code needs, and no others, so that a
 // script holds only what it can run.
-func link(code string, facts []fact, functions []function) string {
+func link(code string, constants []constant, functions []function) string {
 	needs := map[string][]string{}
 	for _, f := range functions {
 		needs[f.name] = f.words
 	}
-	for _, f := range facts {
+	for _, f := range constants {
 		needs["$"+f.name] = slices.DeleteFunc(wordsOf(f.value), func(word string) bool { return word[0] != '$' })
 	}
 	used := map[string]bool{}
@@ -132,7 +132,7 @@ func link(code string, facts []fact, functions []function) string {
 	}
 
 	var text strings.Builder
-	for _, f := range facts {
+	for _, f := range constants {
 		if used["$"+f.name] {
 			text.WriteString(f.name + "=" + f.value + "\n")
 		}

@@ -69,7 +69,7 @@ func (m *member) render(name string, steps phases, own []function) []byte {
 	body = steps.fill(body)
 	functions := slices.Concat(own, libraries["lib"](), libraries[string(m.recipe.Target.OS)](),
 		libraries[string(m.recipe.Format)]())
-	return []byte(directed(head) + m.searchPath(name) + "\n" + link(head+body, m.facts(), functions) + rule + body)
+	return []byte(directed(head) + m.searchPath(name) + "\n" + link(head+body, m.constants(), functions) + rule + body)
 }
 
 // directed adds to a script's opening what is true of every generated one.
@@ -94,7 +94,7 @@ func (m *member) searchPath(script string) string {
 	return "PATH=$PATH:" + systemPath + "\n"
 }
 
-func (m *member) facts() []fact {
+func (m *member) constants() []constant {
 	var root string
 	if variable := m.system.Scripts.RootVariable; variable != "" {
 		root = "${" + variable + ":-}"
@@ -103,7 +103,7 @@ func (m *member) facts() []fact {
 	if m.recipe.Bundle != nil {
 		keep = m.recipe.Bundle.Keep
 	}
-	return []fact{
+	return []constant{
 		{"package", quote(m.spec.Name)},
 		{"version", quote(m.storedVersion())},
 		{"id", quote(m.bundle.ID)},

@@ -5,9 +5,11 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -62,7 +64,15 @@ func (p *project) build(args ...string) *exec.Cmd {
 
 // state lists every name in the project, and the content of the output.
 func (p *project) state() string {
-	return fixtures.Output(p.t, "sh", "-c", `cd "$0" && find . | sort && cksum dist/*`, p.dir)
+	var state strings.Builder
+	fixtures.Check(p.t, fs.WalkDir(os.DirFS(p.dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		fmt.Fprintln(&state, name)
+		if err == nil && filepath.Dir(name) == "dist" {
+			fmt.Fprintf(&state, "%x\n", sha256.Sum256(fixtures.Must(os.ReadFile(p.path(name)))(p.t)))
+		}
+		return err
+	}))
+	return state.String()
 }
 
 func (p *project) assertUntouched() {

@@ -68,7 +68,7 @@ func Build(ctx context.Context, planned []*artifact.Artifact, options Options) (
 	if err := writeAll(ctx, candidates, options); err != nil {
 		return nil, err
 	}
-	report, err := judge(ctx, candidates, options)
+	report, err := verifyAll(ctx, candidates, options)
 	if err != nil || report.ExitStatus() != 0 {
 		return &Result{Report: report}, err
 	}
@@ -174,7 +174,7 @@ func (c *candidate) write(ctx context.Context, options Options) error {
 	return err
 }
 
-func judge(ctx context.Context, candidates []*candidate, options Options) (*verify.Report, error) {
+func verifyAll(ctx context.Context, candidates []*candidate, options Options) (*verify.Report, error) {
 	var inputs []verify.Input
 	var summaries []verify.Summary
 	for _, c := range candidates {

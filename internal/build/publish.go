@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // output is a file on its way into the output directory.
@@ -92,8 +94,7 @@ func otherPackages(dir string, packages []string) []string {
 	entries, _ := os.ReadDir(dir) // The list only feeds a note.
 	var others []string
 	for _, entry := range entries {
-		isPackage := slices.Contains([]string{".deb", ".rpm", ".pkg"}, filepath.Ext(entry.Name()))
-		if isPackage && !slices.Contains(packages, entry.Name()) {
+		if system.OfFile(entry.Name()).Installs() && !slices.Contains(packages, entry.Name()) {
 			others = append(others, entry.Name())
 		}
 	}

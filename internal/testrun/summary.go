@@ -80,12 +80,12 @@ func (t *tally) fail(id testID) {
 	t.failed++
 }
 
-// logLine matches what t.Skip prints.
+// logLine matches what t.Skip prints. A test script prints its own log afterwards, which opens with WORK=.
 var logLine = regexp.MustCompile(`^\s+\w+\.go:\d+: (.+)`)
 
 func skipReason(output []string) string {
 	for _, line := range slices.Backward(output) {
-		if match := logLine.FindStringSubmatch(line); match != nil {
+		if match := logLine.FindStringSubmatch(line); match != nil && !strings.HasPrefix(match[1], "WORK=") {
 			return match[1]
 		}
 	}

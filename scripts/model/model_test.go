@@ -28,7 +28,7 @@ import (
 )
 
 // today has the packages that this tree builds.
-var today = &linux.Shelf{Build: func(dir, format string) error {
+var today = &linux.Builder{Build: func(dir, format string) error {
 	document, err := recipes.Load(filepath.Join(dir, "pkgtool.yaml"), recipes.Options{
 		Targets: []artifact.Target{{OS: artifact.Linux, Arch: artifact.Arch(runtime.GOARCH)}},
 		Formats: []artifact.Format{artifact.Format(format)},
@@ -55,30 +55,30 @@ func TestMain(m *testing.M) {
 
 // trial is a sequence on a machine whose speed its seed decides.
 type trial struct {
-	shelf *linux.Shelf
-	seed  uint64
+	builder *linux.Builder
+	seed    uint64
 	model.Sequence
 }
 
-func newTrial(shelf *linux.Shelf, seed uint64) trial {
-	return trial{shelf, seed, model.Generate(seed, linux.Formats...)}
+func newTrial(builder *linux.Builder, seed uint64) trial {
+	return trial{builder, seed, model.Generate(seed, linux.Formats...)}
 }
 
 // refusal stands for a rule when the scripts use what the fake machine lacks.
 const refusal = "7 the scripts use what the fake machine does not know"
 
-// play returns the first breach, if any. Log may be nil.
-func (t trial) play(log io.Writer) (found *model.Breach) {
+// play returns the first violation, if any. Log may be nil.
+func (t trial) play(log io.Writer) (found *model.Violation) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case kernel.Unsupported:
-			found = &model.Breach{Rule: refusal, Detail: string(cause)}
+			found = &model.Violation{Rule: refusal, Detail: string(cause)}
 		default:
 			panic(fmt.Sprintf("seed %d: %v", t.seed, cause))
 		}
 	}()
-	machine := linux.Boot(t.shelf, t.Setup, t.seed, log)
+	machine := linux.Boot(t.builder, t.Setup, t.seed, log)
 	defer machine.Close()
 	machine.Verbose = log != nil && os.Getenv("PKGTOOL_MODEL_TRACE") == "all"
 	return model.Play(t.Sequence, machine, cmp.Or(log, io.Discard))
@@ -87,7 +87,7 @@ func (t trial) play(log io.Writer) (found *model.Breach) {
 // shrunk is the shortest trial found that breaks the same rule.
 func (t trial) shrunk(rule string) trial {
 	t.Sequence = model.Shrink(t.Sequence, func(s model.Sequence) bool {
-		found := trial{t.shelf, t.seed, s}.play(nil)
+		found := trial{t.builder, t.seed, s}.play(nil)
 		return found != nil && found.Rule == rule
 	})
 	return t
@@ -142,7 +142,7 @@ func TestASeedAlwaysPlaysTheSame(t *testing.T) {
 }
 
 // playAll returns the seeds that break each rule, in order.
-func playAll(shelf *linux.Shelf, first, count uint64) map[string][]uint64 {
+func playAll(builder *linux.Builder, first, count uint64) map[string][]uint64 {
 	var (
 		workers sync.WaitGroup
 		lock    sync.Mutex
@@ -152,7 +152,7 @@ func playAll(shelf *linux.Shelf, first, count uint64) map[string][]uint64 {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for n := taken.Add(1); n <= count; n = taken.Add(1) {
-				if found := newTrial(shelf, first+n-1).play(nil); found != nil {
+				if found := newTrial(builder, first+n-1).play(nil); found != nil {
 					lock.Lock()
 					failures[found.Rule] = append(failures[found.Rule], first+n-1)
 					slices.Sort(failures[found.Rule])

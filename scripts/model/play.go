@@ -7,17 +7,17 @@ import (
 	"time"
 )
 
-// Breach is a broken promise.
-type Breach struct {
+// Violation is a broken promise.
+type Violation struct {
 	// Rule is the same for each case of one kind. It starts with the promise's number.
 	Rule   string
 	Detail string
 }
 
-func (b *Breach) String() string { return b.Rule + ": " + b.Detail }
+func (b *Violation) String() string { return b.Rule + ": " + b.Detail }
 
-func breach(rule, format string, args ...any) *Breach {
-	return &Breach{rule, fmt.Sprintf(format, args...)}
+func violation(rule, format string, args ...any) *Violation {
+	return &Violation{rule, fmt.Sprintf(format, args...)}
 }
 
 // oracle knows what was done to a machine and what came of it, and from that what was promised.
@@ -50,8 +50,8 @@ type act struct {
 }
 
 // Play plays a sequence, checks every promise after each event, and returns the
-// first breach, if any. It tells log what it does.
-func Play(s Sequence, machine Machine, log io.Writer) *Breach {
+// first violation, if any. It tells log what it does.
+func Play(s Sequence, machine Machine, log io.Writer) *Violation {
 	o := newOracle(s.Setup, machine, log)
 	if found := o.play(s.Events...); found != nil {
 		return found
@@ -82,7 +82,7 @@ func newOracle(setup Setup, machine Machine, log io.Writer) *oracle {
 	}
 }
 
-func (o *oracle) awaitQuiet() *Breach {
+func (o *oracle) awaitQuiet() *Violation {
 	for range 10 {
 		if o.quiet() {
 			return nil
@@ -90,10 +90,10 @@ func (o *oracle) awaitQuiet() *Breach {
 			return found
 		}
 	}
-	return breach("2 the version keeps changing", "%d swaps", len(o.Swaps))
+	return violation("2 the version keeps changing", "%d swaps", len(o.Swaps))
 }
 
-func (o *oracle) play(events ...Event) *Breach {
+func (o *oracle) play(events ...Event) *Violation {
 	for _, event := range events {
 		if !o.fit(&event) {
 			continue
@@ -113,7 +113,7 @@ func (o *oracle) play(events ...Event) *Breach {
 	return nil
 }
 
-var promises = []func(*oracle) *Breach{
+var promises = []func(*oracle) *Violation{
 	(*oracle).noMisuse,
 	(*oracle).nothingInterrupted, (*oracle).nothingLost,
 	(*oracle).rollbacksJustified, (*oracle).outageForgiven, (*oracle).wishesKept,

@@ -29,7 +29,7 @@ func (o *oracle) excused(run Run, t tenure) bool {
 	return run.End != Crashed && o.unhealthy(last, lately) == lately.length()
 }
 
-func (o *oracle) rollbacksJustified() *Breach {
+func (o *oracle) rollbacksJustified() *Violation {
 	for i := 0; i+1 < len(o.tenures); i++ {
 		t, next, trial := o.tenures[i], o.tenures[i+1], o.sinceRequest(i)
 		if next.cause != rolledBack {
@@ -38,16 +38,16 @@ func (o *oracle) rollbacksJustified() *Breach {
 		failures := slices.DeleteFunc(o.runsIn(trial, t.version), func(run Run) bool { return !o.failed(run, trial) })
 		switch {
 		case o.NoRollback:
-			return breach("2 rollback: false is ignored", "v%d was rolled back", t.version)
+			return violation("2 rollback: false is ignored", "v%d was rolled back", t.version)
 		case len(failures) == 0 && o.during(trial, Broken) == 0:
-			return breach("3 a sound version is rolled back", "nothing failed on v%d", t.version)
+			return violation("3 a sound version is rolled back", "nothing failed on v%d", t.version)
 		case len(failures) == 0:
 			// The second service was killed before its program began.
 		case t.cause == requested && !slices.ContainsFunc(failures, func(run Run) bool { return !o.excused(run, t) }):
-			return breach("3 an old fault condemns a version",
+			return violation("3 an old fault condemns a version",
 				"%s was no better before v%d", failures[0].Service, t.version)
 		case !o.happened(span{t.from + 1, t.to}, Rollback) && o.hasPassed(o.untilFailure(t, failures)):
-			return breach("2 a good version is rolled back", "v%d had passed its trial", t.version)
+			return violation("2 a good version is rolled back", "v%d had passed its trial", t.version)
 		}
 		if found := o.checkTarget(i); found != nil {
 			return found
@@ -72,16 +72,16 @@ func (o *oracle) untilFailure(t tenure, failures []Run) tenure {
 }
 
 // outageForgiven finds a version that stays rolled back although the one before is just as unhealthy.
-func (o *oracle) outageForgiven() *Breach {
+func (o *oracle) outageForgiven() *Violation {
 	for i := 1; i < len(o.tenures); i++ {
 		tried, t := o.tenures[i-1], o.tenures[i]
 		if t.cause == returned && slices.ContainsFunc(o.tenures[:i], func(earlier tenure) bool {
 			return earlier.cause == returned && earlier.from >= o.sinceRequest(i).from
 		}) {
-			return breach("3 a version is returned to twice", "v%d", t.version)
+			return violation("3 a version is returned to twice", "v%d", t.version)
 		}
 		if tried.cause == returned && t.cause == rolledBack && o.onlyOutage(tried, o.tenures[i-2].from) {
-			return breach("3 an outage condemns a version", "v%d, after the return to it", tried.version)
+			return violation("3 an outage condemns a version", "v%d, after the return to it", tried.version)
 		}
 		services := o.releases[t.version].Services()
 		if t.cause != rolledBack || tried.cause != requested ||
@@ -96,7 +96,7 @@ func (o *oracle) outageForgiven() *Breach {
 		if compared.to < min(t.to, o.Now) && len(steady) == len(services) &&
 			o.during(compared, Outage) == compared.length() &&
 			o.undisturbed(span{o.promptAfter(t.from) + 1, compared.to}) && !o.cutShort(compared) {
-			return breach("3 an outage condemns a version", "v%d is as unhealthy as v%d was", t.version, tried.version)
+			return violation("3 an outage condemns a version", "v%d is as unhealthy as v%d was", t.version, tried.version)
 		}
 	}
 	return nil

@@ -9,9 +9,9 @@ import (
 func ships(release Release, path string) bool { return release.Plugin && path == PluginPath }
 
 // nothingLost is promise 5: nothing that we did not ship is lost.
-func (o *oracle) nothingLost() *Breach {
+func (o *oracle) nothingLost() *Violation {
 	if o.edited != "" && o.machine.Read(ConfigPath) != o.edited {
-		return breach("4 edited config is touched", "it reads %q", o.machine.Read(ConfigPath))
+		return violation("4 edited config is touched", "it reads %q", o.machine.Read(ConfigPath))
 	}
 	for _, path := range slices.Sorted(maps.Keys(o.added)) {
 		added := o.added[path]
@@ -19,14 +19,14 @@ func (o *oracle) nothingLost() *Breach {
 		due := !added.ByService || o.quiet() && !o.mayHaveGivenUp() && o.Restart != "never"
 		switch {
 		case !o.machine.Holds(added.Content):
-			return breach("5 an added file is destroyed", "%s", path)
+			return violation("5 an added file is destroyed", "%s", path)
 		case o.Active() == 0 || o.unfinished != nil || !due:
 		case ships(o.releases[o.Active()], path):
 			if o.machine.Read(path) != "shipped\n" {
-				return breach("5 an added file hides a shipped one", "%s", path)
+				return violation("5 an added file hides a shipped one", "%s", path)
 			}
 		case o.machine.Read(path) != added.Content && !o.arrives(added):
-			return breach("5 an added file is missing", "%s reads %q in v%d", path, o.machine.Read(path), o.Active())
+			return violation("5 an added file is missing", "%s reads %q in v%d", path, o.machine.Read(path), o.Active())
 		}
 	}
 	return nil
@@ -45,10 +45,10 @@ func (o *oracle) arrives(added Event) bool {
 }
 
 // nothingInterrupted is promise 6: when in doubt, do not interrupt.
-func (o *oracle) nothingInterrupted() *Breach {
+func (o *oracle) nothingInterrupted() *Violation {
 	for _, run := range o.Runs {
 		if run.Gutted {
-			return breach("6 a version is deleted in use", "%s ran v%d", run.Service, run.Version)
+			return violation("6 a version is deleted in use", "%s ran v%d", run.Service, run.Version)
 		} else if run.End != ByProduct {
 			continue
 		}
@@ -59,14 +59,14 @@ func (o *oracle) nothingInterrupted() *Breach {
 		case removed:
 			// A removal is the administrator's own stop.
 		case run.InJob && o.awaitsJob(run):
-			return breach("6 a job is interrupted", "%s, at %s", run.Service, run.Ended)
+			return violation("6 a job is interrupted", "%s, at %s", run.Service, run.Ended)
 		case o.Restart == "never" && o.neverDropped(run):
-			return breach("6 restart: never is ignored", "%s, at %s", run.Service, run.Ended)
+			return violation("6 restart: never is ignored", "%s, at %s", run.Service, run.Ended)
 		case run.Service == Second || o.working(run).from > before.from:
 		case o.during(before, Busy) == before.length():
-			return breach("6 a busy service is interrupted", "%s, at %s", run.Service, run.Ended)
+			return violation("6 a busy service is interrupted", "%s, at %s", run.Service, run.Ended)
 		case o.during(before, Swamped) == before.length() && o.unhealthy(run, o.life(run)) == 0:
-			return breach("6 a service that is slow to answer is interrupted", "%s, at %s", run.Service, run.Ended)
+			return violation("6 a service that is slow to answer is interrupted", "%s, at %s", run.Service, run.Ended)
 		}
 	}
 	return nil
@@ -95,15 +95,15 @@ func (o *oracle) neverDropped(run Run) bool {
 }
 
 // noMisuse is as much of promise 7 as one machine can show: the scripts run without an error of their own.
-func (o *oracle) noMisuse() *Breach {
+func (o *oracle) noMisuse() *Violation {
 	a := o.acts[len(o.acts)-1]
 	sound := a.Release.Fault == "" && o.Active() == a.Release.Version &&
 		!slices.ContainsFunc(o.Runs, func(run Run) bool { return o.failed(run, a.span) })
 	switch {
 	case len(o.Errors) > 0:
-		return breach("7 a script has an error", "%s", o.Errors[0])
+		return violation("7 a script has an error", "%s", o.Errors[0])
 	case a.Failed && !a.Cut && (a.Kind == Remove || a.Kind == Purge || a.Kind == Collect || a.Kind == Install && sound):
-		return breach("7 a sound command fails", "%s", a.Event)
+		return violation("7 a sound command fails", "%s", a.Event)
 	}
 	return nil
 }

@@ -103,18 +103,18 @@ func (o *oracle) reintroduced(service string, a act) bool {
 // lastLook is the time from ctl's last look at a service to its start. A stop within that goes unseen.
 const lastLook = 300 * time.Millisecond
 
-func (o *oracle) wishesKept() *Breach {
+func (o *oracle) wishesKept() *Violation {
 	for _, name := range []string{Main, Renamed, Second} {
 		w := o.wishes[name]
 		if run, found := o.lastOf(name); found && w.running == no && run.Began > w.since {
 			if o.preparedAt(run) > w.since+lastLook || !o.happened(span{w.since, w.since}, Stop) {
-				return breach("3 a stopped service is started", "%s, at %s", name, run.Began)
+				return violation("3 a stopped service is started", "%s, at %s", name, run.Began)
 			}
 			w.running = either
 		}
 		if o.quiet() && o.unfinished == nil && o.has(o.Active(), name) &&
 			w.enabled != either && o.Services[name].Enabled != (w.enabled == yes) {
-			return breach("7 a service's enablement changes", "%s has enabled = %t", name, o.Services[name].Enabled)
+			return violation("7 a service's enablement changes", "%s has enabled = %t", name, o.Services[name].Enabled)
 		}
 	}
 	return nil
@@ -122,13 +122,13 @@ func (o *oracle) wishesKept() *Breach {
 
 // servicesRun checks, once all is quiet, that the active version's services run
 // it as it was shipped, and that no others run.
-func (o *oracle) servicesRun() *Breach {
+func (o *oracle) servicesRun() *Violation {
 	if !o.quiet() || o.unfinished != nil {
 		return nil
 	}
 	active := o.releases[o.Active()]
 	if o.installed != 0 && active.Version != o.installed && o.tenures[len(o.tenures)-1].cause == requested {
-		return breach("1 the installed version is not activated", "v%d is active", active.Version)
+		return violation("1 the installed version is not activated", "v%d is active", active.Version)
 	}
 	for _, name := range []string{Main, Renamed, Second} {
 		run, live := o.Live(name)
@@ -140,18 +140,18 @@ func (o *oracle) servicesRun() *Breach {
 		switch recent := ran && last.Ended > o.Now-HealthTimeout; {
 		case o.mayHaveGivenUp():
 		case !o.has(active.Version, name) && recent:
-			return breach("4 a service outlives its version", "%s runs, with v%d active", name, active.Version)
+			return violation("4 a service outlives its version", "%s runs, with v%d active", name, active.Version)
 		case !o.has(active.Version, name):
 		case live && run.Version != active.Version && o.Restart != "never":
-			return breach("1 a service is left on an old version",
+			return violation("1 a service is left on an old version",
 				"%s runs v%d, not v%d", name, run.Version, active.Version)
 		case recent && last.Version == active.Version && last.Flag != active.Flag:
-			return breach("4 a version runs with another's command", "%s, on v%d", name, active.Version)
+			return violation("4 a version runs with another's command", "%s, on v%d", name, active.Version)
 		case recent && last.Version == active.Version &&
 			o.edited == "" && last.Key != active.Key && o.Restart != "never":
-			return breach("4 a version runs with another's config", "%s, on v%d", name, active.Version)
+			return violation("4 a version runs with another's config", "%s, on v%d", name, active.Version)
 		case !live && sound && o.wishes[name].running == yes:
-			return breach("4 a service is left down", "%s, on v%d", name, active.Version)
+			return violation("4 a service is left down", "%s, on v%d", name, active.Version)
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 // Promise 1: status is observed, never assumed.
 
-func (o *oracle) statusTrue() *Breach {
+func (o *oracle) statusTrue() *Violation {
 	if o.installed == 0 {
 		return nil
 	}
@@ -22,15 +22,15 @@ func (o *oracle) statusTrue() *Breach {
 	}
 	for _, name := range []string{Main, Renamed, Second} {
 		if run, live := o.Live(name); live && status.Running[name] != 0 && status.Running[name] != run.Version {
-			return breach("1 status names the wrong version", "%s runs v%d\n%s", name, run.Version, status.Text)
+			return violation("1 status names the wrong version", "%s runs v%d\n%s", name, run.Version, status.Text)
 		} else if fault := o.faultOf(name); status.OK && fault != "" {
-			return breach("1 status passes "+fault, "%s\n%s", name, status.Text)
+			return violation("1 status passes "+fault, "%s\n%s", name, status.Text)
 		}
 	}
 	if status.OK && o.Active() != o.installed && o.unfinished == nil {
-		return breach("1 status passes a version that is not active", "\n%s", status.Text)
+		return violation("1 status passes a version that is not active", "\n%s", status.Text)
 	} else if !status.OK && o.allIsWell() {
-		return breach("1 status fails although all is well", "\n%s", status.Text)
+		return violation("1 status fails although all is well", "\n%s", status.Text)
 	}
 	return nil
 }
@@ -62,8 +62,8 @@ func (o *oracle) allIsWell() bool {
 		return false
 	}
 	t := o.tenures[len(o.tenures)-1]
-	for _, service := range o.Services {
-		if service.Changing {
+	for name, service := range o.Services {
+		if last, _ := o.lastOf(name); service.Changing || last.End == Crashed {
 			return false
 		}
 	}

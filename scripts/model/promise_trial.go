@@ -11,7 +11,7 @@ import (
 const reaction = 4 * time.Second
 
 // failuresRolledBack finds a version that stayed active after it broke a service that worked.
-func (o *oracle) failuresRolledBack() *Breach {
+func (o *oracle) failuresRolledBack() *Violation {
 	for i, t := range o.tenures {
 		if t.cause != requested || o.NoRollback || o.releases[t.version].Fault == "" {
 			continue
@@ -29,7 +29,7 @@ func (o *oracle) failuresRolledBack() *Breach {
 			watched := span{max(run.Began, o.promptAfter(t.from)+1), deadline}
 			if o.undisturbed(watched) && !o.cutShort(watched) && !o.mayHavePassed(t.version, span{0, run.Began}) &&
 				o.workedBefore(t) && o.targetsBefore(i).certain {
-				return breach("2 a bad version stays active",
+				return violation("2 a bad version stays active",
 					"%s %s on v%d at %s", run.Service, how, t.version, failure)
 			}
 		}
@@ -67,14 +67,14 @@ func (o *oracle) crashedLately(run Run, before time.Duration) bool {
 	return found && previous.End == Crashed && previous.Version == run.Version && previous.Ended > before-time.Minute
 }
 
-func (o *oracle) hookFailuresUndone() *Breach {
+func (o *oracle) hookFailuresUndone() *Violation {
 	a := o.acts[len(o.acts)-1]
 	if a.Cut || !slices.ContainsFunc(o.FailedHooks, a.has) || len(o.tenures) < 2 {
 		return nil
 	}
 	last, before := o.tenures[len(o.tenures)-1], o.tenures[len(o.tenures)-2]
 	if last.cause == requested && a.has(last.from) && before.version != 0 {
-		return breach("2 a failed hook is not undone", "v%d is active", last.version)
+		return violation("2 a failed hook is not undone", "v%d is active", last.version)
 	}
 	for i, t := range o.tenures {
 		// The version before may come back only if it could still become good.
@@ -86,30 +86,30 @@ func (o *oracle) hookFailuresUndone() *Breach {
 }
 
 // checkTarget checks the version to which tenure i was rolled back.
-func (o *oracle) checkTarget(i int) *Breach {
+func (o *oracle) checkTarget(i int) *Violation {
 	known, from, to := o.targetsBefore(i), o.tenures[i].version, o.tenures[i+1].version
 	if !known.unclear && !slices.Contains(known.versions, to) && !slices.Contains(known.versions, from) {
-		return breach("2 a rollback goes to the wrong version",
+		return violation("2 a rollback goes to the wrong version",
 			"from v%d to v%d, not one of %v", from, to, known.versions)
 	}
 	return nil
 }
 
 // targetKept finds a version that was deleted although a rollback could need it.
-func (o *oracle) targetKept() *Breach {
+func (o *oracle) targetKept() *Violation {
 	n := len(o.tenures) - 1
 	if n < 1 || o.installed == 0 {
 		return nil
 	}
 	now, a := o.tenures[n], o.acts[len(o.acts)-1]
 	if a.Kind == Rollback && now.cause == byHand && now.version == o.tenures[n-1].version {
-		return breach("2 ctl rollback stays on the version", "v%d", now.version)
+		return violation("2 ctl rollback stays on the version", "v%d", now.version)
 	}
 	known := o.targetsBefore(n)
 	kept := func(version int) bool { return slices.Contains(o.Kept, version) }
 	if known.certain && !known.unclear && !o.mayHavePassed(now.version, span{0, o.Now}) &&
 		!slices.ContainsFunc(known.versions, kept) {
-		return breach("2 the rollback target is deleted", "none of %v is among %v", known.versions, o.Kept)
+		return violation("2 the rollback target is deleted", "none of %v is among %v", known.versions, o.Kept)
 	}
 	// The default keep, 2, counts versions, however often the active one was installed.
 	for ; n > 0 && o.tenures[n].cause == requested && o.Keep == 0; n-- {
@@ -117,7 +117,7 @@ func (o *oracle) targetKept() *Breach {
 			// A ctl rollback gives a version up, even if it is cut short.
 			if before.cause == requested && o.hasPassed(before) && !o.happened(before.span, Rollback) &&
 				!kept(before.version) {
-				return breach("2 the version before is deleted", "v%d is not among %v", before.version, o.Kept)
+				return violation("2 the version before is deleted", "v%d is not among %v", before.version, o.Kept)
 			}
 			break
 		}

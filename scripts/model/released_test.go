@@ -13,10 +13,10 @@ import (
 )
 
 // released has the packages that the last release builds.
-func released(t *testing.T) *linux.Shelf {
+func released(t *testing.T) *linux.Builder {
 	t.Helper()
 	program := fixtures.Released(t)
-	return &linux.Shelf{NoTrial: true, Build: func(dir, format string) error {
+	return &linux.Builder{NoTrial: true, Build: func(dir, format string) error {
 		build := exec.CommandContext(t.Context(), program, "build", "--no-verify",
 			"--target", "linux/"+runtime.GOARCH, "--format", format)
 		build.Dir = dir
@@ -47,9 +47,9 @@ var knownFaults = []knownFault{
 // TestTheModelFindsTheFaultsOfTheLastRelease shows that TestPromises can fail.
 func TestTheModelFindsTheFaultsOfTheLastRelease(t *testing.T) {
 	fixtures.Long(t)
-	shelf, missing := released(t), slices.Clone(knownFaults)
+	builder, missing := released(t), slices.Clone(knownFaults)
 	for seed := uint64(1); seed <= 1000 && len(missing) > 0; seed++ {
-		whole := newTrial(shelf, seed)
+		whole := newTrial(builder, seed)
 		found := whole.play(nil)
 		if found != nil && found.Rule == refusal {
 			t.Fatalf("seed %d: %s", seed, found)

@@ -12,7 +12,7 @@ const maxNamed = 5
 // changeLog gathers what a step did, as one note for each kind of action.
 type changeLog struct {
 	actions []string
-	paths map[string][]string
+	paths   map[string][]string
 }
 
 // add takes a phrase that "N files" can follow.

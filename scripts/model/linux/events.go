@@ -14,7 +14,7 @@ func (m *Machine) Do(e model.Event) model.Outcome {
 	defer m.trace("")
 	switch e.Kind {
 	case model.Install:
-		packs, err := m.shelf.packages(m.setup, e.Release)
+		packs, err := m.builder.packages(m.setup, e.Release)
 		must(err)
 		return m.command(e, func(p *kernel.Process) int { return status(m.manager.install(p, packs, e.MembersFirst)) })
 	case model.Remove, model.Purge:

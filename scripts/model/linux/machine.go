@@ -34,7 +34,7 @@ type Machine struct {
 	// Verbose has the log show every program that starts.
 	Verbose bool
 	setup   model.Setup
-	shelf   *Shelf
+	builder *Builder
 	manager manager
 	systemd *systemd
 	// admin reads and writes files from outside any task.
@@ -48,10 +48,10 @@ type Machine struct {
 }
 
 // Boot starts a machine. Its speed depends on seed. It tells log, which may be nil, what happens.
-func Boot(shelf *Shelf, setup model.Setup, seed uint64, log io.Writer) *Machine {
+func Boot(builder *Builder, setup model.Setup, seed uint64, log io.Writer) *Machine {
 	k := &kernel.Kernel{Root: &kernel.Node{Kind: kernel.Directory, Mode: 0o755}}
 	k.ForkCost = time.Duration(200+rand.New(rand.NewPCG(seed, 1)).IntN(800)) * time.Microsecond
-	m := &Machine{Kernel: k, setup: setup, shelf: shelf, journal: kernel.Pipe(""), log: log}
+	m := &Machine{Kernel: k, setup: setup, builder: builder, journal: kernel.Pipe(""), log: log}
 	m.admin = &kernel.Process{Kernel: k, Dir: k.Root}
 	k.OnExec, k.OnPut = m.noteExec, m.notePut
 	for _, dir := range baseDirectories {

@@ -15,8 +15,8 @@ import (
 	"github.com/pkgtool/pkgtool/scripts/model"
 )
 
-// Shelf builds the product's packages, once for each shape.
-type Shelf struct {
+// Builder builds the product's packages, once for each shape.
+type Builder struct {
 	// Build builds the recipe in dir, for Linux, and leaves the packages in dir/dist.
 	Build func(dir, format string) error
 	// NoTrial is for a pkgtool that does not know stable_for.
@@ -48,9 +48,9 @@ type shape struct {
 }
 
 // packages gives a release's packages, the top one first.
-func (s *Shelf) packages(setup model.Setup, release model.Release) ([]*pack, error) {
-	build, _ := s.built.LoadOrStore(shape{setup, release.Shape()}, sync.OnceValues(func() ([]*pack, error) {
-		return s.read(setup, model.Sources(setup, release, !s.NoTrial))
+func (b *Builder) packages(setup model.Setup, release model.Release) ([]*pack, error) {
+	build, _ := b.built.LoadOrStore(shape{setup, release.Shape()}, sync.OnceValues(func() ([]*pack, error) {
+		return b.read(setup, model.Sources(setup, release, !b.NoTrial))
 	}))
 	blanks, err := build.(func() ([]*pack, error))()
 	stamp := release.Stamp()
@@ -58,33 +58,33 @@ func (s *Shelf) packages(setup model.Setup, release model.Release) ([]*pack, err
 	for _, blank := range blanks {
 		p := &pack{blank.name, stamp.Replace(blank.version), slices.Clone(blank.files), maps.Clone(blank.scripts)}
 		for i := range p.files {
-			p.files[i].path, p.files[i].data = stamp.Replace(p.files[i].path), s.stamped(p.files[i].data, release)
+			p.files[i].path, p.files[i].data = stamp.Replace(p.files[i].path), b.stamped(p.files[i].data, release)
 		}
 		for kind, text := range blank.scripts {
-			p.scripts[kind] = s.stamped(text, release)
+			p.scripts[kind] = b.stamped(text, release)
 		}
 		packs = append(packs, p)
 	}
 	return packs, err
 }
 
-func (s *Shelf) stamped(text string, release model.Release) string {
+func (b *Builder) stamped(text string, release model.Release) string {
 	type key struct {
 		text    string
 		release model.Release
 	}
 	release.Renamed, release.Second, release.Plugin = false, false, false
-	known, found := s.texts.Load(key{text, release})
+	known, found := b.texts.Load(key{text, release})
 	if !found {
 		stamped := release.Stamp().Replace(text)
-		known, _ = s.texts.LoadOrStore(stamped, stamped)
-		s.texts.Store(key{text, release}, known)
+		known, _ = b.texts.LoadOrStore(stamped, stamped)
+		b.texts.Store(key{text, release}, known)
 	}
 	return known.(string)
 }
 
 // Make builds sources in dir, and returns the packages' paths.
-func (s *Shelf) Make(dir, format string, sources map[string]string) ([]string, error) {
+func (b *Builder) Make(dir, format string, sources map[string]string) ([]string, error) {
 	for name, content := range sources {
 		file, mode := filepath.Join(dir, name), os.FileMode(0o644)
 		if strings.HasPrefix(content, "#!") {
@@ -96,19 +96,19 @@ func (s *Shelf) Make(dir, format string, sources map[string]string) ([]string, e
 			return nil, err
 		}
 	}
-	if err := s.Build(dir, format); err != nil {
+	if err := b.Build(dir, format); err != nil {
 		return nil, err
 	}
 	return filepath.Glob(filepath.Join(dir, "dist", "*."+format))
 }
 
-func (s *Shelf) read(setup model.Setup, sources map[string]string) ([]*pack, error) {
+func (b *Builder) read(setup model.Setup, sources map[string]string) ([]*pack, error) {
 	dir, err := os.MkdirTemp("", "model")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	paths, err := s.Make(dir, setup.Format, sources)
+	paths, err := b.Make(dir, setup.Format, sources)
 	packs := make([]*pack, len(paths))
 	for i, path := range paths {
 		if packs[i], err = readPackage(path); err != nil {
