@@ -53,6 +53,8 @@ generation_at() {
 	fi
 	if [ -z "$found" ] && [ -f "$state_dir/swaps" ]; then
 		while read -r boot time generation; do
+			# One that started in the very tick in which a swap began may have read either link.
+			[ "$generation" != mixed ] || time=$((time - 1))
 			[ "$boot" != "$this_boot" ] || [ "$2" -le "$time" ] || found=$generation
 		done <"$state_dir/swaps"
 	fi
