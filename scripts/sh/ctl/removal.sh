@@ -99,7 +99,7 @@ linger() {
 		release_lock
 		delete_swept
 	done
-	[ -z "$(unpacked_packages)" ] || return 0
+	[ -z "$(unpacked_packages)" ] && [ ! -e "$state_dir/woken" ] || return 0
 	while package_manager_running; do
 		sleep 1
 	done

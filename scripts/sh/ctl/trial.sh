@@ -37,6 +37,11 @@ record_progress() {
 		# Nothing works during a shutdown.
 		! among "${new%% *}" unhealthy crashed refused || manager_answers || continue
 		note_value "$generations/$1/progress/$unit" "$new" || return
+		# Crashes of the generation before must not count against this one.
+		case $crashes/${old%% *}/${new%% *} in
+		0/* | */before | */asked | */crashed) ;;
+		*/before/* | */asked/*) forget_crashes "$unit" ;;
+		esac
 		[ "${new%% *}" = "${old%% *}" ] || report_progress "$1" "$unit" "${old%% *}" "${new%% *}"
 	done
 }
@@ -65,8 +70,6 @@ health_of() {
 # Tells of unit $2's change from result $3 to result $4, on generation $1.
 report_progress() {
 	local baseline detail=''
-	# Crashes of the generation before must not count against this one.
-	[ "$3" != before ] || [ "$4" = crashed ] || forget_crashes "$2"
 	among "$4" unhealthy crashed refused && among "$(standing_of "$1")" trial checking || return 0
 	[ "$4" != unhealthy ] || show_probe_output "$2"
 	baseline=$(baseline_of "$1" "$2")
