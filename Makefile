@@ -15,7 +15,7 @@ PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 PKGTOOL_ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/roots
 export PKGTOOL_ROOTS
 
-.PHONY: build agent demo test test-all lint trees roots rehearsals model examples manual package bench survey fuzz docs clean
+.PHONY: build agent demo test test-all lint trees roots rehearsals model examples manual package bench survey score corpus fuzz docs clean
 
 build:
 	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
@@ -96,6 +96,15 @@ bench: build $(PYTHON)
 survey:
 	fixtures/survey/fetch.sh build/survey
 	PKGTOOL_SURVEY=$(CURDIR)/build/survey go test ./verify -run Survey -v -timeout 60m
+
+# The verifier's score on the broken packages in CASES, and a real system's verdict on them, which needs root.
+CASES ?= fixtures/corpus/cases
+CORPUS = go test -C fixtures/corpus -trimpath -timeout 120m -cases $(abspath $(CASES))
+score:
+	@$(CORPUS) -run 'Gate/$(RUN)' -keep '$(abspath $(KEEP))'
+
+corpus: roots
+	@$(CORPUS) -run 'Life/$(RUN)' -confirmed $(CURDIR)/build/corpus -v
 
 # Each fuzz target in turn, for FUZZTIME.
 FUZZTIME ?= 30s
