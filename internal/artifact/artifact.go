@@ -83,6 +83,8 @@ type Defect struct {
 	// Path is the entry or member as the archive spells it.
 	Path   string
 	Detail string
+	// Remedy is set for what is Refused.
+	Remedy string
 }
 
 // DefectKind says which promise of the format a Defect breaks.
@@ -94,4 +96,6 @@ const (
 	Corrupt DefectKind = iota
 	// UnsafePath climbs out with "..", occurs twice, or lies beneath a link or file.
 	UnsafePath
+	// Refused is what the package manager does not accept, although it can be read.
+	Refused
 )

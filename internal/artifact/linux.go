@@ -10,6 +10,10 @@ type DebFields struct {
 	Triggers []Trigger
 	// Shlibs names the libraries that a read package says it provides, each as "NAME VERSION".
 	Shlibs []string
+	// UnlistedDirs are the directories that a read payload puts something into without listing them first.
+	UnlistedDirs []string
+	// AbsentConffiles are listed as conffiles, but are not in the payload.
+	AbsentConffiles []string
 }
 
 // ControlField is one field of a deb's control file.
@@ -36,4 +40,8 @@ type RPMFields struct {
 	Prefixes  []string
 	// SignedWithEdDSA is set by a reader. rpm 4.14 and older cannot check such a signature.
 	SignedWithEdDSA bool
+	// Features are what a read package requires of rpm itself, such as "LargeFiles".
+	Features []string
+	// Digests holds the start of each regular file's digest, by which rpm tells whether two packages can share it.
+	Digests map[string]uint64
 }

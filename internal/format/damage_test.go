@@ -125,7 +125,9 @@ func TestDigestMismatchesAreDefects(t *testing.T) {
 func tarOf(t testing.TB, headers ...*tar.Header) []byte {
 	var out bytes.Buffer
 	for _, header := range headers {
-		header.Format = tar.FormatGNU
+		if header.PAXRecords == nil {
+			header.Format = tar.FormatGNU
+		}
 		if err := tar.NewWriter(&out).WriteHeader(header); err != nil {
 			t.Fatal(err)
 		}

@@ -75,7 +75,7 @@ func TestReadsDebsFromDpkg(t *testing.T) {
 		printf 'Package: x\nVersion: 1:2-3-4\nArchitecture: ppc64el\nMaintainer: m\nMulti-Arch: foreign\n' >control
 		printf 'Depends: a:any(>>1)|b,\n c (<= 2)\nDescription: short\n long\n .\n  indented\n' >>control
 		printf '/etc/x.conf\nremove-on-upgrade /etc/old\n' >conffiles
-		printf '# why\ninterest-noawait /usr/lib # more\n' >triggers
+		printf '# why\ninterest-noawait /usr/lib\n' >triggers
 		printf 'libx 1 x (>= 2)\nudeb: libx 1 x-udeb\n' >shlibs
 		echo '#!/bin/sh' >postinst; chmod 755 postinst; ln postinst postrm`)
 	for _, codec := range []artifact.Codec{artifact.Gzip, artifact.XZ, artifact.Zstd, artifact.Uncompressed} {

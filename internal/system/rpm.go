@@ -63,11 +63,11 @@ var RPM = &PackageSystem{
 		TypeChange: TypeChange{
 			Outcome: "rpm refuses the upgrade as a file conflict, or writes through the old link.",
 			Remedy:  "Move the old one aside in %pretrans, or use a new path.",
-			Certain: true,
+			Certain: true, ToFile: true,
 			// rpm looks for conflicts before any other script has run.
 			OnlyScript: artifact.RPMPreTrans,
 		},
-		Ghosts: true,
+		Ghosts: true, SharesEqualFiles: true,
 		// glibc's own file triggers do it.
 		RunsLdconfig: true,
 	},

@@ -72,6 +72,9 @@ type Unpacking struct {
 
 	// ConffilesOutliveRemoval means that even an unedited one stays until a purge.
 	ConffilesOutliveRemoval bool
+	// SharesEqualFiles means that two packages may own one path if they describe it alike.
+	// Otherwise only directories are shared, and paths are compared as they are spelled.
+	SharesEqualFiles bool
 	// Ghosts means that a package can own a file that it does not ship.
 	Ghosts bool
 	// NumericOwners means that it goes by the numbers of users and groups, and not their names.
@@ -114,6 +117,8 @@ type TypeChange struct {
 	Outcome, Remedy string
 	// Certain is set if the outcome is known for sure.
 	Certain bool
+	// ToFile means that a directory cannot become a regular file either.
+	ToFile bool
 	// OnlyScript, if set, is the one script that runs early enough to prevent it.
 	OnlyScript artifact.ScriptKind
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -69,8 +70,9 @@ var relationFields = map[string]artifact.RelationKind{
 	"replaces": artifact.Replaces,
 }
 
-// applyControl fills a package from its control file.
-func applyControl(pkg *artifact.Package, text string) error {
+// applyControl fills the package from its control file.
+func (r *reader) applyControl(text string) error {
+	pkg := r.pkg
 	fields, err := parseFields(text)
 	if err != nil {
 		return err
@@ -84,17 +86,19 @@ func applyControl(pkg *artifact.Package, text string) error {
 	}
 	for _, field := range fields {
 		name := strings.ToLower(field.Name)
+		r.checkField(field)
 		if to := plain[name]; to != nil {
 			*to = field.Value
 		} else if kind := relationFields[name]; kind == "" {
 			pkg.Deb.Fields = append(pkg.Deb.Fields, field)
-		} else if err := addRelations(pkg, kind, field.Value); err != nil {
+		} else if err := r.addRelations(kind, field); err != nil {
 			return fmt.Errorf("%s: %w", field.Name, err)
 		}
 	}
 	if pkg.Name == "" || spelled == "" {
 		return errors.New("it lacks a Package or Version field")
 	}
+	r.checkParagraph(text, fields)
 	pkg.Version, pkg.Arch = version.Split(spelled), system.CodeArch(pkg.Deb.Arch)
 	return nil
 }
@@ -104,27 +108,50 @@ var requirementPattern = regexp.MustCompile(`^\s*([^\s()]+)\s*(?:\(\s*(<<|>>|<=|
 // operators translates dpkg's. Its old "<" and ">" include equality.
 var operators = map[string]string{"<<": "<", ">>": ">", "<": "<=", ">": ">=", "<=": "<=", ">=": ">=", "=": "=", "": "="}
 
-func addRelations(pkg *artifact.Package, kind artifact.RelationKind, field string) error {
-	if len(pkg.Relations)+strings.Count(field, ",")+strings.Count(field, "|") > unpack.MaxRelations {
+func (r *reader) addRelations(kind artifact.RelationKind, field artifact.ControlField) error {
+	if len(r.pkg.Relations)+strings.Count(field.Value, ",")+strings.Count(field.Value, "|") > unpack.MaxRelations {
 		return fmt.Errorf("it has more than the limit of %d relations", unpack.MaxRelations)
 	}
-	for entry := range strings.SplitSeq(field, ",") {
-		if strings.TrimSpace(entry) == "" {
+	if field.Value == "" {
+		return nil
+	}
+	for entry := range strings.SplitSeq(field.Value, ",") {
+		choices, err := parseRelation(kind, entry)
+		if err != nil {
+			r.in.Refused("control", fmt.Sprintf("%s has %.100q: %v", field.Name, strings.TrimSpace(entry), err),
+				"Write each relation as `name` or `name (>= 1.2-3)`, with commas between them.")
 			continue
 		}
-		relation := artifact.Relation{Kind: kind}
-		for choice := range strings.SplitSeq(entry, "|") {
-			match := requirementPattern.FindStringSubmatch(choice)
-			if match == nil {
-				return fmt.Errorf("dpkg cannot read the relation %.100q", strings.TrimSpace(choice))
-			}
-			requirement := artifact.Requirement{Name: match[1], Version: match[3]}
-			if requirement.Version != "" {
-				requirement.Operator = operators[match[2]]
-			}
-			relation.AnyOf = append(relation.AnyOf, requirement)
-		}
-		pkg.Relations = append(pkg.Relations, relation)
+		r.pkg.Relations = append(r.pkg.Relations, artifact.Relation{Kind: kind, AnyOf: choices})
 	}
 	return nil
+}
+
+// singleKinds take no alternatives.
+var singleKinds = []artifact.RelationKind{artifact.Provides, artifact.Conflicts, artifact.Breaks, artifact.Replaces}
+
+func parseRelation(kind artifact.RelationKind, entry string) (choices []artifact.Requirement, err error) {
+	if strings.Contains(entry, "|") && slices.Contains(singleKinds, kind) {
+		return nil, errors.New("this field takes no alternatives")
+	}
+	for choice := range strings.SplitSeq(entry, "|") {
+		match := requirementPattern.FindStringSubmatch(choice)
+		switch {
+		case strings.TrimSpace(choice) == "":
+			return nil, errors.New("a name is missing before or after a separator")
+		case match == nil:
+			return nil, errors.New("dpkg cannot read the relation")
+		case !system.Dpkg.Relations.Names.MatchString(match[1]):
+			return nil, errors.New("that is not the name of a package")
+		}
+		requirement := artifact.Requirement{Name: match[1], Version: match[3]}
+		if requirement.Version != "" {
+			if err := checkVersion(requirement.Version); err != nil {
+				return nil, fmt.Errorf("its version is not valid: %w", err)
+			}
+			requirement.Operator = operators[match[2]]
+		}
+		choices = append(choices, requirement)
+	}
+	return choices, nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,12 +30,16 @@ type reader struct {
 	result  *artifact.Artifact
 	pkg     *artifact.Package
 	control []controlFile
+	// unlisted holds the directories that an entry needed before the payload listed them.
+	unlisted map[string]bool
+	// extended is set once a PAX header has been reported.
+	extended bool
 }
 
 func newReader(ctx context.Context, size int64, visit artifact.Visitor) *reader {
 	pkg := &artifact.Package{Files: artifact.NewTree()}
 	result := &artifact.Artifact{Format: artifact.Deb, Packages: []*artifact.Package{pkg}}
-	return &reader{in: unpack.New(ctx, result, size, visit), result: result, pkg: pkg}
+	return &reader{in: unpack.New(ctx, result, size, visit), result: result, pkg: pkg, unlisted: map[string]bool{}}
 }
 
 // Read reads any tool's deb.
@@ -107,9 +112,10 @@ func (r *reader) applyControlFiles() error {
 	if !found {
 		return errors.New("it has no control file")
 	}
-	if err := applyControl(r.pkg, string(control.body)); err != nil {
+	if err := r.applyControl(string(control.body)); err != nil {
 		return fmt.Errorf("control file: %w", err)
 	}
+	r.checkTriggers()
 	for _, file := range r.control {
 		if kind := scriptKinds[file.name]; kind != "" {
 			r.pkg.Scripts = append(r.pkg.Scripts, artifact.Script{Kind: kind, Name: file.name, Mode: file.mode, Body: file.body})
@@ -141,13 +147,10 @@ func (r *reader) wordPairs(name string) iter.Seq2[string, string] {
 }
 
 func (r *reader) readData(data member) error {
-	entries := tarball.Entries{Reader: r.in, Package: r.pkg, Roles: map[string]artifact.Role{}}
-	conffiles, _ := r.controlFile("conffiles")
-	for line := range strings.Lines(string(conffiles.body)) {
-		// A line that starts otherwise has the flag remove-on-upgrade, and names no shipped file.
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "/") {
-			entries.Roles[unpack.Clean(line)] = artifact.ConfigNoReplace
-		}
+	entries := tarball.Entries{Reader: r.in, Package: r.pkg, Roles: map[string]artifact.Role{}, Inspect: r.checkEntry}
+	kept, dropped := r.readConffiles()
+	for _, name := range kept {
+		entries.Roles[name] = artifact.ConfigNoReplace
 	}
 	md5sums, listed := r.controlFile("md5sums")
 	if listed {
@@ -156,6 +159,8 @@ func (r *reader) readData(data member) error {
 	if err := r.unpack(data, "data.tar", entries.Read); err != nil {
 		return err
 	}
+	r.checkConffiles(kept, dropped)
+	r.pkg.Deb.UnlistedDirs = slices.Sorted(maps.Keys(r.unlisted))
 	for line := range bytes.Lines(md5sums.body) {
 		if line = bytes.TrimSuffix(line, []byte("\n")); len(line) > 0 {
 			r.checkMD5(string(line), entries.MD5)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -37,10 +38,14 @@ func newListing(c *fileColumns, in *unpack.Reader, pkg *artifact.Package) (_ *li
 		l.entries[i] = listed{file: c.file(i), digest: c.digests[i], holder: i}
 	}
 	l.joinLinks(c)
+	pkg.RPM.Digests = make(map[string]uint64, len(l.entries))
 	for i := range l.entries {
 		entry := &l.entries[i]
 		if entry.added, err = in.Add(pkg, c.dirs[c.dirIndexes[i]]+c.bases[i], entry.file); err != nil {
 			return nil, err
+		}
+		if start, bad := strconv.ParseUint(entry.digest[:min(len(entry.digest), 16)], 16, 64); bad == nil {
+			pkg.RPM.Digests[entry.file.Path] = start
 		}
 		if _, taken := l.byPath[entry.file.Path]; entry.added || !taken {
 			l.byPath[entry.file.Path] = i

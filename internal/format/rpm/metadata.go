@@ -74,7 +74,8 @@ func readRelations(h *headers, pkg *artifact.Package) error {
 				return fmt.Errorf("it has more than the limit of %d relations", unpack.MaxRelations)
 			}
 			// These ask for features of rpm itself, not for packages.
-			if strings.HasPrefix(name, "rpmlib(") {
+			if feature, found := strings.CutPrefix(name, "rpmlib("); found {
+				pkg.RPM.Features = append(pkg.RPM.Features, strings.TrimSuffix(feature, ")"))
 				continue
 			}
 			relation := artifact.Relation{Kind: tags.kind, AnyOf: alternatives(name)}

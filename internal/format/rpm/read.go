@@ -39,9 +39,10 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, options artifact.Re
 		return nil, err
 	}
 
-	// From here the parsed header, which is several times its own size, can be freed.
 	result := &artifact.Artifact{Format: artifact.RPM, Packages: []*artifact.Package{pkg}}
 	in := unpack.New(ctx, result, size, options.Visit)
+	checkPlatform(h, in)
+	// From here the parsed header, which is several times its own size, can be freed.
 	files, err := newListing(columns, in, pkg)
 	if err != nil {
 		return nil, err

@@ -36,6 +36,8 @@ type Entries struct {
 	Roles map[string]artifact.Role
 	// MD5, if not nil, receives the digest of each regular file.
 	MD5 map[*artifact.File][md5.Size]byte
+	// Inspect, if not nil, sees each header before its entry is added.
+	Inspect func(*tar.Header)
 }
 
 // Read reads a plain tar stream to its end.
@@ -48,6 +50,9 @@ func (e Entries) Read(plain io.Reader) error {
 		}
 		if err != nil {
 			return err
+		}
+		if e.Inspect != nil {
+			e.Inspect(header)
 		}
 		switch header.Typeflag {
 		case tar.TypeXGlobalHeader:

@@ -181,6 +181,11 @@ func (in *Reader) Unsafe(name, detail string) {
 	in.record(artifact.Defect{Kind: artifact.UnsafePath, Path: name, Detail: detail})
 }
 
+// Refused records what the package manager does not accept in a member or entry.
+func (in *Reader) Refused(name, detail, remedy string) {
+	in.record(artifact.Defect{Kind: artifact.Refused, Path: name, Detail: detail, Remedy: remedy})
+}
+
 func (in *Reader) record(defect artifact.Defect) {
 	if len(in.artifact.Defects) < maxDefects {
 		in.artifact.Defects = append(in.artifact.Defects, defect)
