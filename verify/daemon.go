@@ -54,7 +54,8 @@ func (s *installed) findWrittenDaemons() {
 	}
 	read := func(name string) ([]byte, bool) {
 		entry := s.files.Entry(name)
-		return written[name], entry == nil || s.view.Get(entry.Path).Scripted
+		text, _ := s.view.Edited(name, written[name])
+		return text, entry == nil || s.view.Get(entry.Path).Scripted
 	}
 	for _, definition := range unitfile.Load(slices.Collect(maps.Keys(written)), read) {
 		d := &daemon{Service: definition, shipped: definition.Path, start: &shelleval.Trace{}}

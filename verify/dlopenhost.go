@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/pkgtool/pkgtool/internal/analysis/interpreted"
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
@@ -36,6 +39,9 @@ func reportHostSearch(p *pass, entry *inventory.Entry, search interpreted.Search
 	clues := fmt.Sprintf("%s uses %s, and names %s", place, search.API, strings.Join(search.Markers, ", "))
 	for _, names := range soughtLibraries(search) {
 		finding := judgeHostSearch(p, entry, names)
+		if misplaced, found := judgeSearchedPaths(p, search, names); found && finding.Severity == Note {
+			finding = misplaced
+		}
 		required := slices.ContainsFunc(requiredLibraries(p), func(name string) bool {
 			return slices.Contains(names, path.Base(name))
 		})
@@ -81,14 +87,52 @@ var shippedDylibs = shared(func(p *pass) map[string][]*inventory.Entry {
 	return dylibs
 })
 
+// judgeSearchedPaths holds a library that is shipped to the places where the code looks for it.
+func judgeSearchedPaths(p *pass, search interpreted.Search, names []string) (Finding, bool) {
+	stem := interpreted.Stem(names[0])
+	isOther := func(name string) bool { return interpreted.Stem(path.Base(name)) != stem }
+	// A tree's place is not known, and /usr/local is where Homebrew links its own.
+	paths := slices.DeleteFunc(slices.Clone(search.Paths), func(name string) bool {
+		return isOther(name) || !p.System.Installs() || scriptlet.Shared(path.Dir(name))
+	})
+	copies := slices.DeleteFunc(slices.Clone(shippedDylibs(p)[stem]), func(dylib *inventory.Entry) bool {
+		return !matchesAny(names, path.Base(dylib.Path)) || p.Find(dylib.Path) == nil
+	})
+	if len(paths) == 0 || len(copies) == 0 {
+		return Finding{}, false
+	}
+	for _, dylib := range copies {
+		for _, name := range search.Paths {
+			if matched, _ := path.Match(p.Resolve(name).Path, dylib.Path); matched || isLinkedByScript(p, name) ||
+				!isOther(name) && p.Find(name) != nil {
+				return Finding{}, false
+			}
+		}
+		for _, tail := range search.Tails {
+			if matched, _ := doublestar.Match("/**/"+strings.TrimLeft(tail, "./"), dylib.Path); matched {
+				return Finding{}, false
+			}
+		}
+	}
+	return Finding{
+		Severity: Error,
+		Message: fmt.Sprintf("This code looks for %s, where nothing is installed, and then among Homebrew's or "+
+			"MacPorts' files. It never finds the package's own copy.", listed(paths)),
+		Evidence: []string{"the library is at " + stablePath(p, copies[0].Path)},
+		Fix:      linkFix(paths[0], stablePath(p, copies[0].Path)),
+	}, true
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
+
 func judgeHostSearch(p *pass, searcher *inventory.Entry, names []string) Finding {
 	wanted := strings.Join(names, " or ")
-	matches := func(name string) bool {
-		return slices.ContainsFunc(names, func(pattern string) bool {
-			matched, _ := path.Match(pattern, name)
-			return matched
-		})
-	}
+	matches := func(name string) bool { return matchesAny(names, name) }
 	harmless := Finding{
 		Severity: Note,
 		Message: fmt.Sprintf("This code can fall back to Homebrew's or MacPorts' %s. The package ships its own, "+

@@ -12,7 +12,8 @@ import (
 )
 
 var fileRules = []Rule{
-	unreadable, packageSignature, pathUnsafe, compressionUnsupported, symlinkBroken, caseCollision, modeUnusable,
+	unreadable, packageSignature, packageRefused, pathUnsafe, fileConflict, compressionUnsupported,
+	symlinkBroken, pathMissing, bundlePath, fileIgnored, caseCollision, modeUnusable,
 	rootRunsWritable, systemDirClaimed, ownerUnknown, interpreterMissing, configOverwritten, buildPath, waiverUnused,
 }
 

@@ -46,13 +46,6 @@ func (s *installed) mustShip(name string) bool {
 		(isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
 }
 
-// isSupportPackage reports whether the package is one that the product's main package depends on, and not the reverse.
-func (s *installed) isSupportPackage() bool {
-	return slices.ContainsFunc([]string{"-common", "-data", "-base"}, func(suffix string) bool {
-		return strings.HasSuffix(s.Name, suffix)
-	})
-}
-
 // supplied reports whether a payload holds a path or an install script may make it.
 func (s *installed) supplied(name string) bool {
 	resolved := s.view.Resolve(name)

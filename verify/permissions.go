@@ -69,14 +69,13 @@ func checkOpenToAll(p *pass, point entryPoint) {
 			Fix:      "Give it mode 0755, or move the command to /usr/sbin.",
 		})
 	}
-	if point.Mode&mayExecute == 0 {
+	if point.Mode&0o011 == 0o010 {
 		return
 	}
 	for _, dir := range slices.Backward(ancestors(p, point.Path)) {
 		if dir.Mode&0o011 == 0 && !scriptlet.Shared(dir.Path) && !isAdjusted(p, dir) {
 			p.reportFile(dir, Finding{
-				Severity: Warning,
-				Message:  "Ordinary users cannot enter this directory, so a command that is meant for everyone fails for them.",
+				Message: "Ordinary users cannot enter this directory, so a command that is meant for everyone fails for them.",
 				Evidence: []string{
 					fmt.Sprintf("%s is %s, and %s runs %s", dir.Shipped, ownership(dir.File), point.via, point.Shipped),
 				},

@@ -29,7 +29,7 @@ func TestEntryPointMustBeExecutable(t *testing.T) {
 	given(t, agent(fixtures.Deb().Link("/usr/bin/acme", "/opt/acme/agent"), 0o755)).want()
 	given(t, agent(fixtures.Deb().Exec("/usr/bin/acme", "#!/bin/sh\nexec /opt/acme/agent \"$@\"\n"), 0o644)).want(fault)
 	given(t, agent(fixtures.Deb().Link("/usr/bin/acme", "/opt/acme/agent"), 0o755).Dir("/opt/acme").Mode(0o644)).
-		want("warning mode-unusable /opt/acme")
+		want("error mode-unusable /opt/acme")
 	given(t, agent(fixtures.Deb().Link("/usr/sbin/acme", "/opt/acme/agent"), 0o755).Dir("/opt/acme").Mode(0o700)).want()
 	given(t, agent(fixtures.Deb().Link("/usr/bin/acme", "/opt/acme/agent"), 0o700)).
 		want("warning mode-unusable /opt/acme/agent").says("Only its owner")

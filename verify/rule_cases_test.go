@@ -73,6 +73,24 @@ var ruleCases = map[string]ruleCase{
 		pkg := fixtures.Deb().Exec("/usr/bin/acme", "#!/bin/sh\n")
 		return t.check(pkg.Link(pick(t, "/bin/acme", "/bin/acme2"), "/usr/bin/acme"))
 	},
+	"package-refused": func(t twin) outcome {
+		return t.checkFor(pick(t, "el-7", "el-8"), fixtures.RPM().Depends("mawk | gawk"))
+	},
+	"file-conflict": func(t twin) outcome {
+		return t.check(fixtures.Deb().File("/opt/acme/a", ""),
+			fixtures.Deb().Named("acme-cli").File(pick(t, "/opt/acme/a", "/opt/acme/b"), ""))
+	},
+	"file-ignored": func(t twin) outcome {
+		return t.check(withConfig(fixtures.Deb(), "/etc/logrotate.d/acme", "").Mode(pick[artifact.Mode](t, 0o664, 0o644)))
+	},
+	"path-missing": func(t twin) outcome {
+		return t.check(debOf("static-amd64").
+			File("/usr/share/applications/acme.desktop", "[Desktop Entry]\nExec="+pick(t, "/opt/acme/app", appPath)+" %U\n"))
+	},
+	"bundle-path": func(t twin) outcome {
+		return t.check(withConfig(staging(fixtures.Deb()), "/etc/acme.conf",
+			"plugins = /opt/acme/"+pick(t, "lib", "current/lib")+"\n"))
+	},
 	"compression-unsupported": func(t twin) outcome {
 		return t.checkFor("debian-11", fixtures.Deb().With(func(a *artifact.Artifact, _ *artifact.Package) {
 			a.Streams = []artifact.Stream{{Member: "data.tar", Codec: pick(t, artifact.Zstd, artifact.Gzip), Parts: 1}}
@@ -262,6 +280,15 @@ var ruleCases = map[string]ruleCase{
 		next := fixtures.Deb().Version("2").File("/opt/acme/lib64/a", "")
 		next.Link(pick(t, "/opt/acme/lib", "/opt/acme/libs"), "lib64")
 		return givenUpgrade(t.T, fixtures.Deb().File("/opt/acme/lib/a", ""), next)
+	},
+	"upgrade-file-conflict": func(t twin) outcome {
+		next := fixtures.Deb().Named("acme-agent").Version("2").File("/opt/acme/a", "")
+		return givenUpgrade(t.T, fixtures.Deb().File("/opt/acme/a", ""),
+			next.Relate(artifact.Replaces, pick(t, "acme < 1.0", "acme < 2")))
+	},
+	"upgrade-renamed": func(t twin) outcome {
+		next := fixtures.RPM().Named("acme-agent").Version("2")
+		return givenUpgrade(t.T, fixtures.RPM(), next.Relate(artifact.Replaces, pick(t, "acme < 1.0", "acme <= 1.0")))
 	},
 	"upgrade-old-script": func(t twin) outcome {
 		release := func(version string) *fixtures.Builder {

@@ -36,6 +36,8 @@ var (
 		{ID: "upgrade-in-place", Severity: Warning, check: eachPackage(checkInPlace)},
 		{ID: "upgrade-version", Severity: Error, check: eachUpgrade(checkVersionOrder)},
 		{ID: "upgrade-type-change", Severity: Error, check: eachUpgrade(checkTypeChanges)},
+		{ID: "upgrade-file-conflict", Severity: Error, check: eachPackage(checkMovedFiles)},
+		{ID: "upgrade-renamed", Severity: Warning, check: eachPackage(checkRenamed)},
 		{ID: "upgrade-old-script", Severity: Error, check: eachUpgrade(checkOldScripts)},
 		{ID: "upgrade-support-drop", Severity: Warning, check: eachUpgrade(checkSupportDrop)},
 	}
@@ -49,7 +51,9 @@ type installed struct {
 	// peers are all the packages of the view, this one included.
 	peers []*installed
 	// previous is the version that it replaces, or nil.
-	previous  *installed
+	previous *installed
+	// earlier are all the packages of the previous release.
+	earlier   []*installed
 	release   []*inventory.View
 	files     shelleval.Files
 	daemons   []*daemon
@@ -61,6 +65,7 @@ type installed struct {
 var installedPackages = shared(func(p *pass) []*installed {
 	current, earlier := installedIn(p.View), installedIn(p.previous)
 	for _, s := range current {
+		s.earlier = earlier
 		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package).required()
 	}
 	return current

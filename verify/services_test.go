@@ -70,7 +70,8 @@ func TestServiceBroken(t *testing.T) {
 	given(t, sound("ExecStart=\nExecStart=/usr/bin/redis-server").Depends("redis")).want()
 	given(t, sound("ExecStart=\nExecStart=/usr/bin/acmed").Depends("curl")).want(broken)
 
-	given(t, sound("ExecStart=\nExecStart=/usr/sbin/acme-main").Named("acme-common")).want()
+	given(t, sound("ExecStart=\nExecStart=/usr/sbin/acme-main").Named("acme-common"),
+		fixtures.RPM().Code("/usr/sbin/acme-main", "elf/static-amd64")).want()
 
 	linked := fixtures.Deb().File("/opt/acme/acme.service", unitText("ExecStart=/opt/acme/acmed"))
 	given(t, linked.Script(postinst, "systemctl enable /opt/acme/acme.service\n"+politeRestart)).

@@ -116,7 +116,9 @@ var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check:
 		return
 	}
 	for _, entry := range p.Entries {
-		finding := Finding{Fix: "Give it the type `config|keep` or `config|noreplace`."}
+		finding := Finding{
+			Fix: "Give it the type `config|noreplace`: `%config(noreplace)` in a spec file, a line in a deb's conffiles.",
+		}
 		switch {
 		case entry.Role == artifact.Config || entry.Role == artifact.ConfigMissingOK:
 			if p.System.Unpacking.Conffiles != system.MovesEditsAside {
@@ -129,7 +131,8 @@ var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check:
 		case p.System.Unpacking.Conffiles == system.NoConffiles:
 			finding.Message = p.System.Manager +
 				" overwrites this configuration at every upgrade, so the admin's edits are lost."
-			finding.Fix = "Give it the type `config|keep`, or ship a default elsewhere and copy it here only if it is absent."
+			finding.Fix = "Ship a default elsewhere and copy it here only if it is absent. " +
+				"In a pkgtool recipe, the type `config|keep` does that."
 		default:
 			finding.Message = "This is not marked as configuration, so every upgrade overwrites the admin's edits."
 		}

@@ -82,22 +82,33 @@ func (s *installed) eachReplacedFile(visit func(now, before *inventory.Entry)) {
 }
 
 func checkTypeChanges(s, old *installed) {
-	upgrade := s.upgradeFrom(old)
+	change, was := s.view.System.Unpacking.TypeChange, map[string]*artifact.File{}
+	var changed []*inventory.Entry
 	s.eachReplacedFile(func(now, before *inventory.Entry) {
 		toLink := before.Kind == artifact.Directory && now.Kind == artifact.Symlink
 		toDir := before.Kind == artifact.Symlink && now.Kind == artifact.Directory && !old.leadsToFile(before)
-		if !toLink && !toDir || s.makesWay(now.Shipped, upgrade) {
-			return
+		toFile := before.Kind == artifact.Directory && now.Kind == artifact.Regular && now.Role != artifact.Ghost
+		if toLink || toDir || toFile && change.ToFile {
+			changed, was[now.Path] = append(changed, now), before.File
 		}
-		change := s.view.System.Unpacking.TypeChange
-		s.flag(Finding{
-			Severity: errorIf(change.Certain),
-			Paths:    []string{now.Shipped},
-			Message: fmt.Sprintf("This path was a %s in %s and is now a %s. %s", before.Kind, old.Version, now.Kind,
-				change.Outcome),
-			Fix: change.Remedy,
-		})
 	})
+	if changed == nil {
+		return
+	}
+	// The scripts meet the old kind of file, and test for it.
+	upgrading := *s
+	upgrading.files.Get = func(name string) *artifact.File { return cmp.Or(was[name], s.files.Get(name)) }
+	upgrading.Simulator = scriptlet.NewSimulator(s.view.System, s.Package.Package, upgrading.files)
+	upgrade := upgrading.upgradeFrom(old)
+	for _, now := range changed {
+		if !s.makesWay(now.Shipped, upgrade) {
+			s.flag(Finding{
+				Severity: errorIf(change.Certain), Paths: []string{now.Shipped}, Fix: change.Remedy,
+				Message: fmt.Sprintf("This path was a %s in %s and is now a %s. %s", was[now.Path].Kind, old.Version,
+					now.Kind, change.Outcome),
+			})
+		}
+	}
 }
 
 func (s *installed) leadsToFile(link *inventory.Entry) bool {

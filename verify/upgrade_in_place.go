@@ -70,7 +70,7 @@ func checkInPlace(s *installed) {
 	if old := s.previous; old != nil {
 		upgrade := s.upgradeFrom(old)
 		for _, d := range old.daemons {
-			if runtime, exposed := old.exposedRuntime(d, upgrade); exposed && !s.keepsRuntime(runtime, upgrade) {
+			if runtime, exposed := old.exposedRuntime(d, upgrade); exposed && !s.keepsRuntime(runtime) {
 				reported[d.Name] = true
 				s.flag(Finding{
 					Severity: Error, Paths: []string{runtime.home()},
@@ -122,8 +122,16 @@ func (s *installed) exposedRuntime(d *daemon, upgrade []site) (bundledRuntime, b
 }
 
 // keepsRuntime reports whether the old interpreter's modules outlast the upgrade:
-// the new version ships them too, or copies them aside before they go.
-func (s *installed) keepsRuntime(old bundledRuntime, upgrade []site) bool {
+// the new release ships them too, or one of its packages copies them aside before they go.
+func (s *installed) keepsRuntime(old bundledRuntime) bool {
+	var upgrade []site
+	for _, peer := range s.peers {
+		if peer.previous != nil {
+			upgrade = append(upgrade, peer.upgradeFrom(peer.previous)...)
+		} else {
+			upgrade = append(upgrade, peer.commands(system.Install)...)
+		}
+	}
 	return s.view.Find(old.home()) != nil || slices.ContainsFunc(upgrade, func(at site) bool {
 		return at.run.Phase == system.BeforeUnpack && slices.ContainsFunc(at.changes, func(change scriptlet.Change) bool {
 			// Names that are read from a list are relative to where the script stands.

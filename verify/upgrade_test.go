@@ -38,7 +38,7 @@ func TestUpgradeVersion(t *testing.T) {
 			want("error upgrade-version").says("sorts before the previous 2.0rc1-1")
 		givenUpgrade(t, start().Version("2.0~rc1"), start().Version("2.0")).want()
 		givenUpgrade(t, start(), start()).want("error upgrade-version").says("sorts the same")
-		givenUpgrade(t, start().Named("other").Version("9"), start()).want()
+		givenUpgrade(t, start().Named("other").Version("9"), start()).want("warning upgrade-renamed")
 	}
 	givenUpgrade(t, macPkg().Version("2.10"), macPkg().Version("2.9")).want("error upgrade-version")
 	givenUpgrade(t, macPkg().Version("2.9"), macPkg().Version("2.10")).want()

@@ -19,6 +19,10 @@ type Search struct {
 	Markers []string
 	// Libraries are the file names that it asks for. They may hold "*".
 	Libraries []string
+	// Paths are its absolute paths to those, outside the system's and the package managers' directories.
+	Paths []string
+	// Tails are the relative paths to them that it joins to some directory. Bytecode does not show which those are.
+	Tails []string
 }
 
 var (
@@ -57,7 +61,7 @@ func (s *scan) search(at place, kind kind, data []byte) {
 	} else if err := walkBytecode(data, func(text []byte) {
 		// Bytecode keeps names and strings alike.
 		found.seeName(text)
-		found.seeString(text)
+		found.seeString(text, false)
 	}); err != nil {
 		s.skip(at, "the bytecode does not parse: "+err.Error())
 		return
@@ -79,7 +83,7 @@ func (s *evidence) seeName(name []byte) {
 	}
 }
 
-func (s *evidence) seeString(literal []byte) {
+func (s *evidence) seeString(literal []byte, joined bool) {
 	const longestPath = 1024
 	if len(literal) > longestPath {
 		return
@@ -92,15 +96,28 @@ func (s *evidence) seeString(literal []byte) {
 	// In bytecode, a bare "ssl" is more often the module that it imports.
 	s.namesOpenSSL = s.namesOpenSSL || text == "crypto" || text == "libcrypto" || text == "libssl"
 	s.knowsMacOS = s.knowsMacOS || strings.HasSuffix(text, ".dylib") || strings.EqualFold(text, "darwin")
+	ofHost := false
 	for _, marker := range hostMarkers {
 		if strings.Contains(string(literal)+"/", marker+"/") || marker[0] != '/' && bytes.Contains(literal, []byte(marker)) {
-			s.Markers = addString(s.Markers, string(literal))
+			s.Markers, ofHost = addString(s.Markers, string(literal)), true
 		}
 	}
 	name := path.Base(text)
 	system := strings.HasPrefix(text, "/usr/lib/") || strings.HasPrefix(text, "/System/")
-	if !system && libraryName.MatchString(name) && Stem(name) != "lib" {
-		s.Libraries = addString(s.Libraries, name)
+	if system || !libraryName.MatchString(name) || Stem(name) == "lib" {
+		return
+	}
+	s.Libraries = addString(s.Libraries, name)
+	tail, interpolated := strings.CutPrefix(text, "*/")
+	switch {
+	case ofHost:
+	case path.IsAbs(text) && joined && strings.Count(text, "/") <= 2:
+		// As in prefix + "/lib/libssl.dylib".
+		s.Tails = addString(s.Tails, text[1:])
+	case path.IsAbs(text):
+		s.Paths = addString(s.Paths, text)
+	case joined || interpolated:
+		s.Tails = addString(s.Tails, tail)
 	}
 }
 
@@ -118,8 +135,10 @@ func Stem(library string) string {
 }
 
 // lex passes on the names and the string literals of Python or Ruby source. It
-// drops comments, and leaves escapes as they are written.
-func lex(text []byte, name, literal func([]byte)) {
+// drops comments, and leaves escapes as they are written. A literal is joined if it
+// follows an operator or another argument, as the last part of a path does.
+func lex(text []byte, name func([]byte), literal func(body []byte, joined bool)) {
+	var last byte
 	for len(text) > 0 {
 		length := 1
 		switch first := text[0]; {
@@ -130,12 +149,15 @@ func lex(text []byte, name, literal func([]byte)) {
 		case first == '"' || first == '\'':
 			var body []byte
 			body, length = quoted(text)
-			literal(body)
+			literal(body, last == ',' || last == '+' || last == '/')
 		case isNameByte(first):
 			for length < len(text) && isNameByte(text[length]) {
 				length++
 			}
 			name(text[:length])
+		}
+		if text[0] > ' ' {
+			last = text[0]
 		}
 		text = text[length:]
 	}

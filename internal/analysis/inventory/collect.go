@@ -91,12 +91,17 @@ type interest struct {
 	shebang             string
 	stamp               *pyc.Stamp
 	code, text, modules bool
+	// prefix is that of the bundle which the file seems to be staged in, if its text is to be searched for it.
+	prefix string
 }
 
 func classify(pkg *artifact.Package, file *artifact.File, head []byte) interest {
 	wanted := interest{code: objfile.Sniff(head) != "", text: keepsText(file, head)}
 	// A package that claims an architecture is a deb or rpm, and never meets Homebrew.
 	wanted.modules = pkg.Arch == "" && interpreted.Wanted(file.Path, head)
+	if file.Size <= MaxText {
+		wanted.prefix = stagedPrefix(file.Path, head)
+	}
 	if bytes.HasPrefix(head, []byte("#!")) {
 		line, _, _ := bytes.Cut(head, []byte("\n"))
 		wanted.shebang = string(line)
@@ -108,7 +113,7 @@ func classify(pkg *artifact.Package, file *artifact.File, head []byte) interest 
 	return wanted
 }
 
-func (i interest) parsed() bool { return i.code || i.text || i.modules }
+func (i interest) parsed() bool { return i.code || i.text || i.modules || i.prefix != "" }
 
 // pass records a file that nothing parses.
 func (c *collector) pass(file *artifact.File, wanted interest, head []byte, rest io.Reader) (err error) {
@@ -133,6 +138,9 @@ func (c *collector) parse(name string, size int64, wanted interest, held *heldFi
 		if content.text, err = c.texts.keep(held.data); err != nil {
 			return nil, err
 		}
+	}
+	if wanted.prefix != "" {
+		content.PrefixPaths = PathsUnder(wanted.prefix, name, held.data)
 	}
 	if wanted.code {
 		var corrupt *objfile.CorruptError

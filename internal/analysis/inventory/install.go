@@ -48,7 +48,12 @@ func (v *View) install() (shadowed []*Package) {
 			definitions = append(definitions, entry.Path)
 		}
 	}
-	v.Services = unitfile.Load(definitions, v.text)
+	read := func(name string) ([]byte, bool) {
+		text, found := v.text(name)
+		text, _ = v.Edited(name, text)
+		return text, found
+	}
+	v.Services, v.Activators = unitfile.Load(definitions, read), unitfile.LoadActivators(definitions, read)
 	v.commandLines = sync.OnceValue(v.findCommandLines)
 	return shadowed
 }
@@ -150,6 +155,7 @@ func (v *View) runScripts(pkg *Package) {
 		v.link(pkg, bundle.Current(), bundle.Dist())
 	}
 	v.simulators[pkg] = scriptlet.NewSimulator(v.System, pkg.Package, v.FilesFor(pkg))
+	v.addEdits(pkg)
 	for _, link := range v.Made(pkg).Links {
 		v.link(pkg, link.Path, link.Target)
 	}

@@ -38,6 +38,8 @@ type Content struct {
 	// Modules is what the search for host libraries found in interpreted code,
 	// or nil. A deb or rpm is not searched.
 	Modules *interpreted.Result
+	// PrefixPaths are the paths under its bundle's prefix that a staged file of code or configuration names.
+	PrefixPaths []string
 	// OpenSSLDir is the directory compiled into a libcrypto.
 	OpenSSLDir string
 	// Err says why content that looks like code or an archive could not be parsed.

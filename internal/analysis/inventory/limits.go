@@ -37,6 +37,7 @@ func (c *Content) weight() int64 {
 			total += header + len(text)
 		}
 	}
+	add(c.PrefixPaths...)
 	if c.Modules != nil {
 		add(c.Modules.Packed...)
 		add(c.Modules.Skipped...)
@@ -45,6 +46,8 @@ func (c *Content) weight() int64 {
 			add(search.Member)
 			add(search.Markers...)
 			add(search.Libraries...)
+			add(search.Paths...)
+			add(search.Tails...)
 		}
 	}
 	if c.Object != nil {

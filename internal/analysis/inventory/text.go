@@ -1,12 +1,15 @@
 package inventory
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dropin"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -33,9 +36,18 @@ func keepsText(file *artifact.File, head []byte) bool {
 		return false
 	}
 	name := file.Path
-	return shelleval.IsScript(head) || unitfile.Wanted(name) ||
+	return shelleval.IsScript(head) || isSettings(file, head) || unitfile.Wanted(name) ||
 		strings.HasSuffix(name, ".sh") || strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, "/pyvenv.cfg") ||
 		slices.ContainsFunc(configurationDirs, func(dir string) bool { return strings.Contains(name, dir) })
+}
+
+// isSettings reports whether a file is text that may name other files: configuration, or a command in any language.
+func isSettings(file *artifact.File, head []byte) bool {
+	const largest = 128 << 10
+	name := strings.TrimPrefix(file.Path, "/private")
+	return file.Size <= largest && !bytes.Contains(head, []byte{0}) &&
+		(file.Role.IsConfig() || strings.HasPrefix(name, "/etc/") || slices.Contains(CommandDirs, path.Dir(name)) ||
+			dropin.For(name) != nil)
 }
 
 // textStore keeps texts in memory up to a budget, and the rest in a scratch file.

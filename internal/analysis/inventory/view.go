@@ -66,11 +66,14 @@ type View struct {
 	Clashes []*Entry
 	// Services are the units and launchd jobs that lie where their manager looks.
 	Services []*unitfile.Service
+	// Activators are the timers, sockets and path units.
+	Activators []*unitfile.Activator
 
+	edits                                          []edit
 	links, scriptText, scriptCommands, scriptSteps *budget
 	commandLines                                   func() []CommandLine
 	byPath                                         map[string]*Entry
-	simulators                                        map[*Package]*scriptlet.Simulator
+	simulators                                     map[*Package]*scriptlet.Simulator
 }
 
 // Loader is the dynamic loader of the view's machine, if it has an OS.

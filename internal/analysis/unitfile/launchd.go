@@ -63,6 +63,9 @@ func parsePlist(name string, data []byte) *Service {
 	}
 	service.User, service.Group = job.UserName, job.GroupName
 	service.WorkingDir, service.Remapped = job.WorkingDirectory, job.RootDirectory != ""
+	if path.IsAbs(job.WorkingDirectory) {
+		service.Needs = []Need{{Directive: "WorkingDirectory", Path: path.Clean(job.WorkingDirectory)}}
+	}
 	service.Resident = bool(job.KeepAlive || job.RunAtLoad && !job.StartInterval && !job.StartCalendarInterval)
 	service.Periodic = bool(!job.KeepAlive && (job.StartInterval || job.StartCalendarInterval))
 	service.SparesChildren = bool(job.AbandonProcessGroup)

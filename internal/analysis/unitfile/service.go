@@ -38,8 +38,19 @@ type Service struct {
 	WorkingDir string
 	// Remapped means that the service sees other files than the host does.
 	Remapped bool
-	// Conditions lists the paths without which the service is skipped.
-	Conditions []string
+	// Conditions are the tests whose failure has the service skipped, or keeps it from being started.
+	Conditions []Condition
+	// Needs are the paths without which the manager cannot set up its commands.
+	Needs []Need
+	// Makes lists the directories that the manager creates for it, and gives to its user.
+	Makes []string
+	// PIDFile is set if the manager waits for the service to write that file.
+	PIDFile string
+	// ReadOnly lists the directories that its sandbox makes so, apart from what is in Writable or Makes.
+	ReadOnly, Writable []string
+	// Requires lists the units without which it does not start.
+	Requires []string
+	Install  Install
 
 	// Resident is false for a job that does its work and exits.
 	Resident bool
@@ -54,6 +65,28 @@ type Service struct {
 
 	// Defects make the manager refuse the definition.
 	Defects []string
+}
+
+// Condition is one of a unit's Condition or Assert settings, or its ExecCondition.
+type Condition struct {
+	// Test is the rest of the setting's name, such as "PathExists".
+	Test, Value string
+	Negated     bool
+}
+
+// Need is a path that a setting names.
+type Need struct {
+	Directive, Path string
+	// Sandboxed means that a privileged command does not need it, and so may create it.
+	Sandboxed bool
+}
+
+// Install is what a unit's [Install] section asks for.
+type Install struct {
+	// Present is set if enabling the unit has any effect.
+	Present bool
+	// WantedBy lists the units that start it once it is enabled.
+	WantedBy []string
 }
 
 // Command is one program that the manager runs for a service.
@@ -96,7 +129,7 @@ func (m Manager) SearchPath() []string {
 // Wanted reports whether Load may ask for the content at a path. That includes
 // definitions outside the managers' directories, to which a link may lead.
 func Wanted(name string) bool {
-	return strings.HasSuffix(name, ".service") || isDropIn(name) ||
+	return strings.HasSuffix(name, ".service") || isDropIn(name) || isActivator(name) ||
 		strings.HasSuffix(name, ".plist") && path.Base(name) != "Info.plist"
 }
 

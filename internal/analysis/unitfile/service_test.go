@@ -34,6 +34,7 @@ WantedBy=multi-user.target
 	want := &Service{
 		Manager: Systemd, Name: "a-b.service", Path: unitPath, Description: "Agent", User: "agent",
 		Env: map[string]string{"A": "b c", "D": "100%", "E": "A"}, Resident: true, Enableable: true, SparesChildren: true,
+		Install: Install{Present: true, WantedBy: []string{"multi-user.target"}},
 		Commands: []Command{
 			{Directive: "ExecStartPre", Program: "/bin/a", Optional: true, Privileged: true, Path: unitPath, Line: 5},
 			{Directive: "ExecStartPre", Program: "b", Path: unitPath, Line: 5},

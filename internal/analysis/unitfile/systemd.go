@@ -60,24 +60,39 @@ type unit struct {
 	hasAction bool
 	// searchPath is set by ExecSearchPath=, which bare program names then follow.
 	searchPath bool
+	// last holds the last assignment of each key in [Service], and lists all that an empty one has not reset.
+	last  map[string]located
+	lists map[string][]string
 }
+
+// located is a setting together with its file.
+type located struct {
+	setting
+	file string
+}
+
+func (l located) String() string { return fmt.Sprintf("%s:%d: %s=%s", l.file, l.line, l.key, l.value) }
 
 func newUnit(name string) *unit {
 	return &unit{Service: Service{
 		Manager: Systemd, Name: path.Base(name), Path: name,
 		PerUser: path.Base(path.Dir(name)) == "user", Env: map[string]string{},
-	}}
+	}, last: map[string]located{}, lists: map[string][]string{}}
 }
 
 func (u *unit) apply(file string, data []byte) {
 	for _, s := range parseSettings(string(data)) {
 		switch s.section {
+		case badHeader:
+			u.Defects = append(u.Defects, fmt.Sprintf("%s:%d: %s is not a section header", file, s.line, s.value))
 		case "Unit":
 			u.applyUnit(s)
 		case "Service":
+			u.last[s.key] = located{s, file}
 			u.applyService(file, s)
 		case "Install":
-			u.Enableable = u.Enableable || s.key == "WantedBy" || s.key == "RequiredBy" || s.key == "UpheldBy"
+			u.Install.apply(s)
+			u.Enableable = len(u.Install.WantedBy) > 0
 			if s.key == "Alias" {
 				u.Aliases = extend(u.Aliases, s.value)
 			}
@@ -85,7 +100,28 @@ func (u *unit) apply(file string, data []byte) {
 	}
 }
 
+func (i *Install) apply(s setting) {
+	switch s.key {
+	case "WantedBy", "RequiredBy", "UpheldBy":
+		i.WantedBy = extend(i.WantedBy, s.value)
+		i.Present = i.Present || s.value != ""
+	case "Alias", "Also":
+		i.Present = i.Present || s.value != ""
+	}
+}
+
 func (u *unit) applyUnit(s setting) {
+	for _, prefix := range []string{"Condition", "Assert"} {
+		if test, found := strings.CutPrefix(s.key, prefix); found && s.value == "" {
+			u.Conditions = nil
+		} else if found {
+			value, negated := strings.CutPrefix(strings.TrimLeft(s.value, "| "), "!")
+			u.Conditions = append(u.Conditions, Condition{test, strings.TrimSpace(value), negated})
+		}
+	}
+	if s.key == "Requires" || s.key == "Requisite" || s.key == "BindsTo" {
+		u.Requires = append(u.Requires, strings.Fields(s.value)...)
+	}
 	switch s.key {
 	case "Description":
 		u.Description = s.value
@@ -93,8 +129,6 @@ func (u *unit) applyUnit(s setting) {
 		u.PartOf = append(u.PartOf, strings.Fields(s.value)...)
 	case "SuccessAction":
 		u.hasAction = s.value != "none"
-	case "ConditionPathExists", "ConditionFileIsExecutable", "ConditionFileNotEmpty", "ConditionPathIsDirectory":
-		u.Conditions = append(u.Conditions, strings.TrimPrefix(s.value, "|"))
 	}
 }
 
@@ -109,7 +143,7 @@ func (u *unit) applyService(file string, s setting) {
 	case "SupplementaryGroups":
 		u.SupplementaryGroups = extend(u.SupplementaryGroups, s.value)
 	case "DynamicUser":
-		u.DynamicUser = slices.Contains([]string{"1", "yes", "y", "true", "t", "on"}, strings.ToLower(s.value))
+		u.DynamicUser = isTrue(s.value)
 	case "KillMode":
 		u.SparesChildren = s.value == "process" || s.value == "none"
 	case "WorkingDirectory":
@@ -122,7 +156,21 @@ func (u *unit) applyService(file string, s setting) {
 		u.setEnv(s.value)
 	case "ExecCondition", "ExecStartPre", "ExecStart", "ExecStartPost", "ExecReload", "ExecStop", "ExecStopPost":
 		u.addCommands(file, s)
+	case "EnvironmentFile":
+		if u.lists[s.key] = append(u.lists[s.key], s.value); s.value == "" {
+			u.lists[s.key] = nil
+		}
+	default:
+		if groups, _ := splitCommands(s.value); s.value != "" {
+			u.lists[s.key] = append(u.lists[s.key], slices.Concat(groups...)...)
+		} else {
+			u.lists[s.key] = nil
+		}
 	}
+}
+
+func isTrue(value string) bool {
+	return slices.Contains([]string{"1", "yes", "y", "true", "t", "on"}, strings.ToLower(value))
 }
 
 // extend adds to a list setting, which an empty value resets.
@@ -188,6 +236,9 @@ func (u *unit) addCommand(file string, s setting, words []string, closed bool) {
 	case command.Optional:
 	case !closed:
 		u.Defects = append(u.Defects, where+" has a quote that is never closed")
+	case unknownSpecifier(s.value) != "":
+		u.Defects = append(u.Defects, fmt.Sprintf("%s holds %s, which is no specifier; a percent sign is written %%%%",
+			where, unknownSpecifier(s.value)))
 	case relative:
 		u.Defects = append(u.Defects,
 			fmt.Sprintf("%s names %s, which is neither an absolute path nor a bare name", where, program))
@@ -216,5 +267,7 @@ func (u *unit) finish() *Service {
 	case starts > 1 && u.Resident:
 		u.Defects = append(u.Defects, "it has more than one ExecStart=, which only Type=oneshot allows")
 	}
+	u.findRefusals()
+	u.findPaths()
 	return &u.Service
 }

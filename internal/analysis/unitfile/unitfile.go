@@ -11,6 +11,9 @@ type setting struct {
 	line                int
 }
 
+// badHeader is the section of a setting that stands for a line which opens a bracket and does not end by closing it.
+const badHeader = "]"
+
 func parseSettings(text string) []setting {
 	var (
 		settings     []setting
@@ -34,7 +37,9 @@ func parseSettings(text string) []setting {
 		}
 		line = strings.TrimSpace(pending.String() + line)
 		pending.Reset()
-		if strings.HasPrefix(line, "[") {
+		if strings.HasPrefix(line, "[") && !strings.HasSuffix(line, "]") {
+			settings = append(settings, setting{badHeader, "", line, from})
+		} else if strings.HasPrefix(line, "[") {
 			section = strings.Trim(line, "[]")
 		} else if key, value, found := strings.Cut(line, "="); found {
 			settings = append(settings, setting{section, strings.TrimSpace(key), strings.TrimSpace(value), from})
