@@ -66,7 +66,7 @@ func rawDebs() []rawDeb {
 	for field := range strings.SplitSeq("Package: a b;Version: v1;Version: 1_0;Version: 1.0-;Version: 1.0-a_b;Version: a:1;"+
 		"Architecture: x86_64;Architecture: any;Architecture: linux-amd64;Depends: a,;Depends: a >= 1;Depends: a (>= v1);"+
 		"Depends: a (== 1);Depends: ${misc:Depends};Depends: /bin/sh;Depends: a [amd64];Replaces: a | b;Essential: true;"+
-		"Multi-Arch: same;Priority: very high;Status: install ok installed", ";") {
+		"Multi-Arch: same;Status: install ok installed", ";") {
 		debs = append(debs, rawDeb{field: field, refused: true})
 	}
 	return debs

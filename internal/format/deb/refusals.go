@@ -60,8 +60,6 @@ func (r *reader) checkField(field artifact.ControlField) {
 	case value == "":
 	case allowed != nil && !slices.Contains(allowed, value):
 		refuse("dpkg does not know that value", "Write one of "+strings.Join(allowed, ", ")+".")
-	case name == "priority" && strings.ContainsAny(value, " \t\n"):
-		refuse("it must be one word", "Write `optional`.")
 	case name == "package" && !system.Dpkg.Names.MatchString(value):
 		refuse("that is not a valid name", "Use lower-case letters, digits and any of +.-, and start with a letter or digit.")
 	case name == "version":
