@@ -98,6 +98,7 @@ func (l *collector) reportUnused(ran map[string]bool) {
 
 // close fills the report's findings, by artifact and then worst first.
 func (l *collector) close(report *Report) {
+	l.mergeSlices()
 	order := map[string]int{"": len(report.Artifacts)}
 	for i, summary := range report.Artifacts {
 		order[summary.Path] = i

@@ -53,6 +53,10 @@ func foreignCodeFinding(p *pass, foreign loadgraph.ForeignCode) Finding {
 	case foreign.System != "":
 		finding.Message = fmt.Sprintf("This code is for %s, so it cannot run on the %s machines that install it.",
 			foreign.System, p.OS)
+	case p.Arch == artifact.ARM64 && p.System.HasComponents && len(declaredHosts(foreign.Package.Artifact)) == 0:
+		finding.Message = "This has no arm64 code, and the pkg declares no architecture, so it installs on Apple silicon " +
+			"too. There it runs only under Rosetta, which is not preinstalled."
+		finding.Fix = `Ship arm64 code as well, or add hostArchitectures="x86_64" to a Distribution's options.`
 	case p.OS == artifact.Darwin && p.Arch == artifact.ARM64:
 		finding.Message = "This has no arm64 code, yet it is meant for Apple silicon. There it runs only under Rosetta, " +
 			"which is not preinstalled, and cannot share a process with any arm64 library."

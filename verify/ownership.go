@@ -53,7 +53,7 @@ func (s *installed) supplied(name string) bool {
 	if _, staged := s.view.Bundle(resolved.Path); staged {
 		name = resolved.Path
 	}
-	return resolved.File != nil || slices.ContainsFunc(s.peers, func(peer *installed) bool {
+	return resolved.File != nil && resolved.File.Role != artifact.Ghost || slices.ContainsFunc(s.peers, func(peer *installed) bool {
 		return peer.Made().Creates(name) || peer.Made().Creates(resolved.Path)
 	})
 }

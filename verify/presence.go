@@ -2,6 +2,7 @@ package verify
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
@@ -51,7 +52,8 @@ func (s *installed) locateProgram(program string, dirs []string) presence {
 
 // locateAccount looks for a user or group in the base system and in what the scripts create.
 func (s *installed) locateAccount(kind, name string) presence {
-	if strings.Trim(name, "0123456789") == "" || s.view.System.Base.HasAccount(name) {
+	if strings.Trim(name, "0123456789") == "" || s.view.System.Base.HasAccount(name) && (kind == "user" ||
+		!slices.Contains(s.view.System.Base.Ungrouped, name)) {
 		return present
 	}
 	for _, peer := range s.peers {

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
-	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 // runtimeDirs are in /run on every machine that has booted.
@@ -145,6 +143,11 @@ func (u startup) checkPaths() {
 		u.fail(!u.mayBeSetUp(need.Path) && !strings.Contains(u.d.Name, "@"),
 			fmt.Sprintf("needs %s for its %s, which %s", need.Path, need.Directive, why), fix)
 	}
+	if dir := u.view.Find(u.d.WorkingDir); dir != nil && dir.Mode&0o011 == 0 && !u.d.RunsAsRoot() && u.fallsToRoot(dir) &&
+		!u.Made().Adjusts(dir.Shipped) {
+		u.fail(true, fmt.Sprintf("cannot enter %s, which is unpacked before its owner exists and so goes to root", dir.Shipped),
+			"Create the user before the files are unpacked, in preinst or %pre.")
+	}
 	for i, at := range steps {
 		for _, change := range scriptlet.Changes(at.Command, u.files) {
 			name := string(change.Path)
@@ -163,80 +166,6 @@ func (u startup) checkPaths() {
 
 // mayBeSetUp reports whether an install runs a program of the product that could create a path.
 func (u startup) mayBeSetUp(name string) bool { return !u.isVolatile(name) && u.runsOwnProgram() }
-
-// checkWrite finds a file or directory that the service cannot create. The zero step is its main program.
-func (u startup) checkWrite(earlier []step, name string, at step, isDir bool) {
-	dir, asRoot := path.Dir(name), u.isRoot(at)
-	prepared := func(name string) bool {
-		return u.creates(earlier, name, func(before step) bool { return u.isRoot(before) || !u.isVolatile(name) })
-	}
-	if isDir {
-		if u.madeAtBoot(name) || prepared(name) || u.locate(name) != absent && !u.isVolatile(name) {
-			return
-		}
-		for dir != "/" && u.locate(dir) == absent && !u.madeAtBoot(dir) && !prepared(dir) {
-			dir = path.Dir(dir)
-		}
-	}
-	if u.madeAtBoot(dir) && u.real(dir) != "/run" && !scriptlet.Shared(dir) || prepared(dir) && !scriptlet.Shared(dir) {
-		return
-	}
-	var evidence []string
-	if at.Command != nil {
-		evidence = []string{strings.TrimPrefix(fmt.Sprintf("%s: %s", at.Place, at.Text), ":0: ")}
-	}
-	why, fix := u.whyGone(dir)
-	switch {
-	// A program that runs as root may make the directory itself, unless the package took that job on.
-	case why != "" && (at.Command != nil || !asRoot && u.isVolatile(dir) || u.supplied(dir)):
-		u.fail(!u.mayBeSetUp(dir) && (at.Command != nil || !asRoot || u.view.Find(dir) != nil),
-			fmt.Sprintf("writes %s, in a directory which %s", name, why), fix, evidence...)
-	case !at.of.Privileged && withinAny(u.real(name), u.d.ReadOnly...) &&
-		!slices.ContainsFunc(slices.Concat(u.d.Writable, u.d.Makes), func(open string) bool {
-			return artifact.Within(u.real(open), u.real(name))
-		}) && !withinAny(name, "/var/tmp"):
-		u.fail(true, fmt.Sprintf("writes %s, which its ProtectSystem makes read-only", name),
-			fmt.Sprintf("Add `ReadWritePaths=%s`, or use RuntimeDirectory=, StateDirectory= or LogsDirectory=.", dir),
-			evidence...)
-	case !asRoot && u.isRootsAlone(dir) && (isDir || !u.supplied(name) && !u.madeAtBoot(name)) && !prepared(name) &&
-		!u.adjusts(earlier, dir):
-		u.fail(!u.mayBeSetUp(name), fmt.Sprintf("runs as %s and creates %s, in a directory that only root can write",
-			cmp.Or(u.d.User, "a dynamic user"), name),
-			"Use a directory that systemd gives to the user: RuntimeDirectory=, StateDirectory= or LogsDirectory=.",
-			evidence...)
-	}
-}
-
-// adjusts reports whether one of the steps may change an owner or mode at or above a path.
-func (u startup) adjusts(steps []step, name string) bool {
-	return slices.ContainsFunc(steps, func(at step) bool {
-		return u.isRoot(at) && slices.ContainsFunc(scriptlet.Changes(at.Command, u.files), func(change scriptlet.Change) bool {
-			return change.Kind == scriptlet.Adjusts && (!change.Path.Known() || scriptlet.Covers(change.Path, name))
-		})
-	})
-}
-
-// rootsDirs are the system's, and no other user can write in them on any distribution.
-var rootsDirs = strings.Fields("/run /etc /opt /srv /var /var/lib /var/log /var/cache /var/spool")
-
-// isRootsAlone reports whether a directory is sure to be closed to the writes of other users.
-func (u startup) isRootsAlone(dir string) bool {
-	if slices.Contains(rootsDirs, u.real(dir)) {
-		return u.d.Manager == unitfile.Systemd
-	}
-	entry := u.view.Find(dir)
-	closed := entry != nil && account(entry.Owner, entry.UID) == "root" && entry.Mode&0o022 == 0 && !scriptlet.Shared(dir)
-	for _, peer := range u.peers {
-		if peer.Made().Adjusts(dir) || peer.Made().Adjusts(u.real(dir)) {
-			return false
-		}
-		closed = closed || entry == nil && slices.ContainsFunc(peer.commands(system.Install), func(at site) bool {
-			return at.Name() == "mkdir" && !shelleval.Flags(at.Args[1:]).Has('m', "mode") &&
-				slices.Contains(at.Args, shelleval.Word(dir))
-		})
-	}
-	return closed
-}
 
 // checkVolatileArguments finds a path for the program in a directory that only installing makes.
 func (u startup) checkVolatileArguments(steps []step) {

@@ -23,6 +23,8 @@ type Base struct {
 	InterpretersInBin []string
 	// Accounts are the names of users and groups.
 	Accounts []string
+	// Ungrouped are the users among those that have no group of their name.
+	Ungrouped []string
 
 	// These are what a package must depend on for find, grep, sed and the like; to
 	// create accounts; and to set file capabilities that it cannot record.

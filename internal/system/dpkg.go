@@ -95,6 +95,7 @@ var Dpkg = &PackageSystem{
 			root daemon bin sys sync games man lp mail news uucp proxy www-data backup list irc _apt nobody
 			nogroup adm tty disk kmem dialout fax voice cdrom floppy tape sudo audio dip operator src shadow
 			utmp video sasl plugdev staff users input kvm render systemd-journal systemd-network`),
+		Ungrouped:       []string{"nobody", "sync", "_apt"},
 		AccountTools:    []string{"passwd"},
 		CapabilityTools: []string{"libcap2-bin"},
 		ServiceHelpers:  []string{"deb-systemd-helper", "deb-systemd-invoke", "invoke-rc.d", "update-rc.d"},
