@@ -57,3 +57,11 @@ func TestADirectoryBecomesAFile(t *testing.T) {
 	upgrade(fixtures.Deb).want()
 	upgrade(fixtures.RPM).want("error upgrade-type-change /opt/acme/a")
 }
+
+func TestAnObsoletedRPMIsRemovedLast(t *testing.T) {
+	release := func() *fixtures.Builder { return withDaemon(fixtures.RPM(), "").Script(postinst, politeRestart) }
+	old := func() *fixtures.Builder { return release().Script(prerm, "[ $1 != 0 ] || systemctl disable acme || :") }
+	next := func() *fixtures.Builder { return release().Named("other").Relate(artifact.Replaces, "acme") }
+	givenUpgrade(t, old(), next()).want("error upgrade-renamed " + acmeUnit)
+	givenUpgrade(t, old(), next().Script(artifact.RPMPostTrans, "systemctl enable acme || :")).want()
+}
