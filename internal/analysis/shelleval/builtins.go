@@ -8,12 +8,15 @@ import (
 )
 
 func (m *machine) builtin(st *state, name string, args []Word) (result outcome, found bool) {
+	if reason := refusedByDash(st, name, args); reason != "" && !m.tested {
+		m.bashism(st, reason)
+	}
 	switch name {
 	case ":", "true", "umask", "ulimit", "alias", "unalias", "shopt", "disown":
 		result = succeed(st)
 	case "false":
 		result.failed = st.withStatus("1")
-	case "wait":
+	case "wait", "jobs", "times":
 		result = decide(st, Unknown)
 	case "echo":
 		result = succeed(m.print(st, echo(args)))
@@ -28,12 +31,9 @@ func (m *machine) builtin(st *state, name string, args []Word) (result outcome, 
 	case "break", "continue":
 		m.endTurn(st, name, args)
 	case "set":
-		if slices.Contains(args, "pipefail") && !m.tested {
-			m.bashism(st, "it has no pipefail option before Debian 13")
-		}
 		result = succeed(set(st, args))
 	case "shift":
-		result = shift(st, args)
+		result = m.refuseSpecial(shift(st, args))
 	case "export", "local", "readonly":
 		result = succeed(m.declare(st, name, args))
 	case "unset":
@@ -81,6 +81,9 @@ func (m *machine) exit(st *state, builtin string, args []Word) {
 	kind := subshellScope
 	if builtin == "return" {
 		kind = functionScope
+	}
+	if len(args) > 0 {
+		result = m.blame(st, result)
 	}
 	if result.failed == nil {
 		st.causes.markHandled(0)
@@ -164,6 +167,10 @@ func (m *machine) trap(st *state, args []Word) *state {
 		args = args[1:]
 	}
 	switch {
+	case slices.Contains(args, "ERR") && strings.Contains(string(args[0]), "exit 0"):
+		// No failure that would end the script is then an error.
+		next, _ := setOptions(st, []Word{"+e"})
+		return next
 	case !slices.Contains(args, "EXIT") && !slices.Contains(args, "0"):
 		return st
 	case len(args) == 1 || args[0] == "-":
@@ -179,6 +186,11 @@ func (m *machine) changeDir(st *state, args []Word) outcome {
 	}
 	if dir.empty() != No {
 		dir = Something
+	}
+	if dir.Known() && m.Predict != nil && m.Test("-d", string(dir)) == No {
+		command := m.record(st, []Word{ChangesDir, dir})
+		m.Predict(command)
+		return m.finish(st, command, No)
 	}
 	result := decide(st, Likely)
 	result.ok = m.assign(m.assign(result.ok, "OLDPWD", m.dir(st)), "PWD", dir)

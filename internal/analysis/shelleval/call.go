@@ -21,6 +21,8 @@ func (m *machine) simple(st *state, call *syntax.CallExpr) outcome {
 		return outcome{}
 	case len(operands) == 0:
 		return x.status()
+	case operands[0].value == "[" && !operands[len(operands)-1].value.Could("]"):
+		return decide(x.state, No)
 	case operands[0].value == "[" && len(operands) > 1:
 		return m.test(x.state, operands[1:len(operands)-1])
 	case operands[0].value == "test":
@@ -72,7 +74,7 @@ func (m *machine) dispatch(st *state, args []Word) outcome {
 func (m *machine) record(st *state, args []Word) *Command {
 	command := &Command{
 		Reach: m.reach(st), Args: args, Dir: m.dir(st), Input: m.input, Fed: m.fed, Detached: m.detached,
-		Unset: m.unsetVars, index: len(m.trace.Commands), state: st, names: m.names,
+		Tested: m.tested, Quiet: m.quiet, Unset: m.unsetVars, index: len(m.trace.Commands), state: st, names: m.names,
 	}
 	m.trace.Commands = append(m.trace.Commands, command)
 	if m.recorded++; m.recorded > maxCommands {
@@ -98,7 +100,7 @@ func (m *machine) external(st *state, args []Word) outcome {
 	command := m.record(st, args)
 	command.Path = m.locate(st, args[0])
 	status, output := Unknown, Anything
-	if m.Predict != nil {
+	if m.Predict != nil && (!m.isBuiltin(args[0]) || args[0] == "kill") {
 		status, output = m.Predict(command)
 	}
 	if status == Unknown {
@@ -115,6 +117,9 @@ func (m *machine) external(st *state, args []Word) outcome {
 			return m.findProgram(st, args[1:])
 		}
 		status, output = m.utility(command, output)
+	}
+	if command.Status = status; m.Ran != nil {
+		m.Ran(command)
 	}
 	return m.finish(m.print(st, output), command, status)
 }
@@ -159,7 +164,7 @@ func (m *machine) findProgram(st *state, args []Word) outcome {
 		return succeed(st)
 	}
 	name := names[0]
-	if _, defined := m.process.functions[string(name)]; defined {
+	if _, defined := m.process.functions[string(name)]; defined || m.isBuiltin(name) {
 		return succeed(m.print(st, name+"\n"))
 	}
 	found, where := Unknown, m.locate(st, name)

@@ -147,7 +147,10 @@ func (m *machine) binaryTest(st *state, operator string, left, right operand) ou
 	m.compared(st, right, left)
 	switch operator {
 	case "=", "==", "!=":
-		result := decide(st, equal(left.value, right.value))
+		if right.value == Distribution {
+			left, right = right, left
+		}
+		result := decide(st, m.onEachDistribution(left.value, func(value Word) Truth { return equal(value, right.value) }))
 		result = m.learnEqual(m.learnEqual(result, left, right.value), right, left.value)
 		if operator == "!=" {
 			return result.negated()
@@ -165,6 +168,22 @@ func (m *machine) binaryTest(st *state, operator string, left, right operand) ou
 	// Comparing what is not a number is an error, which is false too.
 	result := apply(operator, integer(left.value), integer(right.value))
 	return decide(st, TruthOf(result.value != 0))
+}
+
+// onEachDistribution gives a test's answer, if that is the same whichever distribution a word names.
+func (m *machine) onEachDistribution(word Word, test func(Word) Truth) Truth {
+	if strings.Count(string(word), string(Distribution)) != 1 || len(m.Distributions) == 0 {
+		return test(word)
+	}
+	var answer Truth
+	for i, name := range m.Distributions {
+		next := test(Word(strings.Replace(string(word), string(Distribution), name, 1)))
+		if i > 0 && next != answer {
+			return Unknown
+		}
+		answer = next
+	}
+	return answer
 }
 
 func integer(text Word) number {

@@ -92,7 +92,7 @@ func (m *machine) caseClause(st *state, clause *syntax.CaseClause) outcome {
 func (m *machine) matches(st *state, subject operand, word *syntax.Word) outcome {
 	glob := m.expander(st).pattern(word)
 	m.spend(min(len(glob)*len(subject.value), maxMatchWork) / bytesPerStep)
-	result := decide(st, glob.match(subject.value))
+	result := decide(st, m.onEachDistribution(subject.value, glob.match))
 	if text := glob.wildcards(); text.Known() {
 		result = m.learnEqual(result, subject, text)
 	} else if glob.match("") == No {

@@ -19,6 +19,8 @@ type expander struct {
 	// substituted is how the last command substitution ended.
 	substituted *outcome
 	unsetVars   []string
+	// perhaps is set within a word that only some runs expand.
+	perhaps bool
 }
 
 func (m *machine) expander(st *state) *expander { return &expander{machine: m, state: st} }
@@ -30,7 +32,7 @@ func (x *expander) status() outcome {
 	}
 	return x.substituted.each(func(end *state) *state {
 		next := x.state.copy()
-		next.status, next.causes, next.unlikely = end.status, end.causes, end.unlikely
+		next.status, next.causes, next.unlikely, next.failure = end.status, end.causes, end.unlikely, end.failure
 		return next
 	})
 }

@@ -27,6 +27,6 @@ func Follow(format artifact.Format, files Files, argv []string, env map[string]s
 // IsProgram is false for a builtin, and for a file that is opened or sourced.
 func (c *Command) IsProgram() bool {
 	return !slices.Contains([]Word{
-		Reads, Writes, Appends, Sources, "read", "select", "getopts", "mapfile", "readarray",
+		Reads, Writes, Appends, Sources, ChangesDir, "read", "select", "getopts", "mapfile", "readarray",
 	}, c.Args[0])
 }

@@ -39,7 +39,9 @@ func (x *expander) parameter(pieces []piece, p *syntax.ParamExp, how quoting) []
 		})
 	case !v.set && x.state.nounset:
 		// The shell stops here unless the environment supplies a value.
-		v.value = Something
+		if v.value = Something; p.Index == nil {
+			x.abort("$" + name + " is not set, which `set -u` makes an error")
+		}
 	case !v.set && !p.Length:
 		x.unsetVars = append(x.unsetVars, name)
 	case p.Length && v.value.Known():
@@ -128,6 +130,9 @@ func (x *expander) operator(
 		}
 		return value(Anything)
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if v.missing(op == syntax.ErrorUnsetOrNull) == Yes {
+			x.abort("$" + p.Param.Value + " has no value")
+		}
 		if op == syntax.ErrorUnset || v.value.empty() == No {
 			return plain(pieces)
 		}
@@ -139,7 +144,10 @@ func (x *expander) operator(
 		if missing == No {
 			return plain(pieces)
 		}
+		perhaps := x.perhaps
+		x.perhaps = perhaps || missing == Unknown
 		fallback := x.alternative(nil, p.Exp.Word, how)
+		x.perhaps = perhaps
 		if missing == Unknown {
 			if orEmpty {
 				v.value = Something

@@ -127,6 +127,14 @@ func Check(format artifact.Format, script artifact.Script) error {
 // parse reads a script up to its first error. A shell reads one command at a
 // time, so whatever follows a plain exit or exec, such as an appended archive, is no error.
 func parse(text string, dialect Dialect) ([]*syntax.Stmt, error) {
+	stmts, err := parseStrictly(text, dialect)
+	if err != nil && dialect == Bash && !errors.Is(err, ErrTooLarge) {
+		return parseStrictly(maskSubscripts(text), dialect)
+	}
+	return stmts, err
+}
+
+func parseStrictly(text string, dialect Dialect) ([]*syntax.Stmt, error) {
 	input := &shallowReader{Reader: strings.NewReader(text[:min(len(text), MaxSize)])}
 	variant := syntax.LangBash
 	if dialect == POSIX {

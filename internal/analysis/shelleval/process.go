@@ -2,6 +2,8 @@ package shelleval
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -25,13 +27,15 @@ func (m *machine) child(s *scope, parent, st *state, body func(*state) outcome) 
 		result := body(m.unset(st, exitTrap))
 		result, s.openCondition = result.or(s.left), Place{}
 		m.runExitTrap(result.ok, nil)
+		s.left = outcome{}
 		m.runExitTrap(result.failed, result.ok)
-		return result
+		// The trap may turn a failure into success.
+		return result.or(outcome{ok: s.left.ok})
 	})
 	return result.each(func(end *state) *state {
 		next := parent.copy()
 		next.status, next.output, next.causes = end.status, end.output, end.causes
-		next.unlikely = parent.unlikely || end.unlikely
+		next.unlikely, next.failure = parent.unlikely || end.unlikely, end.failure
 		return next
 	})
 }
@@ -86,11 +90,20 @@ func (m *machine) program(parent *state, run invocation) outcome {
 		}
 	}
 	st, _ = setOptions(m.assign(st, "IFS", " \t\n"), run.options)
-	return m.child(s, parent, st, func(st *state) outcome {
+	if run.source.dialect == Bash {
+		for _, name := range bashVariables {
+			st = m.assign(st, name, Something)
+		}
+	}
+	result := m.child(s, parent, st, func(st *state) outcome {
 		m.process = &process{name: run.name, begins: run.source.begins, functions: map[string]function{}}
 		m.tested, m.unlikely = false, (m.unlikely || parent.unlikely) && !run.sure
 		return m.runSource(st, run.source)
 	})
+	if run.sure {
+		m.noteFailure(result)
+	}
+	return result
 }
 
 // runSource runs a text in the current shell, as far as it parses.
@@ -136,15 +149,34 @@ func (m *machine) include(st *state, args []Word) outcome {
 	command := m.record(st, []Word{Sources, name})
 	command.Path = name
 	begins, text, found := m.script(st, name)
+	if m.Predict != nil && strings.Contains(string(args[0]), "/") {
+		if status, _ := m.Predict(command); status == No {
+			return m.refuseSpecial(m.finish(st, command, No))
+		}
+	}
 	if !found {
-		st = st.afterUnseenCode()
-		return m.finish(st, command, Likely)
+		return m.finish(m.settings(st, name), command, Likely)
 	}
 	command.Followed = true
 	frame := &scope{kind: functionScope}
 	return m.within(frame, func() outcome {
 		return m.runSource(st, m.loadWord(begins, text, m.source.dialect))
 	}).or(frame.left)
+}
+
+// settings accounts for sourcing a file whose text is not at hand.
+func (m *machine) settings(st *state, file Word) *state {
+	var settings map[string]Word
+	if m.Settings != nil {
+		settings = m.Settings(string(file))
+	}
+	if settings == nil {
+		return st.afterUnseenCode()
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		st = m.assign(st, name, settings[name])
+	}
+	return st
 }
 
 // recurs reports whether a function or script has already called itself, so

@@ -1,6 +1,7 @@
 package shelleval
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -13,6 +14,8 @@ type streams struct {
 	inputAt Place
 	// captured means that the output is some other command's operand or input.
 	captured bool
+	// silent means that the output is discarded, and quiet that the errors are.
+	silent, quiet bool
 }
 
 func (m *machine) redirected(st *state, stmt *syntax.Stmt) outcome {
@@ -20,9 +23,14 @@ func (m *machine) redirected(st *state, stmt *syntax.Stmt) outcome {
 		return m.command(st, stmt.Cmd)
 	}
 	x, outer := m.expander(st), m.streams
-	var written *Command
+	var written, refused *Command
 	for _, redirect := range stmt.Redirs {
-		if opened := m.redirect(x, redirect); opened != nil {
+		opened := m.redirect(x, redirect)
+		if opened != nil && opened.Status == No {
+			refused = opened
+			break
+		}
+		if opened != nil && opened.Args[0] != Reads && (redirect.N == nil || redirect.N.Value == "1") {
 			written = opened
 		}
 	}
@@ -32,17 +40,34 @@ func (m *machine) redirected(st *state, stmt *syntax.Stmt) outcome {
 	if x.state == nil {
 		return outcome{}
 	}
+	if refused != nil {
+		result := m.finish(x.state, refused, No)
+		if opensForShell(stmt.Cmd) {
+			return m.refuseSpecial(result)
+		}
+		return result
+	}
+	if written != nil {
+		written.Literal = printsLiteral(stmt.Cmd)
+	}
 	if written != nil && m.inputAt != outer.inputAt {
 		return m.write(x.state, stmt.Cmd, written)
 	}
 	return m.command(x.state, stmt.Cmd)
 }
 
+// printsLiteral reports whether a command prints only text that the script spells out.
+func printsLiteral(command syntax.Command) bool {
+	call, simple := command.(*syntax.CallExpr)
+	return simple && len(call.Args) > 1 && (call.Args[0].Lit() == "echo" || call.Args[0].Lit() == "printf") &&
+		!slices.ContainsFunc(call.Args, func(word *syntax.Word) bool { return constant(word) == "" })
+}
+
 // write runs a command that turns a here-document into a file, and remembers
 // the text in case the script goes on to run it.
 func (m *machine) write(st *state, command syntax.Command, opened *Command) outcome {
 	text, result := m.capture(st, func(st *state) outcome { return m.command(st, command) })
-	opened.Input = text
+	opened.Input, opened.Literal = text, text.Known()
 	name := writtenPrefix + string(opened.Args[1])
 	m.writtenAt[name] = m.inputAt
 	if opened.Args[0] == Appends {
@@ -65,8 +90,8 @@ func (m *machine) script(st *state, name Word) (begins Place, text Word, found b
 	return Place{file, 1}, Word(clean(string(data))), found
 }
 
-// redirect returns the file, if any, that it opens for standard output.
-func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (written *Command) {
+// redirect returns the file, if any, that it opens.
+func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (opened *Command) {
 	onto := func(descriptor string) bool { return redirect.N == nil || redirect.N.Value == descriptor }
 	target := x.text(redirect.Word)
 	if x.state == nil {
@@ -74,14 +99,16 @@ func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (written *Com
 	}
 	open := func(how Word) {
 		if target == "/dev/null" {
+			both := redirect.Op == syntax.RdrAll || redirect.Op == syntax.AppAll
+			m.silent, m.quiet = m.silent || how != Reads && onto("1"), m.quiet || both || redirect.N != nil && onto("2")
 			return
 		}
-		opened := m.record(x.state, []Word{how, absolute(m.dir(x.state), target)})
+		opened = m.record(x.state, []Word{how, absolute(m.dir(x.state), target)})
 		if opened.Input = ""; m.Predict != nil {
-			m.Predict(opened)
+			opened.Status, _ = m.Predict(opened)
 		}
-		if how != Reads && onto("1") {
-			written = opened
+		if m.Ran != nil {
+			m.Ran(opened)
 		}
 	}
 	switch redirect.Op {
@@ -101,6 +128,7 @@ func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (written *Com
 			m.fed, m.input = true, Anything
 		}
 	case syntax.DplOut:
+		m.quiet = m.quiet || target == "/dev/null" || m.silent && target == "1"
 		m.captured = m.captured && (!onto("1") || target == "1")
 	case syntax.AppOut, syntax.AppAll:
 		open(Appends)
@@ -109,7 +137,7 @@ func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (written *Com
 		open(Writes)
 		m.captured = m.captured && !onto("1")
 	}
-	return written
+	return opened
 }
 
 func (x *expander) document(redirect *syntax.Redirect) Word {

@@ -46,6 +46,14 @@ type System struct {
 	Has func(name string) Truth
 	// Predict says how a program ends and what it prints. If nil, that is unknown.
 	Predict func(*Command) (Truth, Word)
+	// Ran, if set, is told of each program that could not be followed, once it has run.
+	Ran func(*Command)
+	// Settings gives the variables that a sourced file sets, if Files lacks its text and they are known.
+	Settings func(path string) map[string]Word
+	// Distributions lists the texts that a Distribution can be.
+	Distributions []string
+	// WholeEnv means that nothing adds to the environment, so that using what it lacks can end a script.
+	WholeEnv bool
 	// Glob lists the files that a loop over "dir/*" meets. If it gives none, they are unknown.
 	Glob func(dir string) []string
 	// Runs says whether a script that another has written out is run, overruling
@@ -82,14 +90,15 @@ type Reach struct {
 
 // The names under which a Trace lists what is not a program.
 const (
-	Reads   = "<"
-	Writes  = ">"
-	Appends = ">>"
-	Sources = "."
+	Reads      = "<"
+	Writes     = ">"
+	Appends    = ">>"
+	Sources    = "."
+	ChangesDir = "cd"
 )
 
 // Command is a program that a script runs, or a file that it opens or sources.
-// Of the shell's builtins only read and select are listed.
+// Of the shell's builtins only read, select and a cd that fails are listed.
 type Command struct {
 	Reach
 	// Args starts with the program as the script spells it.
@@ -104,6 +113,8 @@ type Command struct {
 	// is anything other than the caller's own.
 	Input Word
 	Fed   bool
+	// Literal means that what is written to an opened file is the same on every machine.
+	Literal bool
 
 	// Status is the prediction of its success.
 	Status Truth
@@ -111,6 +122,8 @@ type Command struct {
 	Fatal bool
 	// Handled means that its script tests for its failure and goes on.
 	Handled bool
+	// Tested means that "set -e" does not apply to it, and Quiet that its errors are discarded.
+	Tested, Quiet bool
 	// Followed marks a wrapper or shell script whose own commands come next in the trace.
 	Followed bool
 	// Detached means that the script does not wait for it.
@@ -143,6 +156,9 @@ func (c *Command) Env() map[string]Word {
 	return env
 }
 
+// AfterUnseenCode reports whether the script has sourced or evaluated text that may define any function.
+func (c *Command) AfterUnseenCode() bool { return c.state.opaque }
+
 // Checked reports whether the script has made sure that a program or file, or a
 // directory above it, is there.
 func (c *Command) Checked(name string) bool {
@@ -173,6 +189,8 @@ type Trace struct {
 	Commands    []*Command
 	Comparisons []Comparison
 	Refusals    []Refusal
+	// Failure is set if no run succeeds, and is where the last of them ends.
+	Failure *Failure
 	// Truncated means that a limit stopped the evaluation, so the lists are incomplete.
 	Truncated bool
 	// Unparsed means that a syntax error hid the rest of some script.
@@ -206,6 +224,9 @@ func Run(system System, script Script, args []Word, env map[string]Word) *Trace 
 	})
 	if result.failed != nil {
 		result.failed.causes.markFatal()
+	}
+	if m.noteFailure(result); m.trace.Truncated || m.trace.Unparsed {
+		m.trace.Failure = nil
 	}
 	return m.trace
 }

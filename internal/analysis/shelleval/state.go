@@ -1,6 +1,9 @@
 package shelleval
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // state is what a shell knows at one point of one or more runs. It is never
 // changed once shared, and nil means that no run gets there.
@@ -13,6 +16,8 @@ type state struct {
 	output  Word
 	checked *check
 	causes  *cause
+	// failure is the statement that failed last, if it was sure to.
+	failure *Failure
 
 	options
 	// unlikely is set where a Likely command has failed.
@@ -110,6 +115,7 @@ func join(a, b *state) *state {
 	next := a.copy()
 	next.vars, next.args = a.vars.join(b.vars), joinArgs(a.args, b.args)
 	next.output, next.causes = merge(a.output, b.output), either(a.causes, b.causes)
+	next.failure = cmp.Or(b.failure, a.failure)
 	if a.status != b.status {
 		next.status = Something
 		if exitTruth(a.status) == No && exitTruth(b.status) == No {
@@ -117,6 +123,7 @@ func join(a, b *state) *state {
 		}
 	}
 	next.errexit, next.opaque = a.errexit && b.errexit, a.opaque || b.opaque
+	next.nounset = a.nounset && b.nounset
 	for other := b.checked; next.checked != other; {
 		if next.checked.length() > other.length() {
 			next.checked = next.checked.earlier

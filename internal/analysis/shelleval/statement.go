@@ -47,7 +47,10 @@ func (m *machine) stmt(st *state, stmt *syntax.Stmt) outcome {
 	}
 	result := m.redirected(st, stmt)
 	if stmt.Negated {
-		return result.negated()
+		return m.blame(st, result.negated())
+	}
+	if stopsOnFailure(stmt.Cmd) {
+		result = m.blame(st, result)
 	}
 	if result.failed != nil && result.failed.errexit && !m.tested && stopsOnFailure(stmt.Cmd) {
 		shell := m.enclosing(subshellScope)
@@ -61,7 +64,7 @@ func (m *machine) stmt(st *state, stmt *syntax.Stmt) outcome {
 // In the other compound commands it has already looked at the parts.
 func stopsOnFailure(command syntax.Command) bool {
 	switch command := command.(type) {
-	case *syntax.CallExpr, *syntax.Subshell, *syntax.TestClause, *syntax.ArithmCmd:
+	case nil, *syntax.CallExpr, *syntax.Subshell, *syntax.TestClause, *syntax.ArithmCmd:
 		return true
 	case *syntax.BinaryCmd:
 		return command.Op == syntax.Pipe || command.Op == syntax.PipeAll

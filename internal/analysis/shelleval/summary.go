@@ -88,7 +88,10 @@ func (m *machine) summarise(st *state, f function, args []Word) (s *summary, reu
 		return slices.Contains(frame.locals, slot)
 	})
 	m.touched = m.touched[:firstTouch]
-	return s, exits.ok == nil
+	// What failed for want of a file may work once the file is made.
+	return s, exits.ok == nil && !(m.WholeEnv && slices.ContainsFunc(s.commands, func(c *Command) bool {
+		return c.Status == No
+	}))
 }
 
 // apply carries a call's effects over to another state.
@@ -99,7 +102,7 @@ func (m *machine) apply(st *state, s *summary) outcome {
 	carry := func(end *state) *state {
 		next := st.copy()
 		next.status, next.unlikely, next.options = end.status, end.unlikely, end.options
-		next.causes = either(st.causes, end.causes)
+		next.causes, next.failure = either(st.causes, end.causes), end.failure
 		if end.output != "" {
 			next.output = joinWords([]Word{st.output, end.output}, "")
 		}

@@ -19,6 +19,9 @@ func (m *machine) lookup(st *state, name string) variable {
 	case "#":
 		return known(count(st.args))
 	case "?":
+		if last := len(m.trace.Commands) - 1; last >= 0 && m.trace.Commands[last].Status == No && st.status != "0" {
+			m.trace.Commands[last].Tested = true
+		}
 		return known(st.status)
 	case "$", "RANDOM":
 		return known(guessable)
@@ -57,6 +60,12 @@ func positionOf(name string) int {
 var inheritedVariables = []string{
 	"!", "-", "_", "PPID", "UID", "EUID", "USER", "LOGNAME", "HOME", "SHELL", "HOSTNAME", "OLDPWD",
 	"OSTYPE", "MACHTYPE", "HOSTTYPE", "LINENO", "SECONDS", "OPTIND", "PIPESTATUS", "BASH_REMATCH", "FUNCNAME",
+}
+
+// bashVariables are those that bash sets beyond them.
+var bashVariables = []string{
+	"BASH", "BASH_VERSION", "BASH_VERSINFO", "BASHPID", "BASH_COMMAND", "BASH_LINENO", "BASH_SUBSHELL", "SHELLOPTS",
+	"SHLVL", "GROUPS", "TERM", "EPOCHSECONDS", "EPOCHREALTIME",
 }
 
 func (m *machine) dir(st *state) Word { return m.lookup(st, "PWD").value }
@@ -113,6 +122,9 @@ func (x *expander) assign(assignment *syntax.Assign, exported bool) {
 			}
 		}
 		value, between = joinWords(elements, separator), separator
+		if slices.ContainsFunc(assignment.Array.Elems, func(e *syntax.ArrayElem) bool { return e.Index != nil }) {
+			value = Anything
+		}
 	}
 	switch {
 	case x.state == nil:

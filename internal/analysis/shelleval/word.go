@@ -25,6 +25,8 @@ const (
 	nonzero Word = "\xfa"
 	// separator parts the elements of an array.
 	separator = "\xf9"
+	// Distribution is one of System.Distributions.
+	Distribution Word = "\xf8"
 )
 
 const (
@@ -34,7 +36,7 @@ const (
 	maxPath = 1024
 )
 
-func isGap(c byte) bool { return c >= separator[0] }
+func isGap(c byte) bool { return c >= Distribution[0] }
 
 // Words converts known texts.
 func Words(texts []string) []Word {
