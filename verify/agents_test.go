@@ -70,7 +70,7 @@ func TestFaultsOfAnAgentPackagedWithNFPM(t *testing.T) {
 	forDebAndRPM(t, func(t *testing.T, start func() *fixtures.Builder) {
 		check := func(pkg *fixtures.Builder) outcome { return givenPaths(t, Options{}, byNFPM(t, pkg)) }
 		agent := func() *fixtures.Builder {
-			return start().Code("/opt/acme/bin/agent", "elf/static-amd64").
+			return start().Code("/opt/acme/bin/agent", "elf/static-amd64").Exec(updater, updaterText).
 				File(acmeUnit, unitText("ExecStart=/opt/acme/bin/agent"))
 		}
 		check(agent().Script(postinst, politeRestart)).want()
@@ -93,12 +93,12 @@ func TestFaultsOfAnAgentPackagedWithNFPM(t *testing.T) {
 
 func TestFaultsOfAnAgentInAPkg(t *testing.T) {
 	check := func(script string) outcome {
-		return givenPaths(t, Options{}, written(t, withJob("/opt/acme/acmed").Script(postinst, script)))
+		return givenPaths(t, Options{}, written(t, withJob("/opt/acme/acmed").Exec(updater, updaterText).Script(postinst, script)))
 	}
 	const later = "(sleep 30; launchctl kickstart -k system/com.example.acme) &\n"
 	check(later).want()
 	check("launchctl bootout system " + acmePlist + "\nlaunchctl bootstrap system " + acmePlist).
-		want("warning restart-unsafe " + acmePlist)
+		want("warning restart-unsafe " + acmePlist).says("a one-time launchd job")
 	check("launchctl bootstrap system " + acmePlist).want("warning restart-missing " + acmePlist)
 	check(`"$3/opt/acme/agent-config.sh"` + "\n" + later).want("error script-tool-missing /opt/acme/agent-config.sh")
 }

@@ -3,7 +3,9 @@ package verify
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
@@ -95,6 +97,38 @@ func (d *daemon) first(commands []site, verbs ...scriptlet.Verb) (site, bool) {
 		}
 	}
 	return site{}, false
+}
+
+// onDemand reports whether D-Bus, or a unit that the upgrade leaves running, starts the service when it is needed.
+func (s *installed) onDemand(d *daemon, upgrade []site) bool {
+	for _, kind := range []string{".socket", ".timer", ".path"} {
+		activator := strings.TrimSuffix(d.Name, ".service") + kind
+		stopped := slices.ContainsFunc(upgrade, func(at site) bool {
+			return slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
+				return action.Verb == scriptlet.Stop && action.NamesAny([]string{activator})
+			})
+		})
+		if s.view.Find(path.Join(path.Dir(d.Path), activator)) != nil && !stopped {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.view.Entries, func(entry *inventory.Entry) bool {
+		if !strings.HasPrefix(entry.Path, "/usr/share/dbus-1/system-services/") {
+			return false
+		}
+		return slices.ContainsFunc(strings.Fields(string(entry.Text())), func(line string) bool {
+			unit, names := strings.CutPrefix(line, "SystemdService=")
+			return names && (unit == d.Name || slices.Contains(d.Aliases, unit) ||
+				s.view.Find(path.Join(path.Dir(d.Path), unit)) == d.entry && d.entry != nil)
+		})
+	})
+}
+
+func (d *daemon) restartCommand() string {
+	if d.Manager == unitfile.Launchd {
+		return "launchctl kickstart -k system/" + d.Name
+	}
+	return "systemctl try-restart " + d.Name
 }
 
 // runsThrough reports whether the service reaches its program by way of a path.

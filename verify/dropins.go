@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/dropin"
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
@@ -186,7 +187,7 @@ func (s *installed) missingProgram(words, searchPath []string) string {
 		s.locateProgram(program, searchPath) == absent {
 		return program
 	}
-	if script := string(scriptOperand(path.Base(words[0]), shelleval.Words(words[1:]))); path.IsAbs(script) && s.lacks(script) {
+	if script := string(scriptlet.ScriptOperand(path.Base(words[0]), shelleval.Words(words[1:]))); path.IsAbs(script) && s.lacks(script) {
 		return script
 	}
 	return ""

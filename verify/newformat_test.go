@@ -100,7 +100,7 @@ func TestADescribedFormatGetsTheRules(t *testing.T) {
 
 	postinstall := func(body string) *fixtures.Builder { return fixtures.Of(toy).Script(artifact.PostInstall, body) }
 	given(t, postinstall(`[ "$1" = unboxed ] && read -r answer`)).want("error script-interactive")
-	given(t, postinstall(`[ "$1" = boxed ] && read -r answer`)).want()
+	given(t, postinstall(`if [ "$1" = boxed ]; then read -r answer; fi`)).want()
 }
 
 func TestAnArtifactWithNoPackageCannotPass(t *testing.T) {

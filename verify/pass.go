@@ -16,9 +16,9 @@ type pass struct {
 	// release holds every view of the run, this one included.
 	release []*inventory.View
 
-	rule     Rule
-	collector   *collector
-	analyses map[any]any
+	rule      Rule
+	collector *collector
+	analyses  map[any]any
 }
 
 // report records a finding of the running rule. Findings that differ only in

@@ -3,25 +3,30 @@ package verify
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
-	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func checkRestartMissing(s *installed) {
+	if product := s.Artifact.Product; product != nil && product.RestartsMachine ||
+		slices.ContainsFunc(s.peers, func(peer *installed) bool { return peer.Component.RestartsMachine }) {
+		return
+	}
 	for _, d := range s.daemons {
 		if d.Resident && !d.PerUser && len(d.Defects) == 0 && s.keepsRunning(d) && !s.restarts(d) {
 			s.flag(Finding{
 				Severity: Warning, Paths: []string{d.shipped},
 				Message: "No script restarts this service on an upgrade, so the old code, with its faults, " +
 					"runs on until someone does.",
-				Fix: "Restart it after the upgrade if it is running (`systemctl try-restart`, " +
-					"`launchctl kickstart -k`), or declare it under `services`.",
+				Fix: "Restart it after the upgrade if it is running (`" + d.restartCommand() + "`), " +
+					"or, in a pkgtool recipe, declare it under `services`.",
 			})
 		}
 	}
@@ -98,11 +103,15 @@ func (s *installed) killsCaller(d *daemon, at site, earlier []site) []restartFau
 	if !s.mayRunUpgrade(d) || !interrupts(at, earlier) {
 		return nil
 	}
+	later := "`systemd-run --on-active`"
+	if d.Manager == unitfile.Launchd {
+		later = "a one-time launchd job of its own"
+	}
 	return []restartFault{{
 		what: "When the service itself runs the upgrade, stopping it kills the package manager halfway, " +
 			"and the job's result is lost.",
-		fix: "Hand the restart to a job that waits for the upgrade to end (`systemd-run --on-active`), " +
-			"or declare the service under `services`.",
+		fix: "Hand the restart to a job that waits for the upgrade to end (" + later + "), " +
+			"or, in a pkgtool recipe, declare the service under `services`.",
 		evidence: []string{at.cite()},
 	}}
 }
@@ -131,25 +140,26 @@ func mayDelay(at site) bool {
 	return at.Detached && at.IsProgram() && !at.Followed && len(at.actions) == 0
 }
 
-// agentWords are how services that carry out orders describe themselves.
-var agentWords = []string{
-	"agent", "updater", "self-updat", "auto-updat", "remote execution", "configuration management",
-}
-
-// mayRunUpgrade reports whether a package manager may be among the service's own
-// processes. That takes root, and some sign that it is more than a plain daemon.
+// mayRunUpgrade reports whether a package manager may be among the service's own processes. That takes
+// root, and either an interpreter of its own, which runs whatever it is sent, or a script that calls a manager.
 func (s *installed) mayRunUpgrade(d *daemon) bool {
 	if !d.RunsAsRoot() || d.SparesChildren {
 		return false
 	}
-	about := strings.ToLower(d.Name + " " + d.Description)
+	callsManager := func(trace *shelleval.Trace) bool {
+		return slices.ContainsFunc(trace.Commands, scriptlet.ChangesPackages)
+	}
 	_, bundled := s.runtimeOf(d)
-	return bundled || slices.ContainsFunc(agentWords, func(word string) bool { return strings.Contains(about, word) }) ||
-		slices.ContainsFunc(d.start.Commands, func(command *shelleval.Command) bool {
-			return artifact.Within("/opt", s.view.Resolve(command.Path.Prefix()).Path) ||
-				slices.Contains([]string{"apt", "apt-get", "dpkg", "dnf", "yum", "rpm", "zypper", "installer"}, command.Name())
-		})
+	return bundled || callsManager(d.start) || slices.ContainsFunc(s.view.Entries, func(entry *inventory.Entry) bool {
+		// The service's program may run any script of the product that is not a command for people.
+		return entry.Package == s.Package && shelleval.IsScript([]byte(entry.Shebang)) &&
+			!slices.Contains(inventory.CommandDirs, path.Dir(entry.Path)) && managerCall.Match(entry.Text()) &&
+			callsManager(shelleval.Follow(s.view.Format, s.files, []string{entry.Path}, nil))
+	})
 }
+
+// managerCall picks the scripts that are worth following.
+var managerCall = regexp.MustCompile(`(?m)^[^#\n]*\b(apt|apt-get|dpkg|dnf|yum|rpm|zypper|installer) `)
 
 // comesTooEarly finds what the restart at upgrade[i] should have waited for.
 func (s *installed) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault {

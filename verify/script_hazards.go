@@ -56,8 +56,27 @@ func sharedTree(name shelleval.Word) (dir string, found bool) {
 	return path.Clean(string(name)), name != "" && name.Known() && scriptlet.Shared(string(name))
 }
 
-func checkInteractive(s *installed, at site) {
-	if asksQuestion(at.Command) {
+func checkInteractive(s *installed) {
+	for at := range s.everyCommand() {
+		s.checkQuestion(at)
+	}
+	// A known machine decides more of the tests.
+	for run := range s.everyRunOfLife() {
+		for _, command := range run.Commands {
+			if command.Certain {
+				s.checkQuestion(site{Command: command, run: run})
+			}
+		}
+	}
+}
+
+func (s *installed) checkQuestion(at site) {
+	// Debian's adduser asks for a person's password.
+	addsPerson := at.Name() == "adduser" && s.view.System.Scripts.OwnAdduser && !at.Fed && at.Status != shelleval.No &&
+		len(s.Accounts(at.Command)) == 1 && !slices.Contains(at.Args, shelleval.AnyWords) &&
+		!shelleval.Flags(at.Args).Long("system", "group", "disabled-password", "disabled-login") &&
+		!shelleval.Flags(at.Args).Has('S') && !shelleval.Flags(at.Args).Has('r')
+	if addsPerson || asksQuestion(at.Command) {
 		s.flag(Finding{
 			Severity: errorIf(at.Certain),
 			Message:  fmt.Sprintf("%s waits for an answer from the terminal, so an unattended install hangs or fails.", at.File),

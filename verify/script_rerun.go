@@ -43,32 +43,23 @@ func appends(command *shelleval.Command) bool {
 }
 
 func checkRepeatable(s *installed) {
-	// Users outlive a removal, so even a first install can meet them.
-	for _, at := range append(s.commands(system.Install), s.commands(system.Upgrade)...) {
-		name := at.Name()
-		forced := name == "groupadd" && shelleval.Flags(at.Args).Has('f', "force")
-		if (name == "useradd" || name == "groupadd") && !forced && at.Certain && at.Fatal {
-			s.flagRerun(at, "fails when the account is already there", "Test for it with `getent` first.")
-		}
-	}
+	s.flagFailures(scriptlet.Exists)
 	earlier := history{}
 	upgrade := s.commands(system.Upgrade)
 	removed := lastRemovals(upgrade)
 	for i, at := range upgrade {
-		args := shelleval.Flags(at.Args[1:])
 		for _, change := range at.changes {
 			if _, cleared := earlier.cleared(change.Path); cleared || removed[change.Path] > i || !at.Certain ||
 				!change.Path.Known() {
 				continue
 			}
-			switch {
-			case at.Name() == "mkdir" && at.Fatal && !args.Has('p', "parents") && !isScratch(string(change.Path)):
-				s.flagRerun(at, "fails when the directory is already there", "Use `mkdir -p`.")
-			case at.Name() == "ln" && at.Fatal && !args.Has('f', "force") && !s.followsOldLink(at, change):
-				s.flagRerun(at, "fails when the link is already there", "Use `ln -sfn`, or ship the link in the payload.")
-			case appends(at.Command) && !isScratch(string(change.Path)) && !s.replaces(at, string(change.Path)):
-				s.flagRerun(at, "appends the same text to a file once more",
-					"Append only if `grep` does not find the text, or ship a file of your own in a .d directory.")
+			if appends(at.Command) && !isScratch(string(change.Path)) && !s.replaces(at, string(change.Path)) {
+				s.flag(Finding{
+					Severity: Warning, Evidence: []string{at.cite()},
+					Message: fmt.Sprintf("%s cannot run twice: on an upgrade, a reinstall or a retry it "+
+						"appends the same text to a file once more.", at.File),
+					Fix: "Append only if `grep` does not find the text, or ship a file of your own in a .d directory.",
+				})
 			}
 		}
 		earlier.note(at)
@@ -102,15 +93,6 @@ func isScratch(name string) bool {
 			"/Library/Logs")
 }
 
-func (s *installed) flagRerun(at site, consequence, fix string) {
-	s.flag(Finding{
-		Severity: Warning,
-		Message:  fmt.Sprintf("%s cannot run twice: on an upgrade, a reinstall or a retry it %s.", at.File, consequence),
-		Evidence: []string{at.cite()},
-		Fix:      fix,
-	})
-}
-
 const swapFix = "Make the new link under a temporary name and rename it over the old one: " +
 	"`ln -sfn TARGET LINK.new && mv -T LINK.new LINK` (`mv -h` on macOS)."
 
@@ -118,12 +100,13 @@ func checkSwap(s *installed) {
 	earlier := history{}
 	for _, at := range s.commands(system.Upgrade) {
 		for _, change := range at.changes {
-			if change.Kind != scriptlet.Links || at.Name() != "ln" || !change.Path.Known() || at.Unlikely {
+			if change.Kind != scriptlet.Links || at.Name() != "ln" || !change.Path.Known() || at.Unlikely ||
+				!at.Certain && s.neverReaches(at) {
 				continue
 			}
 			link := string(change.Path)
 			switch removal, removed := earlier.cleared(change.Path); {
-			case removed && !removal.run.Outgoing() && s.leadsToProgram(link):
+			case removed && !removal.run.Outgoing() && (removal.Certain || !s.neverReaches(removal)) && s.leadsToProgram(link):
 				s.flag(Finding{
 					Severity: Warning, Paths: []string{link}, Fix: swapFix,
 					Message: "An upgrade removes this link and then makes it again. " +

@@ -1,9 +1,11 @@
 package verify
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
@@ -19,11 +21,12 @@ func checkScriptSyntax(s *installed) {
 			s.checkScriptText(script, s.view.System.Scripts.Name(script))
 		}
 	}
+	for run := range s.everyRunOfLife() {
+		s.flagRefusals(*run)
+	}
 	for _, event := range system.Events() {
 		for _, run := range s.Simulate(scriptlet.Scenario{Event: event}) {
-			for _, refusal := range run.Refusals {
-				s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.Certain)
-			}
+			s.flagRefusals(run)
 			if run.Truncated {
 				s.flag(Finding{
 					Severity: Warning,
@@ -35,6 +38,15 @@ func checkScriptSyntax(s *installed) {
 		}
 	}
 }
+
+func (s *installed) flagRefusals(run scriptlet.Run) {
+	for _, refusal := range run.Refusals {
+		s.flagSyntax(refusal.File, refusal.Err, refusal.Place, refusal.Certain)
+	}
+}
+
+// shellInLua matches lines that no Lua statement can be, outside a long string or comment.
+var shellInLua = regexp.MustCompile(`(?m)^\s*(if \[ |fi$|esac$|(rm|mkdir|ln|mv|cp|chown|chmod) +[-/])`)
 
 func (s *installed) checkScriptText(script artifact.Script, name string) {
 	shebang, interpreter := shelleval.Shebang(script.Body), shelleval.Interpreter(script)[0]
@@ -49,6 +61,19 @@ func (s *installed) checkScriptText(script artifact.Script, name string) {
 				shebang[0], manager, interpreter),
 			Fix: "Name the interpreter in the scriptlet's header, as `-p` does in a spec file. " +
 				"pkgtool takes it from the #! line.",
+		})
+	case launch == system.NamedInterpreter && path.Base(interpreter) == "ldconfig" && len(script.Body) > 0:
+		s.flag(Finding{
+			Severity: Error,
+			Message: fmt.Sprintf("%s has a body, which %s gives to ldconfig as a file, with a count that it refuses.",
+				name, manager),
+			Fix: "Leave nothing, not even a comment, between this scriptlet's header and the next, or drop `-p`.",
+		})
+	case interpreter == "<lua>" && shellInLua.Match(script.Body) && !bytes.Contains(script.Body, []byte("[[")):
+		s.flag(Finding{
+			Severity: Error,
+			Message:  fmt.Sprintf("%s is written in shell, but %s gives it to Lua, which cannot parse it.", name, manager),
+			Fix:      "Write it in Lua, or drop `-p <lua>` from its header.",
 		})
 	case errors.As(shelleval.Check(s.view.Format, script), &refused):
 		s.flagSyntax(name, refused, shelleval.Place{File: name, Line: refused.Line}, true)

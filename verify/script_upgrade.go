@@ -31,6 +31,9 @@ func checkUpgradeRemoves(s *installed) {
 	// Upgrading from this same version keeps one-time migrations out of sight.
 	upgrade := s.sitesOf(s.Simulate(scriptlet.Scenario{Event: system.Upgrade, Other: s.Version.String()}))
 	for _, h := range s.removals(upgrade) {
+		if !h.Certain && s.neverReaches(h.site) {
+			continue
+		}
 		message := fmt.Sprintf("On an upgrade, %s %s.", h.File, h.does)
 		fix := `Do it only on removal: when "$1" is remove or purge in a deb, and 0 in an rpm.`
 		switch {
@@ -54,7 +57,9 @@ func (s *installed) removals(upgrade []site) []removal {
 		}
 		later := upgrade[i+1:]
 		found = append(found, s.serviceRemovals(at, upgrade, later)...)
-		for _, account := range scriptlet.Accounts(at.Command) {
+		found = append(found, s.registryRemovals(at, later)...)
+		found = append(found, s.initScriptStops(at, later)...)
+		for _, account := range s.Accounts(at.Command) {
 			if name := account.User + account.Group; account.Deletes && name.Known() &&
 				(at.run.Outgoing() || s.Made().Names(string(name))) {
 				found = append(found, removal{
@@ -93,7 +98,7 @@ func (s *installed) serviceRemovals(at site, upgrade, later []site) []removal {
 				site: at, does: does, paths: []string{d.shipped}, repaired: enabled,
 				mild: enabled && s.view.System.OS.Init == system.Launchd,
 			})
-		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.restartedByTrigger(d):
+		case d.namedBy(at, scriptlet.Stop) && d.Resident && !s.restartedByTrigger(d) && !s.onDemand(d, upgrade):
 			// Disabling usually comes with stopping, and is the same mistake.
 			disabled := slices.ContainsFunc(upgrade, func(other site) bool {
 				return other.run == at.run && d.namedBy(other, scriptlet.Disable)
@@ -111,9 +116,7 @@ func (s *installed) serviceRemovals(at site, upgrade, later []site) []removal {
 // restartedByTrigger reports whether the service belongs to another package, whose dpkg trigger may start it again.
 func (s *installed) restartedByTrigger(d *daemon) bool {
 	return d.entry != nil && d.entry.Package != s.Package &&
-		slices.ContainsFunc(d.entry.Package.Deb.Triggers, func(trigger artifact.Trigger) bool {
-			return strings.HasPrefix(trigger.Directive, "interest")
-		})
+		slices.ContainsFunc(d.entry.Package.Deb.Triggers, artifact.Trigger.IsInterest)
 }
 
 func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site) []removal {
@@ -171,7 +174,7 @@ var stateRoots = []string{
 }
 
 // isState reports whether programs or administrators write files at a path.
-func isState(name string) bool { return withinAny(scriptlet.Public(name), "/var", "/run", "/etc") }
+func isState(name string) bool { return scriptlet.IsState(name) }
 
 // holdsData reports whether a directory is a product's whole state, or the part that is named as data.
 func holdsData(dir string, inRemovalScript bool) bool {

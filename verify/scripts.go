@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
@@ -16,13 +17,16 @@ import (
 var (
 	scriptRules = []Rule{
 		{ID: "script-syntax", Severity: Error, check: eachPackage(checkScriptSyntax)},
+		{ID: "script-fails", Severity: Error, check: eachPackage(checkScriptFails)},
+		{ID: "script-link-broken", Severity: Error, check: eachPackage(checkScriptLinks)},
+		{ID: "script-overwrites-config", Severity: Error, check: eachPackage(checkOverwrites)},
 		{ID: "script-wrong-argument", Severity: Error, check: eachPackage(checkScriptArguments)},
 		{ID: "script-upgrade-removes", Severity: Error, check: eachPackage(checkUpgradeRemoves)},
 		{ID: "script-unsafe-delete", Severity: Error, check: eachCommand(checkUnsafeDelete)},
-		{ID: "script-interactive", Severity: Error, check: eachCommand(checkInteractive)},
+		{ID: "script-interactive", Severity: Error, check: eachPackage(checkInteractive)},
 		{ID: "script-tool-missing", Severity: Error, check: eachPackage(checkToolMissing)},
 		{ID: "script-systemd-unguarded", Severity: Warning, OS: artifact.Linux, check: eachPackage(checkSystemdGuard)},
-		{ID: "script-not-repeatable", Severity: Warning, check: eachPackage(checkRepeatable)},
+		{ID: "script-not-repeatable", Severity: Error, check: eachPackage(checkRepeatable)},
 		{ID: "script-network", Severity: Warning, check: eachCommand(checkNetwork)},
 		{ID: "script-tmp", Severity: Warning, check: eachPackage(checkTemporaryNames)},
 		{ID: "swap-not-atomic", Severity: Error, check: eachPackage(checkSwap)},
@@ -59,7 +63,9 @@ type installed struct {
 	daemons   []*daemon
 	suppliers *suppliers
 	sites     map[system.Event][]site
-	pending   []Finding
+	// life is computed on the first call.
+	life    func() []*passage
+	pending []Finding
 }
 
 var installedPackages = shared(func(p *pass) []*installed {
@@ -67,6 +73,7 @@ var installedPackages = shared(func(p *pass) []*installed {
 	for _, s := range current {
 		s.earlier = earlier
 		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package).required()
+		s.life = sync.OnceValue(func() []*passage { return s.live(p) })
 	}
 	return current
 })

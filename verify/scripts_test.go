@@ -132,7 +132,7 @@ func TestScriptUnsafeDelete(t *testing.T) {
 		"set":               {deb, postrm, purge(`PREFIX=/opt/acme; rm -rf "$PREFIX/lib"`), ""},
 		"never set, milder": {deb, postrm, purge(`rm -rf "$PREFIX/data"`), "warning script-unsafe-delete"},
 		"from a command":    {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "$dir"/*`), unsafe},
-		"required":          {deb, postrm, purge(`dir=$(cat /etc/acme/dir); rm -rf "${dir:?}"/*`), ""},
+		"required":          {deb, postrm, purge(`dir=$(date); rm -rf "${dir:?}"/*`), ""},
 		"tested":            {deb, postrm, purge(`dir=$(cat /etc/acme/dir); [ -n "$dir" ] || exit 0; rm -rf "$dir"/*`), ""},
 		"tested as a folder": {
 			deb, postrm, purge(`dir=$(cat /etc/acme/dir); if [ -d "$dir" ]; then rm -rf "$dir"/*; fi`), "",
@@ -152,17 +152,18 @@ func TestScriptUnsafeDelete(t *testing.T) {
 func TestScriptInteractive(t *testing.T) {
 	deb, asks := fixtures.Deb, "error script-interactive"
 	checkScripts(t, map[string]scriptCase{
-		"read":            {deb, postinst, "printf 'Server? '; read server", asks},
-		"from the tty":    {fixtures.RPM, postinst, "echo x | read server </dev/tty", asks},
-		"from a file":     {deb, postinst, "read server </etc/hostname", ""},
-		"a loop's file":   {deb, postinst, "while read a; do read b; done </etc/passwd", ""},
-		"a pipe":          {deb, postinst, "ls | while read name; do echo; done", ""},
-		"after exec":      {deb, postinst, "exec </dev/null; read server", ""},
-		"with a terminal": {deb, postinst, "if [ -t 0 ]; then read server; fi", ""},
-		"with a timeout":  {fixtures.RPM, postinst, "read -t 5 server", ""},
-		"behind a test":   {deb, postinst, "[ -f /etc/acme.conf ] || read server", "warning script-interactive"},
-		"passwd":          {deb, postinst, "passwd acme", asks},
-		"passwd -l":       {deb, postinst, "passwd -l acme", ""},
+		"read":             {deb, postinst, "printf 'Server? '; read server", asks},
+		"from the tty":     {fixtures.RPM, postinst, "echo x | read server </dev/tty", asks},
+		"from a file":      {deb, postinst, "read server </etc/hostname", ""},
+		"a loop's file":    {deb, postinst, "while read a; do read b; done </etc/passwd", ""},
+		"a pipe":           {deb, postinst, "ls | while read name; do echo; done", ""},
+		"after exec":       {deb, postinst, "exec </dev/null; read server", ""},
+		"with a terminal":  {deb, postinst, "if [ -t 0 ]; then read server; fi", ""},
+		"with a timeout":   {fixtures.RPM, postinst, "read -t 5 server", ""},
+		"behind a test":    {deb, postinst, "date | grep -q Mon || read server", "warning script-interactive"},
+		"on a new machine": {deb, postinst, "[ -f /etc/acme.conf ] || read server", asks},
+		"passwd":           {deb, postinst, "passwd acme", asks},
+		"passwd -l":        {deb, postinst, "passwd -l acme", ""},
 	})
 	setup := deb().Exec("/opt/acme/setup", "#!/bin/sh\n\nread key\n")
 	given(t, setup.Script(postinst, "env A=1 /opt/acme/setup")).want(asks).says("/opt/acme/setup:3: read key")
@@ -184,19 +185,19 @@ func TestScriptToolMissing(t *testing.T) {
 		},
 		"failure fatal": {deb, postinst, "/opt/acme/bin/setup || exit 1", absent},
 		"behind a test": {
-			deb, postinst, "if [ -f /etc/x ]; then /opt/acme/bin/setup; fi", "warning script-tool-missing /opt/acme/bin/setup",
+			deb, postinst, "if date | grep -q Mon; then /opt/acme/bin/setup; fi", "warning script-tool-missing /opt/acme/bin/setup",
 		},
 		"through its own link": {
 			deb, postinst, "cd /opt/acme; ln -sfn 1.0 new; mv -T new live; live/setup",
 			"error script-tool-missing /opt/acme/live/setup",
 		},
-		"copied from":           {deb, postinst, "cp /opt/acme/bin/setup /usr/bin/acme", absent},
+		"copied from":           {deb, postinst, "cp /opt/acme/bin/setup /usr/bin/acme", fails + " /opt/acme/bin/setup"},
 		"copied if there":       {deb, postinst, "[ ! -f /opt/acme/bin/setup ] || cp /opt/acme/bin/setup /usr/bin/acme", ""},
-		"copied by pattern":     {deb, postinst, "cp /opt/acme/bin/* /opt/acme/1.0/. /usr/bin/", ""},
+		"copied by pattern":     {deb, postinst, "cp -r /opt/acme/bin/* /opt/acme/1.0/. /usr/bin/", ""},
 		"copied first":          {deb, postinst, "cp /opt/acme/bin/tool /opt/acme/bin/setup; /opt/acme/bin/setup", ""},
 		"unpacked first":        {deb, postinst, "tar -xf /opt/acme/1.0/notes -C /opt/acme; /opt/acme/bin/setup", ""},
 		"made by a program":     {deb, postinst, "virtualenv /opt/acme/venv; /opt/acme/venv/bin/activate", ""},
-		"another product's":     {deb, postinst, "/opt/other/bin/setup", ""},
+		"another product's":     {deb, postinst, "/opt/other/bin/setup", "error script-tool-missing /opt/other/bin/setup"},
 		"an unseen sibling's":   {withCommon, postinst, "/opt/acme/bin/setup", ""},
 		"before unpacking":      {rpm, preinst, "/opt/acme/bin/tool stop", early},
 		"before an upgrade":     {rpm, preinst, `if [ "$1" -gt 1 ]; then /opt/acme/bin/tool stop; fi`, ""},
@@ -213,7 +214,7 @@ func TestScriptToolMissing(t *testing.T) {
 		},
 		"tool tested for": {deb, postinst, "command -v jq >/dev/null || exit 1; jq . /etc/x", ""},
 		"Linux's tool on a Mac": {
-			macPkg, postinst, "useradd acme || exit 1", "warning script-tool-missing; warning script-not-repeatable",
+			macPkg, postinst, "useradd acme || exit 1", "error script-tool-missing",
 		},
 		"no helper": {macPkg, postinst, `"$(dirname "$0")/helper"`, "error script-tool-missing"},
 		"a helper": {
@@ -264,21 +265,21 @@ func TestScriptSystemdUnguarded(t *testing.T) {
 }
 
 func TestScriptNotRepeatable(t *testing.T) {
-	deb, once := fixtures.Deb, "warning script-not-repeatable"
+	deb, once, fails := fixtures.Deb, "warning script-not-repeatable", "error script-not-repeatable"
 	checkScripts(t, map[string]scriptCase{
-		"useradd":            {deb, preinst, "set -e\nuseradd -r acme", once},
+		"useradd":            {deb, preinst, "set -e\nuseradd -r acme", fails},
 		"getent first":       {deb, preinst, "set -e\ngetent passwd acme >/dev/null || useradd -r acme", ""},
 		"failure ignored":    {deb, preinst, "useradd -r acme 2>/dev/null\nexit 0", ""},
-		"mkdir":              {deb, postinst, "set -e\nmkdir /var/lib/acme", once},
+		"mkdir":              {deb, postinst, "set -e\nmkdir /var/lib/acme", fails + " /var/lib/acme"},
 		"mkdir -p":           {deb, postinst, "set -e\nmkdir -p /var/lib/acme", ""},
 		"mkdir, tested":      {deb, postinst, "set -e\n[ -d /var/lib/acme ] || mkdir /var/lib/acme", ""},
-		"ln":                 {deb, postinst, "set -e\nln -s /opt/acme/bin/tool /usr/bin/tool", once},
+		"ln":                 {deb, postinst, "set -e\nln -s /opt/acme/bin/tool /usr/bin/tool", fails + " /usr/bin/tool"},
 		"ln -f":              {deb, postinst, "set -e\nln -sf /opt/acme/bin/tool /usr/bin/tool", ""},
 		"rm, then ln":        {deb, postinst, "set -e\nrm -f /usr/bin/tool\nln -s /opt/acme/bin/tool /usr/bin/tool", ""},
 		"append":             {deb, postinst, "echo x >>/etc/environment", once},
 		"tee -a":             {deb, postinst, "echo x | tee -a /etc/environment", once},
 		"append, tested":     {deb, postinst, "grep -q x /etc/environment || echo x >>/etc/environment", ""},
-		"append to new file": {deb, postinst, "echo a >/etc/acme.env; echo b >>/etc/acme.env", ""},
+		"append to new file": {deb, postinst, "date >/etc/acme.env; echo b >>/etc/acme.env", ""},
 		"append to a draft":  {deb, postinst, "echo a >>/etc/acme.new; mv /etc/acme.new /etc/acme.env", ""},
 		"append to a log":    {deb, postinst, "date >>/var/log/acme", ""},
 	})
@@ -295,7 +296,7 @@ func TestScriptNetworkAndTemporaryNames(t *testing.T) {
 		"pid":            {rpm, postinst, "cp /etc/x /var/tmp/acme.$$", "warning script-tmp"},
 		"mktemp":         {rpm, postinst, `date >"$(mktemp /tmp/acme.XXXXXX)"`, ""},
 		"own directory":  {rpm, postinst, "mkdir /tmp/acme.$$ && date >/tmp/acme.$$/x", ""},
-		"only read":      {rpm, postinst, "cat </tmp/acme.state", ""},
+		"only read":      {rpm, postinst, "cat </tmp/acme.state || :", ""},
 		"a Mac's folder": {macPkg, postinst, "date >/private/tmp/acme.state", "warning script-tmp"},
 	})
 }

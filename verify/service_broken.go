@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -142,7 +143,7 @@ func (u startup) missingFile(command unitfile.Command) (name string, found bool)
 			return lacked[0], true
 		}
 	}
-	script := string(scriptOperand(path.Base(command.Program), shelleval.Words(command.Args)))
+	script := string(scriptlet.ScriptOperand(path.Base(command.Program), shelleval.Words(command.Args)))
 	if script != "" && !path.IsAbs(script) && u.d.WorkingDir != "" && u.view.Find(u.d.WorkingDir) != nil &&
 		path.Ext(script) != "" {
 		script = path.Join(u.d.WorkingDir, script)

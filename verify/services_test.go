@@ -11,6 +11,8 @@ import (
 const (
 	acmeUnit  = "/usr/lib/systemd/system/acme.service"
 	acmePlist = "/Library/LaunchDaemons/com.example.acme.plist"
+	// updater is a script by which a service may upgrade its own package.
+	updater, updaterText = "/opt/acme/update", "#!/bin/sh\napt-get install -y acme\n"
 	// politeRestart is a postinst that no rule objects to.
 	politeRestart = "systemctl daemon-reload || true\nsystemd-run --on-active=5 systemctl try-restart acme || true\n"
 )
@@ -42,7 +44,7 @@ func TestServiceBroken(t *testing.T) {
 		"missing program":       {"ExecStart=\nExecStart=/usr/sbin/missing", "", broken},
 		"bare name":             {"ExecStart=\nExecStart=acmed", "", ""},
 		"linked by the script":  {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf ../sbin/acmed /usr/bin/acme", ""},
-		"linked to nothing":     {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf /opt/acme/acme /usr/bin/acme", broken},
+		"linked to nothing":     {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf /opt/acme/acme /usr/bin/acme", broken + "; error script-link-broken /usr/bin/acme"},
 		"behind sh -c":          {"ExecStart=\nExecStart=/bin/sh -c 'exec /opt/acme/acmed'", "", broken},
 		"missing step":          {"ExecStartPre=/usr/lib/acme/check", "", broken},
 		"optional step":         {"ExecStartPre=-/usr/lib/acme/check", "", ""},
@@ -114,6 +116,9 @@ func TestRestartMissing(t *testing.T) {
 	}
 	given(t, withJob("/opt/acme/acmed").Script(postinst, "launchctl load "+acmePlist)).
 		want("warning restart-missing " + acmePlist)
+	given(t, withJob("/opt/acme/acmed").With(func(_ *artifact.Artifact, pkg *artifact.Package) {
+		pkg.Component.RestartsMachine = true
+	})).want()
 }
 
 func TestRestartUnsafe(t *testing.T) {
@@ -129,8 +134,12 @@ func TestRestartUnsafe(t *testing.T) {
 	given(t, withDaemon(fixtures.RPM(), "").Script(preinst, "systemctl try-restart acme || :")).
 		want(unsafe).says("before the new files")
 
+	for _, description := range []string{"Reagent inventory", "Minion"} {
+		given(t, plain("systemctl try-restart acme").File(acmeUnit+".d/a.conf", "[Unit]\nDescription="+description)).want()
+	}
+
 	agent := func(settings, script string) *fixtures.Builder {
-		return fixtures.Deb().Code("/opt/acme/1.0/acmed", "elf/static-amd64").
+		return fixtures.Deb().Code("/opt/acme/1.0/acmed", "elf/static-amd64").Exec(updater, updaterText).
 			File(acmeUnit, unitText("ExecStart=/opt/acme/current/acmed\n"+settings)).Script(postinst, script+"\nexit 0")
 	}
 	const swap, restart = "ln -sfn 1.0 /opt/acme/current\n", "systemctl try-restart acme\n"
@@ -219,4 +228,17 @@ func TestAPluginMayStopAServiceThatATriggerRestarts(t *testing.T) {
 	given(t, plugin, core().With(func(_ *artifact.Artifact, pkg *artifact.Package) {
 		pkg.Deb.Triggers = []artifact.Trigger{{Directive: "interest-noawait", Name: "/usr/lib/acme/plugins"}}
 	})).want()
+}
+
+func TestAnUpgradeMayStopWhatStartsOnDemand(t *testing.T) {
+	const socket, removes = "/usr/lib/systemd/system/acme.socket", "error script-upgrade-removes " + acmeUnit
+	stopping := func(units string) *fixtures.Builder {
+		return withDaemon(fixtures.Deb(), "").Script(prerm, "deb-systemd-invoke stop "+units+" || :")
+	}
+	const listens = "[Socket]\nListenStream=/run/acme.sock\n"
+	given(t, stopping("acme")).want(removes)
+	given(t, stopping("acme").File(socket, listens)).want()
+	given(t, stopping("acme acme.socket").File(socket, listens)).want(removes)
+	given(t, stopping("acme").File("/usr/share/dbus-1/system-services/com.example.Acme.service",
+		"[D-BUS Service]\nName=com.example.Acme\nExec=/bin/false\nSystemdService=acme.service\n")).want()
 }

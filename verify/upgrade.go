@@ -134,6 +134,7 @@ func (s *installed) makesWay(name string, upgrade []site) bool {
 }
 
 func checkOldScripts(s, old *installed) {
+	s.checkEarlierScriptFails()
 	upgrade := s.upgradeFrom(old)
 	flag := func(at site, does string, paths []string, fix string) {
 		s.flag(Finding{

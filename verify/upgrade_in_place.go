@@ -35,7 +35,7 @@ func (s *installed) runtimeOf(d *daemon) (bundledRuntime, bool) {
 			continue
 		}
 		name := path.Base(entry.Path)
-		if interpreterName.MatchString(name) && !strings.HasSuffix(name, "sh") {
+		if scriptlet.IsInterpreter(name) && !strings.HasSuffix(name, "sh") {
 			return bundledRuntime{entry, s.libraryOf(entry)}, true
 		}
 		// A frozen Python program keeps its modules beside it.

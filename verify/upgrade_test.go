@@ -78,7 +78,7 @@ func TestUpgradeOldScript(t *testing.T) {
 	givenUpgrade(t, release("1").Script(prerm, "[ $1 != 0 ] || systemctl disable acme || :"), release("2")).want()
 
 	agent := func(version string) *fixtures.Builder {
-		return fixtures.Deb().Version(version).Code("/opt/acme/acmed", "elf/static-amd64").
+		return fixtures.Deb().Version(version).Code("/opt/acme/acmed", "elf/static-amd64").Exec(updater, updaterText).
 			File(acmeUnit, unitText("ExecStart=/opt/acme/acmed")).
 			Script(postinst, "systemd-run --on-active=5 deb-systemd-invoke restart acme || :")
 	}

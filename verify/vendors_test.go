@@ -30,7 +30,7 @@ if ! id -u "$ACME_USER" &>/dev/null; then
 	useradd --system --home-dir $HOME_DIR "$ACME_USER"
 fi
 for dir in $HOME_DIR/{data,queue} /var/log/acme; do
-	test -d $dir || mkdir $dir
+	test -d $dir || mkdir -p $dir
 done
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

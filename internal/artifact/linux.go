@@ -1,5 +1,7 @@
 package artifact
 
+import "strings"
+
 // DebFields holds what only a deb has.
 type DebFields struct {
 	// Arch, if set, is written in place of dpkg's name for the package's Arch.
@@ -28,6 +30,9 @@ type Trigger struct {
 	Directive string
 	Name      string
 }
+
+// IsInterest reports whether the line has the package's postinst run when the trigger fires.
+func (t Trigger) IsInterest() bool { return strings.HasPrefix(t.Directive, "interest") }
 
 // RPMFields holds what only an rpm has.
 type RPMFields struct {

@@ -8,6 +8,8 @@ type Product struct {
 	HostArchitectures []Arch
 	// MinimumOS is the installer's floor, such as "12.0", or empty.
 	MinimumOS string
+	// RestartsMachine is set by a reader if the Distribution asks for a restart or a shutdown.
+	RestartsMachine bool
 
 	Welcome    *Resource
 	License    *Resource
@@ -30,4 +32,6 @@ type Component struct {
 	OverwritePermissions bool
 	// Relocatable lists the bundle identifiers that Installer may update elsewhere on disk.
 	Relocatable []string
+	// RestartsMachine means that Installer ends by restarting or shutting down the Mac.
+	RestartsMachine bool
 }

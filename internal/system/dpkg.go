@@ -46,6 +46,11 @@ var Dpkg = &PackageSystem{
 			},
 			Remove: {call(artifact.PreRemove, Unpacked, "remove"), call(artifact.PostRemove, Removed, "remove")},
 			Purge:  {call(artifact.PostRemove, Removed, "purge")},
+			Reinstall: {
+				call(artifact.PreInstall, BeforeUnpack, "install", OwnVersion, OwnVersion),
+				call(artifact.PostInstall, Unpacked, "configure", OwnVersion),
+			},
+			Triggered: {call(artifact.PostInstall, Unpacked, "triggered", Something)},
 			Abort: {
 				call(artifact.PostRemove, BeforeUnpack, "abort-upgrade", OtherVersion, OwnVersion),
 				call(artifact.PostInstall, Unpacked, "abort-upgrade", OtherVersion),
@@ -59,7 +64,8 @@ var Dpkg = &PackageSystem{
 			"DPKG_MAINTSCRIPT_PACKAGE": PackageName, "DPKG_MAINTSCRIPT_PACKAGE_REFCOUNT": "1",
 			"DPKG_MAINTSCRIPT_NAME": ScriptName, "DPKG_MAINTSCRIPT_ARCH": Something,
 		},
-		Launch:       ExecOrShell,
+		Launch: ExecOrShell,
+		Retry:  "failed-upgrade", UnpacksEarly: true, OwnAdduser: true, UsersWithoutGroups: "nobody sync _apt",
 		RootVariable: "DPKG_ROOT",
 		Debconf:      true,
 		Sysusers:     artifact.PostInstall,

@@ -50,7 +50,7 @@ var RPM = &PackageSystem{
 			Remove: {call(artifact.PreRemove, Unpacked, "0"), call(artifact.PostRemove, Removed, "0")},
 		},
 		FirstArgument: InstallCount,
-		Env:           map[string]string{"PWD": "/"},
+		Env:           map[string]string{"PWD": "/", "PATH": "/sbin:/bin:/usr/sbin:/usr/bin"},
 		Launch:        NamedInterpreter,
 		Sysusers:      artifact.PreInstall,
 	},

@@ -21,7 +21,13 @@ const (
 	Abort   Event = "failed upgrade"
 )
 
-// Events lists every event.
+// These vary the others. Reinstall follows a removal that left the settings.
+const (
+	Reinstall Event = "reinstall"
+	Triggered Event = "trigger"
+)
+
+// Events lists the main events.
 func Events() []Event { return []Event{Install, Upgrade, Remove, Purge, Abort} }
 
 // Phase says whose files are on disk while a script runs.
@@ -95,6 +101,14 @@ type ScriptProtocol struct {
 	RareActions []string
 	Env         map[string]string
 	Launch      Launch
+	// Retry, if set, is the action with which the arriving version's script stands in for a leaving one that fails.
+	Retry string
+	// UnpacksEarly means that a package may be unpacked before its dependencies are installed, and purged after they are gone.
+	UnpacksEarly bool
+	// OwnAdduser is clear where adduser is only another name for useradd.
+	OwnAdduser bool
+	// UsersWithoutGroups are those of the base system's users that have no group of their name.
+	UsersWithoutGroups string
 
 	// RootVariable holds the directory that stands for "/", where that is not the real one.
 	RootVariable string
@@ -107,6 +121,28 @@ type ScriptProtocol struct {
 	NoRemoval bool
 	// Sysusers is the script by which the accounts in a package's sysusers.d exist.
 	Sysusers artifact.ScriptKind
+}
+
+// Dependencies says which of a package's dependencies a script can count on.
+type Dependencies int
+
+// Each includes those before it.
+const (
+	NoDependencies Dependencies = iota
+	PreDependencies
+	AllDependencies
+)
+
+// Installed says which dependencies are sure to be there when a script runs.
+func (p ScriptProtocol) Installed(event Event, kind artifact.ScriptKind) Dependencies {
+	switch {
+	case event == Upgrade || event == Abort:
+	case kind == artifact.RPMPreTrans, p.UnpacksEarly && event == Purge:
+		return NoDependencies
+	case p.UnpacksEarly && kind == artifact.PreInstall:
+		return PreDependencies
+	}
+	return AllDependencies
 }
 
 // Name is what the manager calls a script, which a planned one does not say.

@@ -1,7 +1,9 @@
 package scriptlet
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
@@ -10,22 +12,19 @@ import (
 // AccountChange is a command's creation or deletion of a user, a group or both.
 type AccountChange struct {
 	User, Group shelleval.Word
-	Home        shelleval.Word
-	Deletes     bool
+	// Home is set if the command may make that directory.
+	Home    shelleval.Word
+	Deletes bool
 }
 
 // Accounts reads a call of useradd, dscl or one of their relatives.
-func Accounts(command *shelleval.Command) []AccountChange {
+func (p *Simulator) Accounts(command *shelleval.Command) []AccountChange {
 	if !command.IsProgram() {
 		return nil
 	}
 	args := shelleval.Flags(command.Args[1:])
-	operands := args.Operands(
-		"-b", "-c", "-d", "-e", "-g", "-G", "-h", "-k", "-K", "-p", "-P", "-R", "-s", "-u", "-Z",
-		"--base-dir", "--comment", "--gecos", "--gid", "--groups", "--home", "--home-dir", "--ingroup", "--key",
-		"--password", "--prefix", "--root", "--shell", "--uid", "--firstuid", "--lastuid", "--firstgid", "--lastgid",
-	)
-	name := command.Name()
+	operands := accountOperands(args)
+	name := p.accountTool(command)
 	if name == "systemd-sysusers" {
 		return sysusers(string(command.Input))
 	}
@@ -33,11 +32,11 @@ func Accounts(command *shelleval.Command) []AccountChange {
 		return nil
 	}
 	last := operands[len(operands)-1]
-	home, _ := args.Value("-d", "--home", "--home-dir")
 	switch pair := len(operands) == 2 && operands[0].Known(); {
+	case name == "adduser" && args.Long("group") && !args.Long("system"):
+		return []AccountChange{{Group: last}}
 	case name == "useradd", name == "adduser" && !pair:
-		// Whether a group of the same name comes with the user depends on the system's defaults.
-		return []AccountChange{{User: last, Group: last, Home: home}}
+		return []AccountChange{newUser(name, args, last)}
 	case name == "groupadd", name == "addgroup" && !pair:
 		return []AccountChange{{Group: last}}
 	case name == "userdel", name == "deluser" && !pair:
@@ -57,6 +56,41 @@ func Accounts(command *shelleval.Command) []AccountChange {
 		}
 	}
 	return nil
+}
+
+// accountTool is the command's name, where adduser is not just another for useradd.
+func (p *Simulator) accountTool(command *shelleval.Command) string {
+	if name := command.Name(); name != "adduser" || p.system.Scripts.OwnAdduser {
+		return name
+	}
+	return "useradd"
+}
+
+// newUser reads a call of useradd or Debian's adduser. Options that are not known may ask for anything.
+func newUser(tool string, args shelleval.Flags, name shelleval.Word) AccountChange {
+	ownGroup := !args.Has('g', "gid") && !args.Has('N', "no-user-group") && !args.Has('n')
+	home := !args.Has('M', "no-create-home") && (!args.Has('r', "system") || args.Has('m', "create-home"))
+	if tool == "adduser" {
+		ownGroup, home = args.Long("group") || !args.Long("system", "ingroup", "gid"), !args.Long("no-create-home")
+	}
+	user, open := AccountChange{User: name}, slices.Contains(args, shelleval.AnyWords)
+	if ownGroup || open {
+		user.Group = name
+	}
+	if home || open {
+		base, _ := args.Value("-b", "--base-dir")
+		given, _ := args.Value("-d", "--home", "--home-dir")
+		user.Home = cmp.Or(given, cmp.Or(base, "/home")+"/"+name)
+	}
+	return user
+}
+
+func accountOperands(args shelleval.Flags) []shelleval.Word {
+	return args.Operands(
+		"-b", "-c", "-d", "-e", "-g", "-G", "-h", "-k", "-K", "-p", "-P", "-R", "-s", "-u", "-Z",
+		"--base-dir", "--comment", "--gecos", "--gid", "--groups", "--home", "--home-dir", "--ingroup", "--key",
+		"--password", "--prefix", "--root", "--shell", "--uid", "--firstuid", "--lastuid", "--firstgid", "--lastgid",
+	)
 }
 
 func dscl(args shelleval.Flags) []AccountChange {

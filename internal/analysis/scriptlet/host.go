@@ -29,7 +29,23 @@ func (h *host) answers(step Step) shelleval.System {
 	return shelleval.System{
 		Dialect: shelleval.SystemDialect(h.system.Format), Files: shelleval.Files{Get: h.get, Text: h.text},
 		Test: h.test, Has: h.has, Predict: h.predict, Glob: h.glob, Runs: h.runsHook, Cache: &h.cache,
+		Settings: h.settings, Distributions: h.system.IDs(),
 	}
+}
+
+// osReleaseKeys are those of os-release(5) that scripts read, besides ID.
+var osReleaseKeys = strings.Fields(`NAME PRETTY_NAME ID_LIKE VERSION VERSION_ID VERSION_CODENAME UBUNTU_CODENAME VARIANT
+	VARIANT_ID PLATFORM_ID CPE_NAME BUILD_ID`)
+
+func (h *host) settings(file string) map[string]shelleval.Word {
+	if file != "/etc/os-release" && file != "/usr/lib/os-release" || h.system.OS.Name != artifact.Linux {
+		return nil
+	}
+	settings := map[string]shelleval.Word{"ID": shelleval.Distribution}
+	for _, key := range osReleaseKeys {
+		settings[key] = shelleval.Anything
+	}
+	return settings
 }
 
 func (h *host) get(name string) *artifact.File {
@@ -130,7 +146,7 @@ func (h *host) runsHook(command *shelleval.Command) shelleval.Truth {
 	case after == "":
 		return shelleval.TruthOf(h.Event == system.Remove || h.Event == system.Purge)
 	case before == "":
-		return shelleval.TruthOf(h.Event == system.Install)
+		return shelleval.TruthOf(h.Event == system.Install || h.Event == system.Reinstall)
 	}
 	return shelleval.TruthOf(h.Event == system.Upgrade)
 }
@@ -142,6 +158,10 @@ func (h *host) systemHas(name string) shelleval.Truth {
 		return shelleval.TruthOf(exists)
 	}
 	switch dir := path.Dir(name); {
+	case system.IsForeignMarker(name):
+		return shelleval.No
+	case h.settings(name) != nil:
+		return shelleval.Yes
 	case name == "/run/systemd/system" || name == "/run/systemd/private" || name == "/run/systemd":
 		return shelleval.TruthOf(h.Init == Running && h.usesSystemd())
 	case slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib/systemd", "/lib/systemd"}, dir):

@@ -51,7 +51,7 @@ func (p *Simulator) Made() *Made {
 			}
 			seen[command] = true
 			made.Ldconfig = made.Ldconfig || command.Name() == "ldconfig"
-			made.addAccounts(Accounts(command), run.Kind)
+			made.addAccounts(p.Accounts(command), run.Kind)
 			made.addCommand(command, p.files)
 		}
 	}

@@ -54,8 +54,10 @@ ldconfig`), map[string]string{"/usr/lib/tmpfiles.d/acme.conf": "d /run/acme 0755
 
 func TestEffectsFindAccounts(t *testing.T) {
 	for script, want := range map[string]struct{ user, group bool }{
-		"useradd -r -g adm -d /var/lib/x -c 'A b' acme":   {true, true},
-		"adduser --system --home /var/lib/x --group acme": {true, true},
+		"useradd -r -g adm -d /var/lib/x -c 'A b' acme": {user: true},
+		"useradd -r acme":                                    {true, true},
+		"adduser --system acme":                              {user: true},
+		"adduser --system --home /var/lib/x --group acme":    {true, true},
 		"adduser acme adm":                                   {},
 		"groupadd -r -g 77 acme":                             {group: true},
 		"useradd -c acme other":                              {},

@@ -38,6 +38,10 @@ type Run struct {
 	Script artifact.Script
 	// Opaque means that the script is not in shell, so that its trace is empty.
 	Opaque bool
+	// Earlier marks a script of the release that an upgrade replaces, where that is another.
+	Earlier bool
+	// AskedOfState means that it found no file at a path where programs or administrators make them.
+	AskedOfState bool
 	*shelleval.Trace
 }
 
@@ -47,9 +51,9 @@ type Simulator struct {
 	pkg    *artifact.Package
 	files  shelleval.Files
 
-	cache  shelleval.Cache
+	cache     shelleval.Cache
 	simulated map[Scenario][]Run
-	made   *Made
+	made      *Made
 	// children holds the directories that have been listed.
 	children map[string][]string
 }
@@ -68,23 +72,31 @@ func (p *Simulator) Simulate(scenario Scenario) []Run {
 	}
 	machine := &host{Simulator: p, Scenario: scenario}
 	for _, step := range p.steps(scenario) {
-		script, found := p.script(step.Kind)
-		if !found {
-			continue
+		if script, found := p.script(step.Kind); found {
+			runs = append(runs, p.evaluate(machine.answers(step), scenario, step, script))
 		}
-		run, name := Run{Step: step, Script: script}, p.system.Scripts.Name(script)
-		run.Trace = shelleval.Run(machine.answers(step), shelleval.Script{
-			Name: name, Path: p.scriptDir() + "/" + shelleval.Word(name),
-			Interpreter: shelleval.Interpreter(script), Body: script.Body,
-		}, step.Args, p.environment(scenario, name))
-		if run.Trace == nil {
-			run.Trace, run.Opaque = &shelleval.Trace{}, true
-		}
-		limitActions(run.Trace)
-		runs = append(runs, run)
 	}
 	p.simulated[scenario] = runs
 	return runs
+}
+
+func (p *Simulator) evaluate(answers shelleval.System, scenario Scenario, step Step, script artifact.Script) Run {
+	run, name := Run{Step: step, Script: script}, p.system.Scripts.Name(script)
+	interpreter, body := shelleval.Interpreter(script), script.Body
+	// zsh reads most scripts as bash does, except that it splits no variable into words.
+	isZsh := path.Base(interpreter[0]) == "zsh"
+	if isZsh {
+		interpreter, body = append([]string{"bash"}, interpreter[1:]...), append([]byte("IFS=; "), body...)
+	}
+	run.Trace = shelleval.Run(answers, shelleval.Script{
+		Name: name, Path: p.scriptDir() + "/" + shelleval.Word(name),
+		Interpreter: interpreter, Body: body,
+	}, step.Args, p.environment(scenario, name))
+	if run.Trace == nil || isZsh && run.Unparsed {
+		run.Trace, run.Opaque = &shelleval.Trace{}, true
+	}
+	limitActions(run.Trace)
+	return run
 }
 
 // maxActions bounds one run's commands to the service manager, each of which the rules compare with all that follow.

@@ -2,8 +2,10 @@ package scriptlet
 
 import (
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system/sysdirs"
 )
 
@@ -22,4 +24,11 @@ func Public(name string) string {
 		return "/" + rest
 	}
 	return name
+}
+
+// IsState reports whether programs or administrators write files at a path.
+func IsState(name string) bool {
+	return slices.ContainsFunc([]string{"/var", "/run", "/etc"}, func(dir string) bool {
+		return artifact.Within(dir, Public(name))
+	})
 }

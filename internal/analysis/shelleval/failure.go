@@ -64,11 +64,12 @@ func opensForShell(command syntax.Command) bool {
 	return simple && len(call.Args) > 0 && (call.Args[0].Lit() == ":" || call.Args[0].Lit() == "exec")
 }
 
-// noteFailure records that a script cannot succeed.
-func (m *machine) noteFailure(result outcome) {
-	if !result.ok.likely() && result.failed.likely() && m.trace.Failure == nil {
-		m.trace.Failure = result.failed.failure
+// sureFailure is where a script ends, if it cannot succeed.
+func sureFailure(result outcome) *Failure {
+	if result.ok.likely() || !result.failed.likely() {
+		return nil
 	}
+	return result.failed.failure
 }
 
 // otherBuiltins are in both shells, besides those that the evaluator interprets.

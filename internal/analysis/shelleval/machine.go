@@ -32,6 +32,9 @@ type machine struct {
 	// writtenAt says where the text of each written file stands in the script.
 	writtenAt map[string]Place
 
+	// failedHook is the command that runs a script which is sure both to run and to fail.
+	failedHook *Command
+
 	// located holds the result of searching a PATH for a name.
 	located map[[2]Word]Word
 

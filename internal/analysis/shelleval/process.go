@@ -95,15 +95,11 @@ func (m *machine) program(parent *state, run invocation) outcome {
 			st = m.assign(st, name, Something)
 		}
 	}
-	result := m.child(s, parent, st, func(st *state) outcome {
+	return m.child(s, parent, st, func(st *state) outcome {
 		m.process = &process{name: run.name, begins: run.source.begins, functions: map[string]function{}}
 		m.tested, m.unlikely = false, (m.unlikely || parent.unlikely) && !run.sure
 		return m.runSource(st, run.source)
 	})
-	if run.sure {
-		m.noteFailure(result)
-	}
-	return result
 }
 
 // runSource runs a text in the current shell, as far as it parses.
@@ -246,7 +242,11 @@ func (m *machine) shellCommand(st *state, command *Command, dialect Dialect) (ou
 			}
 		}
 	}
-	return m.program(st, run), true
+	result := m.program(st, run)
+	if failure := sureFailure(result); run.sure && failure != nil {
+		m.failedHook, m.trace.Failure = command, failure
+	}
+	return result, true
 }
 
 // quotedAt guesses where the text of "sh -c" begins: at the first word that spans lines.

@@ -225,7 +225,10 @@ func Run(system System, script Script, args []Word, env map[string]Word) *Trace 
 	if result.failed != nil {
 		result.failed.causes.markFatal()
 	}
-	if m.noteFailure(result); m.trace.Truncated || m.trace.Unparsed {
+	if m.failedHook == nil || !m.failedHook.Fatal {
+		m.trace.Failure = sureFailure(result)
+	}
+	if m.trace.Truncated || m.trace.Unparsed {
 		m.trace.Failure = nil
 	}
 	return m.trace

@@ -162,6 +162,9 @@ func (d *distribution) facts() *artifact.Product {
 	if d.Product != nil {
 		facts.Identifier = d.Product.ID
 	}
+	facts.RestartsMachine = slices.ContainsFunc(d.Refs, func(ref pkgRef) bool {
+		return strings.EqualFold(ref.OnConclusion, "RequireRestart") || strings.EqualFold(ref.OnConclusion, "RequireShutdown")
+	})
 	for _, o := range d.Options {
 		for name := range strings.FieldsFuncSeq(o.Architectures, func(r rune) bool { return r == ',' || r == ' ' }) {
 			arch := archNamed(name)

@@ -98,6 +98,7 @@ func (info *packageInfo) component() artifact.Component {
 	component := artifact.Component{
 		Identifier: info.Identifier, InstallLocation: path.Clean("/" + info.InstallLocation),
 		OverwritePermissions: info.Overwrite == "true",
+		RestartsMachine:      info.AfterInstall == "restart" || info.AfterInstall == "shutdown",
 	}
 	for _, bundle := range info.Relocate.Bundles {
 		component.Relocatable = append(component.Relocatable, bundle.ID)
