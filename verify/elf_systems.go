@@ -120,6 +120,7 @@ var pageSize = Rule{ID: "page-size", Severity: Error, OS: artifact.Linux, check:
 
 var isaLevel = Rule{ID: "isa-level", Severity: Error, OS: artifact.Linux, check: func(p *pass) {
 	for entry, image := range p.loadedCode() {
+		checkGoLevel(p, entry, image.ELF.GoLevel)
 		level := image.ELF.ISALevel
 		if systems := systemsWhere(p,
 			func(release system.OSRelease) bool { return level > release.ISALevel }); len(systems) > 0 {

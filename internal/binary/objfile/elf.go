@@ -34,6 +34,8 @@ type ELF struct {
 	MaxPageSize uint64
 	// ISALevel is the x86-64 level, 1 to 4, that a note demands, or 0.
 	ISALevel int
+	// GoLevel is the GOAMD64 or GOARM that a Go program was built with, as in "GOARM=7".
+	GoLevel string
 }
 
 // VersionNeed is one symbol version that a library must define.
@@ -76,6 +78,7 @@ func readELF(whole region) (*Image, error) {
 	if err := r.readSegments(image.ELF); err != nil {
 		return nil, err
 	}
+	image.ELF.GoLevel = r.goLevel()
 	if err := r.readDynamic(image); err != nil {
 		return nil, err
 	}
@@ -152,7 +155,7 @@ func (r *elfReader) readTables() error {
 	for record := range slices.Chunk(table, int(size)) {
 		r.sections = append(r.sections, elf.Section64{
 			Type: r.order.Uint32(record[4:]), Flags: r.word(record[8:], 0),
-			Addr: r.word(record[8:], 1), Size: r.word(record[8:], 3),
+			Addr: r.word(record[8:], 1), Off: r.word(record[8:], 2), Size: r.word(record[8:], 3),
 		})
 	}
 	return err
