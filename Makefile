@@ -15,7 +15,7 @@ PYTHON := $(PKGTOOL_TREES)/linux-64-3.11
 PKGTOOL_ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pkgtool/roots
 export PKGTOOL_ROOTS
 
-.PHONY: build agent demo test test-all lint trees roots rehearsals model examples manual package bench survey score corpus fuzz docs clean
+.PHONY: build agent demo test test-all lint trees roots rehearsals model examples manual package bench survey tables score corpus fuzz docs clean
 
 build:
 	$(GO_BUILD) -o $(PKGTOOL) ./cmd/pkgtool
@@ -105,6 +105,10 @@ score:
 
 corpus: roots
 	@$(CORPUS) -run 'Life/$(RUN)' -confirmed $(CURDIR)/build/corpus -v
+
+# Regenerates the tables of what Debian's packages hold. It needs Debian's apt, and zstd.
+tables:
+	go run ./internal/system/index/generate
 
 # Each fuzz target in turn, for FUZZTIME.
 FUZZTIME ?= 30s

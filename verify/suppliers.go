@@ -20,6 +20,7 @@ type suppliers struct {
 	unseen []supplier
 	// linked lists the libraries that the package's code names.
 	linked []string
+	*needs
 }
 
 type supplier struct {
@@ -96,6 +97,7 @@ func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 			}
 		}
 	}
+	s.needs = needsOf(p, pkg, hardRelations...)
 	knownSuppliers(p)[pkg] = s
 	return s
 }
@@ -126,7 +128,7 @@ func (s *suppliers) any(test func(supplier) bool) bool { return slices.ContainsF
 // required leaves out the optional dependencies.
 func (s *suppliers) required() *suppliers {
 	return &suppliers{
-		of: s.of, given: s.given, linked: s.linked,
+		of: s.of, given: s.given, linked: s.linked, needs: s.needs,
 		unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional }),
 	}
 }

@@ -15,6 +15,11 @@ type Base struct {
 	// Multiarch and Lib64 say where libraries lie: in /usr/lib/TRIPLET, or in /usr/lib64.
 	Multiarch, Lib64 bool
 
+	// Indexed is set if its packages have the names of those in package index.
+	Indexed bool
+	// Counterparts, otherwise, gives Debian's names for those of its packages that hold much the same.
+	Counterparts map[string][]string
+
 	// Programs are in even the smallest container: on PATH, unless given by a path.
 	Programs []string
 	// BootedPrograms are on every machine that boots, beyond those.
@@ -60,6 +65,9 @@ const bootedLinuxPrograms = `
 	systemd-tmpfiles udevadm umount useradd xargs `
 
 var programDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}
+
+// IsProgramDir reports whether distributions put commands in a directory.
+func IsProgramDir(dir string) bool { return slices.Contains(programDirs, dir) }
 
 // HasProgram reports whether every machine has a program, given by bare name or absolute path.
 func (b Base) HasProgram(program string) bool {

@@ -88,7 +88,7 @@ var Dpkg = &PackageSystem{
 
 	// The programs are Debian's Essential set, and the accounts are those of base-passwd and systemd.
 	Base: Base{
-		Shell: "dash", LibcPackage: "libc6", Multiarch: true,
+		Shell: "dash", LibcPackage: "libc6", Multiarch: true, Indexed: true,
 		Programs: strings.Fields(posixPrograms + gnuPrograms + `
 			dash perl find xargs cmp diff diff3 sdiff tar gzip gunzip zcat zgrep hostname which run-parts
 			savelog ischroot add-shell remove-shell tput clear reset tset su runuser login nologin flock getopt

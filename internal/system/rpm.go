@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/artifact"
@@ -74,7 +75,7 @@ var RPM = &PackageSystem{
 
 	// The programs are what rpm itself depends on, and the accounts are those of setup and systemd.
 	Base: Base{
-		Shell: "bash", LibcPackage: "glibc", Lib64: true,
+		Shell: "bash", LibcPackage: "glibc", Lib64: true, Counterparts: counterparts(rpmCounterparts),
 		Programs:       strings.Fields(posixPrograms + gnuPrograms + `rpm gawk alternatives update-alternatives`),
 		BootedPrograms: strings.Fields(bootedLinuxPrograms + `curl gpg`),
 		Accounts: strings.Fields(`
@@ -86,4 +87,24 @@ var RPM = &PackageSystem{
 		InitHelpers:  []string{"systemd-update-helper"},
 		Markers:      map[string]bool{"/etc/debian_version": false, "/etc/lsb-release": false},
 	},
+}
+
+// rpmCounterparts stands in for a table, as no rpm distribution's index is built in. Each word is a
+// package that products often require, then after "=" Debian's for the same files, if it is named otherwise.
+const rpmCounterparts = `
+	bash coreutils findutils grep sed gawk tar gzip bzip2 unzip zip diffutils hostname curl wget rsync sudo jq
+	logrotate psmisc lsof net-tools openssl ca-certificates tzdata make kmod acl
+	glibc=libc6,libc-bin glibc-common=libc-bin libgcc=libgcc-s1 libstdc++=libstdc++6 zlib=zlib1g
+	filesystem=base-files setup=base-passwd which=debianutils xz=xz-utils util-linux=util-linux,mount,bsdutils
+	shadow-utils=passwd,adduser procps-ng=procps iproute=iproute2 cronie=cron libcap=libcap2,libcap2-bin
+	systemd=systemd,systemd-sysv systemd-units=systemd systemd-libs=libsystemd0,libudev1
+	openssh-clients=openssh-client gnupg2=gnupg`
+
+func counterparts(words string) map[string][]string {
+	names := map[string][]string{}
+	for word := range strings.FieldsSeq(words) {
+		name, debian, _ := strings.Cut(word, "=")
+		names[name] = strings.Split(cmp.Or(debian, name), ",")
+	}
+	return names
 }

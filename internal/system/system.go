@@ -59,6 +59,17 @@ type RelationSyntax struct {
 	ProvidesSonames bool
 }
 
+// Unqualified drops the architecture from a name such as "python3:any" or "glibc(x86-64)".
+func (r RelationSyntax) Unqualified(name string) string {
+	if r.Names != nil {
+		name, _, _ = strings.Cut(name, ":")
+		return name
+	}
+	return isaSuffix.ReplaceAllString(name, "")
+}
+
+var isaSuffix = regexp.MustCompile(`\((x86|aarch|ppc|s390|riscv|armv7hl)-(32|64)\)$`)
+
 // Unpacking says how the manager treats a payload.
 type Unpacking struct {
 	// RefusedCodecs are read by no release of it, and RefusedControlCodecs not in a control archive.
