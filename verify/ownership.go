@@ -31,20 +31,8 @@ func (s *installed) isNamed(name string) bool {
 		len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
 }
 
-// mustShip reports whether a path is the product's own to provide, so that its
-// absence is a fault and not something that another package supplies.
-func (s *installed) mustShip(name string) bool {
-	part := productPart(name)
-	base := path.Base(part)
-	if s.suppliers.mayOwn(base) || s.suppliers.any(func(other supplier) bool { return other.Name == name }) {
-		return false
-	}
-	if entry := s.view.Find(part); entry != nil && entry.Package != nil && isVendorPath(part) {
-		return true
-	}
-	return shareFirstWord(base, s.Name) &&
-		(isVendorPath(part) || !s.suppliers.mayBringPrograms() || part != name && s.view.Find(part) != nil)
-}
+// mustShip reports whether no other package supplies a path, so that its absence is a fault.
+func (s *installed) mustShip(name string) bool { return s.beyondView(s.view.Resolve(name).Path) == absent }
 
 // supplied reports whether a payload holds a path or an install script may make it.
 func (s *installed) supplied(name string) bool {

@@ -57,7 +57,7 @@ func (s *installed) checkUnlistedDirs() {
 		if listedByPeer || early.Creates(dir) || slices.Contains(s.view.System.OS.Dirs, dir) {
 			continue
 		}
-		if found := s.onSystem(dir); found != present {
+		if found := s.beyondView(dir); found != present {
 			s.flag(Finding{
 				Severity: errorIf(found == absent && !early.Opaque), Paths: []string{dir},
 				Message: "The payload puts something into this directory without listing the directory first. " +

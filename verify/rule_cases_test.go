@@ -257,7 +257,7 @@ var ruleCases = map[string]ruleCase{
 	"script-overwrites-config": inScript(postinst, "echo a >/etc/acme.conf", "[ -e /etc/acme.conf ] || echo a >/etc/acme.conf"),
 	"script-wrong-argument":    inScript(prerm, `if [ "$1" = 0 ]; then echo; fi`, `if [ "$1" = remove ]; then echo; fi`),
 	"script-upgrade-removes":   inScript(postrm, "rm -rf /opt/acme", `[ "$1" != purge ] || rm -rf /opt/acme`),
-	"script-unsafe-delete":     inScript(postrm, `[ "$1" != purge ] || rm -r /opt`, `[ "$1" != purge ] || rm -r /opt/a`),
+	"script-unsafe-delete":     inScript(postrm, `[ "$1" != purge ] || rm -r /opt`, `[ "$1" != purge ] || rm -rf /opt/a`),
 	"script-interactive":       inScript(postinst, "read server", "read server </etc/hostname"),
 	"script-tool-missing":      inScript(postinst, "/opt/acme/1.0/setup", "/opt/acme/1.0/tool"),
 	"script-systemd-unguarded": inScript(postinst, "systemctl daemon-reload", "systemctl daemon-reload || true"),

@@ -64,14 +64,16 @@ type installed struct {
 	suppliers *suppliers
 	sites     map[system.Event][]site
 	// life is computed on the first call.
-	life    func() []*passage
-	pending []Finding
+	life         func() []*passage
+	promised     []system.OSRelease
+	surroundings *surroundings
+	pending      []Finding
 }
 
 var installedPackages = shared(func(p *pass) []*installed {
 	current, earlier := installedIn(p.View), installedIn(p.previous)
 	for _, s := range current {
-		s.earlier = earlier
+		s.earlier, s.promised = earlier, p.promisedSystems()
 		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package).required()
 		s.life = sync.OnceValue(func() []*passage { return s.live(p) })
 	}

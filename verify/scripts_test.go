@@ -293,7 +293,7 @@ func TestScriptNetworkAndTemporaryNames(t *testing.T) {
 		"pip":            {rpm, postinst, "python3 -m pip install x || true", "warning script-network"},
 		"pip, offline":   {rpm, postinst, "python3 -m pip install --no-index x || true", ""},
 		"fixed name":     {rpm, postinst, "date >/tmp/acme.state", "warning script-tmp"},
-		"pid":            {rpm, postinst, "cp /etc/x /var/tmp/acme.$$", "warning script-tmp"},
+		"pid":            {rpm, postinst, "cp /etc/passwd /var/tmp/acme.$$", "warning script-tmp"},
 		"mktemp":         {rpm, postinst, `date >"$(mktemp /tmp/acme.XXXXXX)"`, ""},
 		"own directory":  {rpm, postinst, "mkdir /tmp/acme.$$ && date >/tmp/acme.$$/x", ""},
 		"only read":      {rpm, postinst, "cat </tmp/acme.state || :", ""},

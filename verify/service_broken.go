@@ -126,14 +126,7 @@ func (s *installed) checkPlistOwner(d *daemon) {
 
 // missingFile finds the program, or the interpreter's script, that a command will not find.
 func (u startup) missingFile(command unitfile.Command) (name string, found bool) {
-	// Only the service itself is sure to need a program that no dependency can bring.
-	base := path.Base(command.Program)
-	unprovided := command.Main() && u.d.Resident && path.IsAbs(command.Program) && !u.supplied(command.Program) &&
-		u.files.Entry(command.Program) == nil && !withinAny(command.Program, "/System", "/lib/systemd", "/usr/lib/systemd") &&
-		(strings.HasPrefix(base, u.Name) || !u.suppliers.mayBringPrograms()) && !u.suppliers.mentions(base) &&
-		!u.suppliers.hasSiblingPackage()
-	if where := u.locateProgram(command.Program, u.d.Manager.SearchPath()); (where == absent || where == unsure && unprovided) &&
-		!u.prepares(command.Program) {
+	if u.locateProgram(command.Program, u.d.Manager.SearchPath()) == absent && !u.prepares(command.Program) {
 		return command.Program, true
 	}
 	// What env or "sh -c" runs is still the definition's doing.

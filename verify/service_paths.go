@@ -148,6 +148,10 @@ func (u startup) checkPaths() {
 		u.fail(true, fmt.Sprintf("cannot enter %s, which is unpacked before its owner exists and so goes to root", dir.Shipped),
 			"Create the user before the files are unpacked, in preinst or %pre.")
 	}
+	if dir := u.closedByScript(u.d.WorkingDir); dir != "" && !u.d.RunsAsRoot() && !u.madeAtBoot(dir) {
+		u.fail(!u.runsOwnProgram(), fmt.Sprintf("cannot enter %s, which a script closes to all but root", dir),
+			"Give the directory to the service's user, or open its mode.")
+	}
 	for i, at := range steps {
 		for _, change := range scriptlet.Changes(at.Command, u.files) {
 			name := string(change.Path)

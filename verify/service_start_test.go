@@ -54,6 +54,12 @@ func TestServiceNeeds(t *testing.T) {
 	}
 	given(t, withDaemon(fixtures.Deb(), asUser+forking).Script(postinst, politeRestart).
 		File("/usr/lib/tmpfiles.d/acme.conf", "d /run/acme 0755 daemon daemon\n")).want()
+	closing := func(script string) *fixtures.Builder {
+		return withDaemon(fixtures.Deb(), asUser+"WorkingDirectory=/opt/acme").Dir("/opt/acme").
+			Script(postinst, "chmod 750 /opt/acme\n"+script+"\n"+politeRestart)
+	}
+	given(t, closing("")).want("error service-broken " + acmeUnit).says("cannot enter /opt/acme")
+	given(t, closing("chown daemon /opt/acme")).want()
 }
 
 func TestEnabledUnits(t *testing.T) {

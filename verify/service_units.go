@@ -32,7 +32,7 @@ func (s *installed) locateUnit(name string) presence {
 		return present
 	}
 	// The tables do not have the aliases of a dependency's units, nor what a generator makes.
-	if found := max(s.onSystem(unitDirs[0]+name), s.onSystem(script)); found != absent || s.dependsOnUnits() {
+	if found := max(s.beyondView(unitDirs[0]+name), s.beyondView(script)); found != absent || s.around().services {
 		return max(found, unsure)
 	}
 	return absent

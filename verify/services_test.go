@@ -70,7 +70,7 @@ func TestServiceBroken(t *testing.T) {
 	given(t, sound("User=acme").File("/usr/lib/sysusers.d/acme.conf", "u acme - Acme\n")).want()
 	given(t, sound("").File(acmeUnit+".d/user.conf", "[Service]\nUser=acme\n")).want(broken).says("the user acme")
 	given(t, sound("ExecStart=\nExecStart=/usr/bin/redis-server").Depends("redis")).want()
-	given(t, sound("ExecStart=\nExecStart=/usr/bin/acmed").Depends("curl")).want(broken)
+	given(t, sound("ExecStart=\nExecStart=/usr/bin/acme-daemon").Depends("curl")).want(broken)
 
 	given(t, sound("ExecStart=\nExecStart=/usr/sbin/acme-main").Named("acme-common"),
 		fixtures.RPM().Code("/usr/sbin/acme-main", "elf/static-amd64")).want()
