@@ -257,9 +257,9 @@ func TestScriptSystemdUnguarded(t *testing.T) {
 		"its own probe": {
 			deb, postinst, "set -e\nif grep -q systemd /proc/1/comm; then systemctl daemon-reload; fi", "",
 		},
-		"enable, undeclared": {deb, postinst, "set -e\nsystemctl enable other", unguarded},
+		"enable, undeclared": {deb, postinst, "set -e\nsystemctl enable systemd-networkd", unguarded},
 		"enable, declared": {
-			func() *fixtures.Builder { return deb().Depends("systemd") }, postinst, "set -e\nsystemctl enable other", "",
+			func() *fixtures.Builder { return deb().Depends("systemd") }, postinst, "set -e\nsystemctl enable systemd-networkd", "",
 		},
 	})
 }

@@ -93,7 +93,7 @@ func Changes(command *shelleval.Command, files shelleval.Files) []Change {
 	case "dpkg-statoverride":
 		return each(Adjusts, false, args.Operands())
 	case "ln", "cp", "mv", "install", "rsync", "ditto", "pax":
-		if operands := args.Operands("-m", "-o", "-g"); name == "install" && args.Has('d', "directory") {
+		if operands := args.Operands(ownerOptions...); name == "install" && args.Has('d', "directory") {
 			return append(each(MakesDir, false, operands), each(Adjusts, false, operands)...)
 		}
 		return transfers(command, files)
@@ -143,10 +143,13 @@ func emptiedBy(args shelleval.Flags) []shelleval.Word {
 	return nil
 }
 
+// ownerOptions are those of install(1) that take a value.
+var ownerOptions = []string{"-m", "-o", "-g", "--mode", "--owner", "--group"}
+
 // transfers reads the commands that take sources and a destination.
 func transfers(command *shelleval.Command, files shelleval.Files) []Change {
 	name, args := command.Name(), shelleval.Flags(command.Args[1:])
-	sources := args.Operands("-t", "--target-directory", "-m", "-o", "-g", "-S")
+	sources := args.Operands(append([]string{"-t", "--target-directory", "-S"}, ownerOptions...)...)
 	destination, intoDir := args.Value("-t", "--target-directory")
 	switch {
 	case intoDir:
