@@ -38,7 +38,8 @@ func (s *installed) canShare(ours *artifact.File, other *installed, theirs *arti
 		return isDir(ours, s) && isDir(theirs, other) || s.diverts(ours.Path) || other.diverts(theirs.Path)
 	}
 	return ours.Kind == theirs.Kind && ours.LinkTarget == theirs.LinkTarget && ours.Size == theirs.Size &&
-		s.RPM.Digests[ours.Path] == other.RPM.Digests[theirs.Path] && ours.Owner == theirs.Owner && ours.Group == theirs.Group &&
+		s.RPM.Digests[ours.Path] == other.RPM.Digests[theirs.Path] &&
+		ours.Owner == theirs.Owner && ours.Group == theirs.Group &&
 		(ours.Mode == theirs.Mode || ours.Kind == artifact.Symlink)
 }
 

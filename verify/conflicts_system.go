@@ -17,7 +17,8 @@ func (s *installed) checkSystemFiles() {
 		isCommand := exact && (place[:1] == index.UsrBin || place[:1] == index.UsrSbin)
 		switch {
 		// A link elsewhere may lead to a directory, which packages share.
-		case !exact, file.Role == artifact.Ghost, file.Kind != artifact.Regular && (file.Kind != artifact.Symlink || !isCommand):
+		case !exact, file.Role == artifact.Ghost,
+			file.Kind != artifact.Regular && (file.Kind != artifact.Symlink || !isCommand):
 		case s.view.Format == artifact.Deb:
 			shipped[place] = file.Path
 		// There are no tables for rpm, only the list of its base programs.
@@ -30,17 +31,15 @@ func (s *installed) checkSystemFiles() {
 	}
 	displaced := related(s.Package, artifact.Replaces, artifact.Conflicts, artifact.Breaks)
 	for _, release := range s.tables() {
-		// Files move between Debian's own packages from one release to the next.
-		if release.Package(s.Name) != nil && len(s.promised) == 0 {
-			continue
-		}
 		for _, owner := range s.surelyInstalled(release) {
 			if slices.ContainsFunc(s.peers, func(peer *installed) bool { return peer.Name == owner.Name }) ||
 				slices.ContainsFunc(displaced, func(need artifact.Requirement) bool { return need.Name == owner.Name }) {
 				continue
 			}
 			for _, place := range owner.Places() {
-				if name := shipped[place]; name != "" && !s.diverts(name) {
+				// Files move between Debian's own packages from one release to the next.
+				if name := shipped[place]; name != "" && !s.diverts(name) &&
+					(len(s.promised) > 0 && index.Named(s.promised[0].Name) != 0 || release.Package(s.Name) == nil) {
 					s.flagSystemFile("Debian's "+owner.Name, name)
 				}
 			}

@@ -70,7 +70,8 @@ func TestAFileOfTheSystem(t *testing.T) {
 	shipping := func(pkg *fixtures.Builder, name string) *fixtures.Builder { return pkg.Exec(name, "#!/bin/sh\n") }
 	givenWith(t, promising("debian-12"), shipping(fixtures.Deb(), "/usr/bin/install")).
 		want("error file-conflict /usr/bin/install").says("coreutils")
-	givenWith(t, promising("el-9"), shipping(fixtures.RPM(), "/usr/bin/install")).want("error file-conflict /usr/bin/install")
+	givenWith(t, promising("el-9"), shipping(fixtures.RPM(), "/usr/bin/install")).
+		want("error file-conflict /usr/bin/install")
 	givenWith(t, promising("debian-12"), shipping(fixtures.Deb(), "/usr/bin/jq")).want()
 	givenWith(t, promising("debian-12"), shipping(fixtures.Deb(), "/usr/bin/jq").Depends("jq")).
 		want("error file-conflict /usr/bin/jq")

@@ -100,7 +100,8 @@ func (s *installed) isUsedOtherwise(in dropIn) bool {
 	base := path.Base(in.entry.Path)
 	return slices.ContainsFunc(s.commands(system.Install), func(at site) bool {
 		copies := slices.Contains([]string{"cp", "mv", "ln", "install", "cat", "sed", "systemctl"}, at.Name())
-		return copies && slices.ContainsFunc(at.Args[1:], func(arg shelleval.Word) bool { return arg.Could(in.entry.Shipped) })
+		return copies && slices.ContainsFunc(at.Args[1:],
+			func(arg shelleval.Word) bool { return arg.Could(in.entry.Shipped) })
 	}) || slices.ContainsFunc(s.view.Entries, func(other *inventory.Entry) bool {
 		return other != in.entry && (other.Kind == artifact.Symlink && path.Base(other.LinkTarget) == base ||
 			bytes.Contains(other.Text(), []byte(in.entry.Shipped)))
@@ -133,7 +134,7 @@ var usualPath = []string{"/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/
 
 // missingFrom names what a setting's value needs and is sure not to find, or returns "".
 func (s *installed) missingFrom(mention dropin.Mention, value string) (missing, fix string) {
-	const ship, create = "Ship it, depend on the package that has it, or correct the path.", "Create it, or correct the name."
+	const ship = "Ship it, depend on the package that has it, or correct the path."
 	switch mention.Kind {
 	case dropin.Program:
 		return s.missingProgram(commandWords(value), mention.SearchPath), ship
@@ -155,7 +156,7 @@ func (s *installed) missingFrom(mention dropin.Mention, value string) (missing, 
 	case dropin.User, dropin.Group:
 		kind := map[dropin.Kind]string{dropin.User: "user", dropin.Group: "group"}[mention.Kind]
 		if s.locateAccount(kind, value) == absent {
-			return "the " + kind + " " + value, create
+			return "the " + kind + " " + value, "Create it, or correct the name."
 		}
 	}
 	return "", ""
@@ -187,7 +188,8 @@ func (s *installed) missingProgram(words, searchPath []string) string {
 		s.locateProgram(program, searchPath) == absent {
 		return program
 	}
-	if script := string(scriptlet.ScriptOperand(path.Base(words[0]), shelleval.Words(words[1:]))); path.IsAbs(script) && s.lacks(script) {
+	script := string(scriptlet.ScriptOperand(path.Base(words[0]), shelleval.Words(words[1:])))
+	if path.IsAbs(script) && s.lacks(script) {
 		return script
 	}
 	return ""

@@ -42,12 +42,14 @@ func TestFileIgnored(t *testing.T) {
 			}
 		})
 	}
-	given(t, withConfig(deb(), "/etc/cron.d/acme", job).Owner("daemon", "root")).want("error file-ignored /etc/cron.d/acme")
+	given(t, withConfig(deb(), "/etc/cron.d/acme", job).Owner("daemon", "root")).
+		want("error file-ignored /etc/cron.d/acme")
 	given(t, withConfig(deb(), "/etc/cron.d/acme", job).Mode(0o664).Script(postinst, "chmod 644 /etc/cron.d/acme")).want()
 }
 
 func TestPathMissing(t *testing.T) {
-	const desktop, cron, udev = "/usr/share/applications/acme.desktop", "/etc/cron.d/acme", "/lib/udev/rules.d/60-acme.rules"
+	const desktop, cron = "/usr/share/applications/acme.desktop", "/etc/cron.d/acme"
+	const udev = "/lib/udev/rules.d/60-acme.rules"
 	for name, c := range map[string]struct{ path, text, missing string }{
 		"quoted":           {desktop, `Exec="/opt/acme/My App" %U`, ""},
 		"not quoted":       {desktop, "Exec=/opt/acme/My App %U", "/opt/acme/My"},
@@ -61,7 +63,7 @@ func TestPathMissing(t *testing.T) {
 		"udev helper":      {udev, `ACTION=="add", RUN+="/opt/acme/gone %k"`, "/opt/acme/gone"},
 		"udev builtin":     {udev, `RUN{builtin}+="kmod load acme"`, ""},
 		"bus service":      {"/usr/share/dbus-1/services/a.service", "Exec=/opt/acme/gone", "/opt/acme/gone"},
-		"repository's key": {"/etc/apt/sources.list.d/a.list", "deb [signed-by=/opt/acme/a.gpg] file:/ a b", "/opt/acme/a.gpg"},
+		"repository's key": {"/etc/apt/sources.list.d/a.list", "deb [signed-by=/opt/a.gpg] file:/ a b", "/opt/a.gpg"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := given(t, withConfig(fixtures.Deb().Exec("/opt/acme/My App", "#!/bin/sh\n"), c.path, c.text+"\n"))

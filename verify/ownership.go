@@ -32,7 +32,9 @@ func (s *installed) isNamed(name string) bool {
 }
 
 // mustShip reports whether no other package supplies a path, so that its absence is a fault.
-func (s *installed) mustShip(name string) bool { return s.beyondView(s.view.Resolve(name).Path) == absent }
+func (s *installed) mustShip(name string) bool {
+	return s.beyondView(s.view.Resolve(name).Path) == absent
+}
 
 // supplied reports whether a payload holds a path or an install script may make it.
 func (s *installed) supplied(name string) bool {

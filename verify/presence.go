@@ -59,9 +59,7 @@ func (s *installed) beyondView(name string) presence {
 	case around.owners[place] != "" && exact:
 		return present
 	case around.owners[place] != "" && !isFragment(part), around.unknownSibling, around.sibling && isState(name),
-		slices.ContainsFunc(s.outside(), func(need artifact.Requirement) bool {
-			return s.view.Format != artifact.Deb && path.Base(need.Name) == path.Base(name)
-		}):
+		s.view.Format != artifact.Deb && around.required[path.Base(name)]:
 		return unsure
 	case isVendorPath(name) && (own || !around.unknown):
 		return absent
@@ -138,7 +136,7 @@ func (s *installed) locateAccount(kind, name string) presence {
 	}
 	// The tables do not say which accounts a package creates, but none creates the one that bears another's name.
 	around := s.around()
-	declared := slices.ContainsFunc(s.outside(), func(need artifact.Requirement) bool { return need.Name == kind+"("+name+")" })
+	declared := around.required[kind+"("+name+")"]
 	if declared || around.sibling || around.names[name] || (around.unknown || around.services) && name != s.Name {
 		return unsure
 	}

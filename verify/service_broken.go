@@ -146,8 +146,10 @@ func (u startup) missingFile(command unitfile.Command) (name string, found bool)
 
 func (u startup) checkProgram(command unitfile.Command) {
 	// A shell would fall back to reading such a file as a script. A service manager does not.
-	if file := u.view.Find(command.Program); file != nil && file.Role != artifact.Ghost && !u.Made().Creates(file.Shipped) &&
-		(file.Kind == artifact.Directory || file.Mode.Executable() && file.Object == nil && file.Err == nil && file.Shebang == "") {
+	file := u.view.Find(command.Program)
+	if file != nil && file.Role != artifact.Ghost && !u.Made().Creates(file.Shipped) &&
+		(file.Kind == artifact.Directory ||
+			file.Mode.Executable() && file.Object == nil && file.Err == nil && file.Shebang == "") {
 		u.fail(true, fmt.Sprintf("runs %s, which is neither a program nor a script that starts with `#!`", command.Program),
 			"Make `#!/bin/sh` the file's very first line, or name its interpreter in the command.")
 	}

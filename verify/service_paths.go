@@ -13,7 +13,8 @@ import (
 )
 
 // runtimeDirs are in /run on every machine that has booted.
-var runtimeDirs = strings.Fields("/run/lock /run/systemd /run/user /run/log /run/udev /run/dbus /run/shm /run/credentials")
+var runtimeDirs = strings.Fields(`/run/lock /run/systemd /run/user /run/log /run/udev /run/dbus /run/shm
+	/run/credentials`)
 
 // real is a path with its links followed, so that /var/run/x and /run/x compare equal.
 func (u startup) real(name string) string { return u.view.Resolve(name).Path }
@@ -34,7 +35,8 @@ func (u startup) madeAtBoot(name string) bool {
 		}
 	}
 	return slices.ContainsFunc(u.tmpfiles(), related) ||
-		slices.ContainsFunc(u.view.Activators, func(a *unitfile.Activator) bool { return slices.ContainsFunc(a.Sockets, related) })
+		slices.ContainsFunc(u.view.Activators,
+			func(a *unitfile.Activator) bool { return slices.ContainsFunc(a.Sockets, related) })
 }
 
 // tmpfiles lists the paths that tmpfiles.d lines create.
@@ -51,8 +53,8 @@ func (s *installed) tmpfiles() (paths []string) {
 		}
 	}
 	for _, entry := range s.view.Entries {
-		if target := entry; strings.Contains(entry.Path, "/tmpfiles.d/") {
-			if target = s.view.Find(entry.Path); target != nil {
+		if strings.Contains(entry.Path, "/tmpfiles.d/") {
+			if target := s.view.Find(entry.Path); target != nil {
 				add(entry.Path, target.Text)
 			}
 		}
@@ -119,7 +121,7 @@ func (u startup) othersCreate(name string) bool {
 // whyGone says why a path is not there when the service starts, or returns "".
 func (u startup) whyGone(name string) (why, fix string) {
 	switch {
-	case u.madeAtBoot(name) || u.othersCreate(name):
+	case !u.isVolatile(name) && u.locate(name) != absent, u.madeAtBoot(name), u.othersCreate(name):
 	case u.isVolatile(name) && (u.supplied(name) || u.locate(name) == absent):
 		why = "is not made at boot, when /run is empty"
 		return why, "Have systemd make the directory, with `RuntimeDirectory=` in the unit or a line in tmpfiles.d."
@@ -145,7 +147,8 @@ func (u startup) checkPaths() {
 	}
 	if dir := u.view.Find(u.d.WorkingDir); dir != nil && dir.Mode&0o011 == 0 && !u.d.RunsAsRoot() && u.fallsToRoot(dir) &&
 		!u.Made().Adjusts(dir.Shipped) {
-		u.fail(true, fmt.Sprintf("cannot enter %s, which is unpacked before its owner exists and so goes to root", dir.Shipped),
+		u.fail(true, fmt.Sprintf("cannot enter %s, which is unpacked before its owner exists and so goes to root",
+			dir.Shipped),
 			"Create the user before the files are unpacked, in preinst or %pre.")
 	}
 	if dir := u.closedByScript(u.d.WorkingDir); dir != "" && !u.d.RunsAsRoot() && !u.madeAtBoot(dir) {

@@ -28,7 +28,7 @@ func TestServiceNeeds(t *testing.T) {
 		"made by root's daemon":  {forking, "", ""},
 		"PID file in /run":       {asUser + "Type=forking\nPIDFile=/run/acme.pid", "", "only root can write"},
 		"mkdir as the user":      {asUser + "ExecStartPre=/bin/mkdir -p /run/acme", "", "only root can write"},
-		"mkdir as root":          {asUser + forking + "PermissionsStartOnly=yes\nExecStartPre=/bin/mkdir -p /run/acme", "", ""},
+		"mkdir as root":          {asUser + forking + "PermissionsStartOnly=yes\nExecStartPre=" + mkdir, "", ""},
 		"read-only":              {"ProtectSystem=strict\nExecStartPre=/bin/touch /var/log/acme.log", "", "ProtectSystem"},
 		"percent sign":           {"ExecStartPre=/bin/date +%F", "", "no specifier"},
 		"quoted directory":       {`WorkingDirectory="/usr"`, "", "no quotes"},

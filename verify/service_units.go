@@ -23,12 +23,14 @@ func (s *installed) locateUnit(name string) presence {
 		name = template + "@" + kind
 	}
 	// systemd makes the other kinds up from devices and mounts.
-	if strings.Contains(name, "%") || !slices.Contains([]string{".service", ".socket", ".timer", ".path", ".target"}, kind) {
+	if strings.Contains(name, "%") ||
+		!slices.Contains([]string{".service", ".socket", ".timer", ".path", ".target"}, kind) {
 		return unsure
 	}
 	script := "/etc/init.d/" + strings.TrimSuffix(name, ".service")
 	if slices.ContainsFunc(unitDirs, func(dir string) bool { return s.supplied(dir + name) }) || s.supplied(script) ||
-		slices.ContainsFunc(s.view.Services, func(unit *unitfile.Service) bool { return slices.Contains(unit.Aliases, name) }) {
+		slices.ContainsFunc(s.view.Services,
+			func(unit *unitfile.Service) bool { return slices.Contains(unit.Aliases, name) }) {
 		return present
 	}
 	// The tables do not have the aliases of a dependency's units, nor what a generator makes.
@@ -101,7 +103,8 @@ func (s *installed) isStartedByOthers(name string) bool {
 func (s *installed) checkActivators() {
 	for _, a := range s.view.Activators {
 		entry := s.view.Get(a.Path)
-		if _, followed := s.view.Edited(a.Path, nil); entry.Package != s.Package || entry != s.view.Find(a.Path) || !followed {
+		_, followed := s.view.Edited(a.Path, nil)
+		if entry.Package != s.Package || entry != s.view.Find(a.Path) || !followed {
 			continue
 		}
 		ofSystem := path.Base(path.Dir(a.Path)) == "system"

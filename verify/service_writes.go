@@ -62,9 +62,10 @@ func (u startup) checkWrite(earlier []step, name string, at step, isDir bool) {
 // adjusts reports whether one of the steps may change an owner or mode at or above a path.
 func (u startup) adjusts(steps []step, name string) bool {
 	return slices.ContainsFunc(steps, func(at step) bool {
-		return u.isRoot(at) && slices.ContainsFunc(scriptlet.Changes(at.Command, u.files), func(change scriptlet.Change) bool {
-			return change.Kind == scriptlet.Adjusts && (!change.Path.Known() || scriptlet.Covers(change.Path, name))
-		})
+		return u.isRoot(at) && slices.ContainsFunc(scriptlet.Changes(at.Command, u.files),
+			func(change scriptlet.Change) bool {
+				return change.Kind == scriptlet.Adjusts && (!change.Path.Known() || scriptlet.Covers(change.Path, name))
+			})
 	})
 }
 

@@ -17,6 +17,8 @@ type surroundings struct {
 	owners map[index.Place]string
 	// names holds the packages' names, and the last part of each place.
 	names map[string]bool
+	// required holds the last part of each name that is depended on, which in an rpm may be a path.
+	required map[string]bool
 	// services is set if a dependency has a unit or an init script, and so may create accounts and aliases.
 	services bool
 	// unknown is set if a dependency is in no table, sibling if one belongs to the same
@@ -78,7 +80,7 @@ func (s *installed) around() *surroundings {
 	if s.surroundings != nil {
 		return s.surroundings
 	}
-	found := &surroundings{owners: map[index.Place]string{}, names: map[string]bool{}}
+	found := &surroundings{owners: map[index.Place]string{}, names: map[string]bool{}, required: map[string]bool{}}
 	s.surroundings = found
 	if s.view.OS != artifact.Linux {
 		return found
@@ -105,6 +107,7 @@ func (s *installed) around() *surroundings {
 	}
 	for _, need := range needs {
 		name := unqualified(need.Name)
+		found.required[path.Base(name)] = true
 		// An rpm names libraries and programs directly.
 		basic := slices.Contains(rpmBasics, name) || strings.Contains(name, ".so") || strings.HasPrefix(name, "rtld(") ||
 			strings.HasPrefix(name, "config(") || path.IsAbs(name) && s.view.System.Base.HasWhenBooted(path.Base(name))

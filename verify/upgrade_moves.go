@@ -85,8 +85,9 @@ func (s *installed) checkObsoleted(old *installed) {
 		if h.run.Outgoing() && !h.repaired {
 			s.flag(Finding{
 				Severity: errorIf(h.Certain && !h.mild), Paths: h.paths, Evidence: []string{h.cite()},
-				Message: fmt.Sprintf("%s replaces %s, whose %s then runs as for a removal and %s.", s.Name, old.Name, h.File, h.does),
-				Fix:     "That script is already on your users' machines. Make up for it in %posttrans.",
+				Message: fmt.Sprintf("%s replaces %s, whose %s then runs as for a removal and %s.",
+					s.Name, old.Name, h.File, h.does),
+				Fix: "That script is already on your users' machines. Make up for it in %posttrans.",
 			})
 		}
 	}

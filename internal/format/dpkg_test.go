@@ -63,7 +63,8 @@ func rawDebs() []rawDeb {
 		"Provides: a (>= 1);Multi-Arch: Foreign;Priority: x;Installed-Size: 1 MB", ";") {
 		debs = append(debs, rawDeb{field: field})
 	}
-	for field := range strings.SplitSeq("Package: a b;Version: v1;Version: 1_0;Version: 1.0-;Version: 1.0-a_b;Version: a:1;"+
+	for field := range strings.SplitSeq("Package: a b;Version: v1;Version: 1_0;Version: 1.0-;Version: 1.0-a_b;"+
+		"Version: a:1;"+
 		"Architecture: x86_64;Architecture: any;Architecture: linux-amd64;Depends: a,;Depends: a >= 1;Depends: a (>= v1);"+
 		"Depends: a (== 1);Depends: ${misc:Depends};Depends: /bin/sh;Depends: a [amd64];Replaces: a | b;Essential: true;"+
 		"Multi-Arch: same;Status: install ok installed", ";") {

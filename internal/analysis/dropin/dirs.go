@@ -81,7 +81,8 @@ func launchers() []*Dir {
 			Tool:  "the desktop", Suffixes: []string{".desktop", ".list", ".cache"}, Required: 0o004,
 			Mentions: []Mention{
 				// TryExec hides the entry until another package brings the program.
-				mention(Program, `^Exec\s*=\s*(.+)`).unless(`^(TryExec\s*=\s*(/usr/s?bin/)?[^/]+$|Hidden\s*=\s*true|DBusActivatable\s*=\s*true)`),
+				mention(Program, `^Exec\s*=\s*(.+)`).
+					unless(`^(TryExec\s*=\s*(/usr/s?bin/)?[^/]+$|Hidden\s*=\s*true|DBusActivatable\s*=\s*true)`),
 				mention(File, `^Path\s*=\s*(/.+)`),
 			},
 		},
@@ -124,7 +125,10 @@ func settings() []*Dir {
 		{Paths: []string{"/etc/rsyslog.d"}, Tool: "rsyslog", Suffixes: conf},
 		{Paths: strings.Fields("/etc/ssh/ssh_config.d /etc/ssh/sshd_config.d"), Tool: "OpenSSH", Suffixes: conf},
 		{Paths: strings.Fields("/etc/dbus-1/system.d /usr/share/dbus-1/system.d"), Tool: "D-Bus", Suffixes: conf},
-		{Paths: strings.Fields("/etc/polkit-1/rules.d /usr/share/polkit-1/rules.d"), Tool: "polkit", Suffixes: []string{".rules"}},
+		{
+			Paths: strings.Fields("/etc/polkit-1/rules.d /usr/share/polkit-1/rules.d"),
+			Tool:  "polkit", Suffixes: []string{".rules"},
+		},
 		{Paths: []string{"/usr/share/polkit-1/actions"}, Tool: "polkit", Suffixes: []string{".policy", ".choice"}},
 		{Paths: []string{"/usr/local/share/ca-certificates"}, Tool: "update-ca-certificates", Suffixes: []string{".crt"}},
 		{
@@ -143,8 +147,9 @@ func settings() []*Dir {
 			Suffixes: strings.Fields(".service .socket .timer .path .target .mount .automount .swap .slice .device .scope"),
 		},
 		{
-			Paths: strings.Fields("/etc/systemd /usr/lib/systemd /usr/lib64/systemd/system /usr/lib/*-linux-gnu*/systemd/system"),
-			Tool:  "systemd", Refuses: regexp.MustCompile(`(?m)^\[(Service|Timer|Socket)\]`),
+			Paths: strings.Fields(`/etc/systemd /usr/lib/systemd /usr/lib64/systemd/system
+				/usr/lib/*-linux-gnu*/systemd/system`),
+			Tool: "systemd", Refuses: regexp.MustCompile(`(?m)^\[(Service|Timer|Socket)\]`),
 			Because: "units belong in /usr/lib/systemd/system",
 		},
 		{
@@ -156,6 +161,9 @@ func settings() []*Dir {
 			Paths: []string{"/etc/yum.repos.d"}, Tool: "dnf", Suffixes: []string{".repo"},
 			Mentions: []Mention{mention(File, `^gpgkey\s*=\s*file://(/[^\s$]+)$`).unless(`^(enabled|gpgcheck)\s*=\s*0`)},
 		},
-		{Paths: strings.Fields("/Library/LaunchDaemons /Library/LaunchAgents"), Tool: "launchd", Suffixes: []string{".plist"}},
+		{
+			Paths: strings.Fields("/Library/LaunchDaemons /Library/LaunchAgents"),
+			Tool:  "launchd", Suffixes: []string{".plist"},
+		},
 	}
 }

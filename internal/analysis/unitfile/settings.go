@@ -75,8 +75,8 @@ func (u *unit) expand(value string) string {
 	return ""
 }
 
-// findPaths fills in what the service needs, is given, and may write.
-func (u *unit) findPaths() {
+// findNeeds lists the paths that must be there before a command can run.
+func (u *unit) findNeeds() {
 	need := func(key, name string, sandboxed bool) {
 		if name != "" {
 			u.Needs = append(u.Needs, Need{key, name, sandboxed})
@@ -101,6 +101,11 @@ func (u *unit) findPaths() {
 			}
 		}
 	}
+}
+
+// findPaths fills in what the service needs, is given, and may write.
+func (u *unit) findPaths() {
+	u.findNeeds()
 	for _, dir := range managedDirs {
 		for _, value := range u.lists[dir.key] {
 			// An absolute value is passed over. What follows a colon is a link to the directory.
