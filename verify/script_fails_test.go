@@ -155,3 +155,18 @@ func TestAnUpgradeUndoesARegistration(t *testing.T) {
 	with(fixtures.Deb, prerm, leave).want()
 	with(fixtures.RPM, postrm, "if [ -e /opt/acme/legacy ]; then rm -rf /opt/acme; fi").want()
 }
+
+func TestScriptNeedsAProgramThatAReleaseLacks(t *testing.T) {
+	const missing, adds = "error script-tool-missing", "adduser --system acme"
+	on := func(release string, pkg *fixtures.Builder) outcome { return givenWith(t, promising(release), pkg) }
+	deb := fixtures.Deb
+	on("debian-12", deb().Script(postinst, adds)).want()
+	on("debian-13", deb().Script(postinst, adds)).want(missing).says("Depend on adduser")
+	on("debian-13", deb().Depends("adduser").Script(postinst, adds)).want()
+	on("debian-13", deb().Depends("adduser").Script(preinst, adds)).want(missing).says("Pre-Depends")
+	on("debian-13", deb().Relate(artifact.PreDepends, "adduser").Script(preinst, adds)).want()
+
+	const purges = `[ "$1" != purge ] || deluser --system acme`
+	on("debian-13", deb().Depends("adduser").Script(postrm, purges)).want(missing).says("No dependency")
+	on("debian-13", deb().Depends("adduser").Script(postrm, purges+" || true")).want()
+}

@@ -19,10 +19,11 @@ type newMachine struct {
 	*installed
 	release system.OSRelease
 	files   map[string]scriptlet.Presence
+	stocked map[system.Dependencies][]*stock
 }
 
 func (s *installed) machine(release system.OSRelease) *scriptlet.Machine {
-	m := &newMachine{s, release, map[string]scriptlet.Presence{}}
+	m := &newMachine{s, release, map[string]scriptlet.Presence{}, map[system.Dependencies][]*stock{}}
 	return &scriptlet.Machine{Release: release, File: m.file, Program: m.program, Account: m.account, Never: m.never}
 }
 
@@ -67,7 +68,8 @@ func (m *newMachine) shipsInOtherCase(name string) bool {
 // notOnSystem reports whether neither the system nor a dependency beyond the view has a path.
 func (m *newMachine) notOnSystem(name string) bool {
 	untouched := !m.suppliers.mayBringPrograms() && !m.suppliers.hasSiblingPackage()
-	return m.onSystem(name) == absent || untouched && system.IsVacant(scriptlet.Public(name), m.view.System.OS)
+	return m.onSystem(name) == absent || untouched && system.IsVacant(scriptlet.Public(name), m.view.System.OS) ||
+		m.tabledAbsent(name, untouched)
 }
 
 func (m *newMachine) never(name string) bool {
@@ -76,16 +78,17 @@ func (m *newMachine) never(name string) bool {
 	}) && m.lacks(name)
 }
 
-func (m *newMachine) program(name string, _ system.Dependencies) shelleval.Truth {
+func (m *newMachine) program(name string, with system.Dependencies) shelleval.Truth {
 	named := m.suppliers.any(func(need supplier) bool { return path.Base(need.Name) == name })
 	switch {
 	case m.view.System.Base.HasWhenBooted(name):
 		return shelleval.Yes
-	case named || m.fromPeer("/usr/bin/"+name) || m.fromPeer("/usr/sbin/"+name):
-	case m.view.System.IsForeignProgram(m.release, name), m.isNoProgram(name):
+	case m.fromPeer("/usr/bin/"+name) || m.fromPeer("/usr/sbin/"+name):
+		return shelleval.Unknown
+	case !named && m.view.System.IsForeignProgram(m.release, name), m.isNoProgram(name):
 		return shelleval.No
 	}
-	return shelleval.Unknown
+	return m.tabledProgram(name, with)
 }
 
 // isNoProgram recognises a macro that was not expanded, an assignment that the shell
@@ -128,13 +131,12 @@ func (s *installed) programFix(name string, run *scriptlet.Run, release system.O
 	return fmt.Sprintf("Depend on %s, or %s", s.ownerOf(name, release), test)
 }
 
-func (s *installed) ownerOf(_ string, _ system.OSRelease) string { return "the package that holds it" }
-
 // checkUndeclared warns of a common program that some systems lack, where it is not known whether a promised one does.
 func (s *installed) checkUndeclared() {
 	flag := func(script, name string, evidence ...string) {
 		providers := s.view.System.Base.Providers(name)
-		if len(providers) == 0 || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) ||
+		if len(providers) == 0 || s.machine(system.OSRelease{}).Program(name, system.AllDependencies) == shelleval.Yes ||
+			s.isTabled() || s.suppliers.mentions(name) || s.suppliers.mentions(providers...) ||
 			slices.ContainsFunc(s.failures(), func(f failure) bool { return f.Subject == name }) {
 			return
 		}
