@@ -93,7 +93,8 @@ func TestFaultsOfAnAgentPackagedWithNFPM(t *testing.T) {
 
 func TestFaultsOfAnAgentInAPkg(t *testing.T) {
 	check := func(script string) outcome {
-		return givenPaths(t, Options{}, written(t, withJob("/opt/acme/acmed").Exec(updater, updaterText).Script(postinst, script)))
+		agent := withJob("/opt/acme/acmed").Exec(updater, updaterText)
+		return givenPaths(t, Options{}, written(t, agent.Script(postinst, script)))
 	}
 	const later = "(sleep 30; launchctl kickstart -k system/com.example.acme) &\n"
 	check(later).want()

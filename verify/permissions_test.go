@@ -78,7 +78,8 @@ func TestRootRunsWritable(t *testing.T) {
 	given(t, agent("", "chown -R acme:acme /opt/acme")).
 		want("error root-runs-writable /opt/acme /opt/acme/bin /opt/acme/bin/agent /opt/acme/lib " +
 			"/opt/acme/lib/libgreet.so.1").says("gives /opt/acme to acme")
-	given(t, agent("", "mkdir -p /opt/acme/data; chown -R acme:acme /opt/acme/data", "chown -R root:acme /opt/acme")).want()
+	given(t, agent("", "mkdir -p /opt/acme/data; chown -R acme:acme /opt/acme/data", "chown -R root:acme /opt/acme")).
+		want()
 	for _, mode := range []string{"777", "0757", "a+rwx", "u+x,go+w"} {
 		given(t, agent("", "chmod -R "+mode+" /opt/acme/lib")).
 			want("error root-runs-writable /opt/acme/lib /opt/acme/lib/libgreet.so.1").says("chmod " + mode)

@@ -251,10 +251,11 @@ var ruleCases = map[string]ruleCase{
 		return t.check(pkg.Code(pick(t, "/opt/acme/lib", "/opt/acme/spare")+"/libstdc++.so.6", "elf/libstdcxx-3.4.21"))
 	},
 
-	"script-syntax":            inScript(postinst, "if true; then echo", "if true; then echo; fi"),
-	"script-fails":             inScript(postinst, "chmod 700 /opt/acme/tool", "chmod 700 /opt/acme/1.0/tool"),
-	"script-link-broken":       inScript(postinst, "ln -sf /opt/acme/tool /bin/t", "ln -sf /opt/acme/1.0/tool /bin/t"),
-	"script-overwrites-config": inScript(postinst, "echo a >/etc/acme.conf", "[ -e /etc/acme.conf ] || echo a >/etc/acme.conf"),
+	"script-syntax":      inScript(postinst, "if true; then echo", "if true; then echo; fi"),
+	"script-fails":       inScript(postinst, "chmod 700 /opt/acme/tool", "chmod 700 /opt/acme/1.0/tool"),
+	"script-link-broken": inScript(postinst, "ln -sf /opt/acme/tool /bin/t", "ln -sf /opt/acme/1.0/tool /bin/t"),
+	"script-overwrites-config": inScript(postinst, "echo a >/etc/acme.conf",
+		"[ -e /etc/acme.conf ] || echo a >/etc/acme.conf"),
 	"script-wrong-argument":    inScript(prerm, `if [ "$1" = 0 ]; then echo; fi`, `if [ "$1" = remove ]; then echo; fi`),
 	"script-upgrade-removes":   inScript(postrm, "rm -rf /opt/acme", `[ "$1" != purge ] || rm -rf /opt/acme`),
 	"script-unsafe-delete":     inScript(postrm, `[ "$1" != purge ] || rm -r /opt`, `[ "$1" != purge ] || rm -rf /opt/a`),

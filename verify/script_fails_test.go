@@ -52,14 +52,16 @@ func TestScriptFailsOnFiles(t *testing.T) {
 	deb, rpm := fixtures.Deb, fixtures.RPM
 	const logs = fails + " /var/log/acme"
 	checkScripts(t, map[string]scriptCase{
-		"touch":              {deb, postinst, "touch /var/log/acme/log", logs},
-		"after mkdir":        {deb, postinst, "mkdir -p /var/log/acme && touch /var/log/acme/log", ""},
-		"perhaps after":      {deb, postinst, "date | grep -q Mon || mkdir -p /var/log/acme; touch /var/log/acme/log", ""},
-		"redirection":        {rpm, postinst, "date >>/var/log/acme/log\nexit 0", logs},
-		"silenced":           {rpm, postinst, "touch /var/log/acme/log 2>/dev/null\nexit 0", ""},
-		"cd":                 {deb, postinst, "cd /var/log/acme || exit 1", logs},
-		"goes on":            {deb, postinst, "chmod 750 /var/log/acme\nexit 0", "warning script-fails /var/log/acme"},
-		"behind a test":      {deb, postinst, "if date | grep -q Mon; then cd /var/log/acme; fi", "warning script-fails /var/log/acme"},
+		"touch":         {deb, postinst, "touch /var/log/acme/log", logs},
+		"after mkdir":   {deb, postinst, "mkdir -p /var/log/acme && touch /var/log/acme/log", ""},
+		"perhaps after": {deb, postinst, "date | grep -q Mon || mkdir -p /var/log/acme; touch /var/log/acme/log", ""},
+		"redirection":   {rpm, postinst, "date >>/var/log/acme/log\nexit 0", logs},
+		"silenced":      {rpm, postinst, "touch /var/log/acme/log 2>/dev/null\nexit 0", ""},
+		"cd":            {deb, postinst, "cd /var/log/acme || exit 1", logs},
+		"goes on":       {deb, postinst, "chmod 750 /var/log/acme\nexit 0", "warning script-fails /var/log/acme"},
+		"behind a test": {
+			deb, postinst, "if date | grep -q Mon; then cd /var/log/acme; fi", "warning script-fails /var/log/acme",
+		},
 		"by pattern":         {deb, postinst, "chmod +x /opt/acme/sbin/*", fails + " /opt/acme/sbin/*"},
 		"not yet unpacked":   {deb, preinst, "chmod +x /opt/acme/bin/tool", fails + " /opt/acme/bin/tool"},
 		"already removed":    {rpm, postrm, "[ $1 != 0 ] || rm /opt/acme/1.0/notes", fails + " /opt/acme/1.0/notes"},

@@ -55,9 +55,12 @@ func (m *newMachine) findFile(name string) scriptlet.Presence {
 func (m *newMachine) fromPeer(name string) bool {
 	entry := m.view.Get(name)
 	return slices.ContainsFunc(m.peers, func(peer *installed) bool {
-		return peer != m.installed && (entry != nil && (entry.Package == peer.Package || peer.Files.Get(entry.Shipped) != nil) ||
-			peer.Made().Creates(name) || m.suppliers.given[peer.Package] && (peer.Made().Opaque || peer.runsOwnProgram()) &&
-			(isState(name) || isVendorPath(name)))
+		if peer == m.installed {
+			return false
+		}
+		ships := entry != nil && (entry.Package == peer.Package || peer.Files.Get(entry.Shipped) != nil)
+		return ships || peer.Made().Creates(name) || (isState(name) || isVendorPath(name)) &&
+			m.suppliers.given[peer.Package] && (peer.Made().Opaque || peer.runsOwnProgram())
 	})
 }
 

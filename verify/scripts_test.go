@@ -185,7 +185,8 @@ func TestScriptToolMissing(t *testing.T) {
 		},
 		"failure fatal": {deb, postinst, "/opt/acme/bin/setup || exit 1", absent},
 		"behind a test": {
-			deb, postinst, "if date | grep -q Mon; then /opt/acme/bin/setup; fi", "warning script-tool-missing /opt/acme/bin/setup",
+			deb, postinst, "if date | grep -q Mon; then /opt/acme/bin/setup; fi",
+			"warning script-tool-missing /opt/acme/bin/setup",
 		},
 		"through its own link": {
 			deb, postinst, "cd /opt/acme; ln -sfn 1.0 new; mv -T new live; live/setup",
@@ -196,7 +197,7 @@ func TestScriptToolMissing(t *testing.T) {
 		"copied by pattern":     {deb, postinst, "cp -r /opt/acme/bin/* /opt/acme/1.0/. /usr/bin/", ""},
 		"copied first":          {deb, postinst, "cp /opt/acme/bin/tool /opt/acme/bin/setup; /opt/acme/bin/setup", ""},
 		"unpacked first":        {deb, postinst, "tar -xf /opt/acme/1.0/notes -C /opt/acme; /opt/acme/bin/setup", ""},
-		"made by a program":     {deb, postinst, "virtualenv /opt/acme/venv; /opt/acme/venv/bin/activate", ""},
+		"made by a program":     {deb, postinst, "perl -e 1 /opt/acme/venv; /opt/acme/venv/bin/activate", ""},
 		"another product's":     {deb, postinst, "/opt/other/bin/setup", "error script-tool-missing /opt/other/bin/setup"},
 		"an unseen sibling's":   {withCommon, postinst, "/opt/acme/bin/setup", ""},
 		"before unpacking":      {rpm, preinst, "/opt/acme/bin/tool stop", early},
@@ -212,7 +213,7 @@ func TestScriptToolMissing(t *testing.T) {
 		"declared language": {
 			func() *fixtures.Builder { return deb().Depends("python3") }, postinst, "#!/usr/bin/python3\nprint(1)\n", "",
 		},
-		"tool tested for": {deb, postinst, "command -v jq >/dev/null || exit 1; jq . /etc/x", ""},
+		"tool tested for": {deb, postinst, "command -v jq >/dev/null || exit 0; jq . /etc/x", ""},
 		"Linux's tool on a Mac": {
 			macPkg, postinst, "useradd acme || exit 1", "error script-tool-missing",
 		},

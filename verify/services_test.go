@@ -40,11 +40,14 @@ func withJob(program string) *fixtures.Builder {
 func TestServiceBroken(t *testing.T) {
 	const broken = "error service-broken " + acmeUnit
 	for name, c := range map[string]struct{ settings, script, want string }{
-		"sound":                 {"", "", ""},
-		"missing program":       {"ExecStart=\nExecStart=/usr/sbin/missing", "", broken},
-		"bare name":             {"ExecStart=\nExecStart=acmed", "", ""},
-		"linked by the script":  {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf ../sbin/acmed /usr/bin/acme", ""},
-		"linked to nothing":     {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf /opt/acme/acme /usr/bin/acme", broken + "; error script-link-broken /usr/bin/acme"},
+		"sound":                {"", "", ""},
+		"missing program":      {"ExecStart=\nExecStart=/usr/sbin/missing", "", broken},
+		"bare name":            {"ExecStart=\nExecStart=acmed", "", ""},
+		"linked by the script": {"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf ../sbin/acmed /usr/bin/acme", ""},
+		"linked to nothing": {
+			"ExecStart=\nExecStart=/usr/bin/acme", "ln -sf /opt/acme/acme /usr/bin/acme",
+			broken + "; error script-link-broken /usr/bin/acme",
+		},
 		"behind sh -c":          {"ExecStart=\nExecStart=/bin/sh -c 'exec /opt/acme/acmed'", "", broken},
 		"missing step":          {"ExecStartPre=/usr/lib/acme/check", "", broken},
 		"optional step":         {"ExecStartPre=-/usr/lib/acme/check", "", ""},

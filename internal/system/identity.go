@@ -86,7 +86,8 @@ var (
 	muslPrograms = strings.Fields(`apk rc-service rc-update`)
 )
 
-// IsForeignProgram reports whether a program belongs to another kind of system than a release of s. The release may be zero.
+// IsForeignProgram reports whether a program belongs to another kind of system than a release of s.
+// The release may be zero.
 func (s *PackageSystem) IsForeignProgram(release OSRelease, name string) bool {
 	foreign := [][]string{muslPrograms}
 	switch s {
@@ -112,8 +113,8 @@ var vacant = map[artifact.OS]map[string]string{
 		"/var/lib": `NetworkManager alternatives apt authselect ca-certificates chrony cloud dbus dhcp dhclient dnf dpkg games
 			initramfs-tools logrotate man-db misc pam polkit-1 private python rpm rpm-state selinux shells.state sss sudo systemd
 			tpm2-tss ucf update-notifier yum zypp`,
-		"/var/log": `README alternatives.log apt audit auth.log boot.log btmp cron dmesg dnf.log dpkg.log faillog journal kern.log
-			lastlog maillog messages private secure syslog wtmp yum.log zypp`,
+		"/var/log": `README alternatives.log apt audit auth.log boot.log btmp cron dmesg dnf.log dpkg.log faillog journal
+			kern.log lastlog maillog messages private secure syslog wtmp yum.log zypp`,
 		"/var/cache": "apt debconf dnf ldconfig man private yum zypp",
 	},
 	artifact.Darwin: {

@@ -103,7 +103,8 @@ type ScriptProtocol struct {
 	Launch      Launch
 	// Retry, if set, is the action with which the arriving version's script stands in for a leaving one that fails.
 	Retry string
-	// UnpacksEarly means that a package may be unpacked before its dependencies are installed, and purged after they are gone.
+	// UnpacksEarly means that a package may be unpacked before its dependencies are installed,
+	// and purged after they are gone.
 	UnpacksEarly bool
 	// OwnAdduser is clear where adduser is only another name for useradd.
 	OwnAdduser bool

@@ -84,7 +84,7 @@ func (c *clean) answers(step Step) shelleval.System {
 // get hides what the package has not brought yet.
 func (c *clean) get(name string) *artifact.File {
 	file := c.host.get(name)
-	if file != nil && !artifact.Within(ScriptsDir, name) && c.disk.at(name, true).Exists == shelleval.No {
+	if file != nil && !artifact.Within(ScriptsDir, name) && c.disk.at(name).Exists == shelleval.No {
 		return nil
 	}
 	return file
@@ -159,9 +159,9 @@ func (c *clean) onPath(program string, dirs []string) shelleval.Truth {
 			result = shelleval.Unknown
 			continue
 		}
-		real, found := c.disk.find(path.Join(dir, program), false)
+		actual, found := c.disk.find(path.Join(dir, program), false)
 		if known == shelleval.No && found.Exists == shelleval.Unknown &&
-			!slices.ContainsFunc(c.disk.log, func(e effect) bool { return e.path != "" && e.touches(real) }) &&
+			!slices.ContainsFunc(c.disk.log, func(e effect) bool { return e.path != "" && e.touches(actual) }) &&
 			slices.Contains(programDirs, path.Clean(dir)) {
 			continue
 		}
@@ -200,74 +200,6 @@ func (c *clean) predict(command *shelleval.Command) (shelleval.Truth, shelleval.
 		return shelleval.Unknown, shelleval.Anything
 	}
 	return c.host.predict(command)
-}
-
-// launchFault finds why a program cannot even be started.
-func (c *clean) launchFault(command *shelleval.Command) Fault {
-	word, name := command.Args[0], command.Name()
-	if word == shelleval.Sources {
-		return c.missing(NoScript, command.Path)
-	}
-	if !command.IsProgram() || !word.Known() || word == "kill" || word == "" {
-		return Fault{}
-	}
-	notFound := Fault{NoProgram, name, name + " is not installed"}
-	if !strings.Contains(string(word), "/") {
-		// What unseen code defines is a function, unless it is known as a program.
-		mayBeFunction := command.AfterUnseenCode() && c.machine.Program(name, system.NoDependencies) == shelleval.Unknown
-		if mayBeFunction || c.onPath(name, strings.Split(string(command.Env()["PATH"]), ":")) != shelleval.No {
-			return c.missing(NoScript, command.Abs(ScriptOperand(name, command.Args[1:])))
-		}
-		for _, dir := range programDirs {
-			if file := path.Join(dir, name); c.payload(file) != nil && c.test("-e", file) == shelleval.No {
-				return c.missing(NoScript, shelleval.Word(file))
-			}
-		}
-		return notFound
-	}
-	file := string(command.Path)
-	switch {
-	case !command.Path.Known() || artifact.Within(ScriptsDir, file):
-	case c.cannotRun(file), c.test("-e", file) == shelleval.No:
-		if slices.Contains(programDirs[2:], path.Dir(file)) && c.files.Entry(file) == nil {
-			return notFound
-		}
-		return c.missing(NoScript, command.Path)
-	case c.test("-x", file) == shelleval.No:
-		return Fault{NotExecutable, file, file + " has no execute bit"}
-	}
-	return c.missing(NoScript, command.Abs(ScriptOperand(name, command.Args[1:])))
-}
-
-// cannotRun reports whether a file is one that no unseen code is taken to provide: a
-// part of a bundle that is not shipped, or a part of the payload before a first unpacking.
-func (c *clean) cannotRun(name string) bool {
-	if name == "" || c.disk.lookup(shelleval.Word(name), true).Exists == shelleval.Yes {
-		return false
-	}
-	real := c.files.Resolve(name).Path
-	early := c.payload(real) != nil && c.machine.File(real).Exists == shelleval.No &&
-		!slices.ContainsFunc(c.disk.log, func(e effect) bool { return e.kind == unpacks || string(e.path) == name })
-	return early || c.machine.Never(name)
-}
-
-// missing is a fault if a path leads to nothing.
-func (c *clean) missing(kind FaultKind, name shelleval.Word) Fault {
-	gone := c.disk.lookup(name, true).Exists == shelleval.No || kind == NoScript && name.Known() && c.cannotRun(string(name))
-	if name == "" || artifact.Within(ScriptsDir, name.Prefix()) || !gone {
-		return Fault{}
-	}
-	real, _ := c.disk.find(name.Prefix(), true)
-	why := "no package ships it and no script has made it"
-	switch shipped := c.payload(real) != nil; {
-	case shipped && c.step.Phase == system.BeforeUnpack && c.Event != system.Upgrade:
-		why = "the package is not unpacked yet"
-	case shipped && c.step.Phase == system.Removed:
-		why = "the package's files have been removed"
-	case c.disk.changed(real, removes):
-		why = "a script has removed it"
-	}
-	return Fault{kind, name.String(), name.String() + " is not there: " + why}
 }
 
 // anythingHappens accounts for code of the package's own that cannot be read.

@@ -169,7 +169,8 @@ func (c *clean) accountFault(command *shelleval.Command) Fault {
 	case (name == "groupdel" || name == "delgroup" && strict) && hasGroup == shelleval.No:
 		return fault(Gone, asGroup, lacking)
 	case name == "groupdel" && !args.Has('f', "force"):
-		if owner := c.accounts[accountKey{name: asGroup.name}]; owner.exists == shelleval.Yes && owner.primary == asGroup.name {
+		owner := c.accounts[accountKey{name: asGroup.name}]
+		if owner.exists == shelleval.Yes && owner.primary == asGroup.name {
 			return fault(Refused, asGroup, "is still its user's primary group")
 		}
 	}

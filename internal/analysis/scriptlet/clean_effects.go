@@ -11,7 +11,8 @@ import (
 )
 
 // inert lists the programs that change no file but those that Changes names.
-var inert = strings.Fields(`< > >> awk basename cat chcon chgrp chmod chown cmp cp cut date df diff dirname dpkg-query du echo
+var inert = strings.Fields(`
+	< > >> awk basename cat chcon chgrp chmod chown cmp cp cut date df diff dirname dpkg-query du echo
 	egrep expr fgrep getent grep head hostname id install ldconfig ln logger ls md5sum mkdir mv pgrep pidof printf ps
 	readlink realpath restorecon rm setcap setfacl sha256sum sleep stat sync tail tee test touch tr uname unlink wc whoami
 	kill killall pkill true false systemctl launchctl service invoke-rc.d deb-systemd-invoke useradd groupadd adduser
@@ -83,7 +84,8 @@ func (c *clean) mayDoAnything(command *shelleval.Command) bool {
 	runsWriter := name == "find" && slices.ContainsFunc(command.Args, func(arg shelleval.Word) bool {
 		return slices.Contains([]shelleval.Word{"cp", "mv", "ln", "sh"}, arg)
 	})
-	return name == "" || mayBeFunction || ofProduct || runsWriter || IsInterpreter(name) || slices.Contains(unbounded, name)
+	return name == "" || mayBeFunction || ofProduct || runsWriter ||
+		IsInterpreter(name) || slices.Contains(unbounded, name)
 }
 
 // handOver allows for a program's making or removing whatever it is told of.
@@ -116,8 +118,8 @@ func (c *clean) mayMake(name shelleval.Word) {
 	case len(name.Prefix()) < 2:
 		c.disk.add(effect{kind: mayMake})
 	case name.Known():
-		real, _ := c.disk.find(string(name), true)
-		c.disk.add(effect{kind: mayMake, path: shelleval.Word(real)})
+		actual, _ := c.disk.find(string(name), true)
+		c.disk.add(effect{kind: mayMake, path: shelleval.Word(actual)})
 	default:
 		c.disk.add(effect{kind: mayMake, path: c.disk.real(name)})
 	}
@@ -133,8 +135,8 @@ func (c *clean) apply(command *shelleval.Command, change Change, sure bool) {
 	switch {
 	case change.Kind == Adjusts:
 		if name.Known() {
-			real, _ := c.disk.find(string(name), true)
-			name = shelleval.Word(real)
+			actual, _ := c.disk.find(string(name), true)
+			name = shelleval.Word(actual)
 		}
 		c.disk.add(effect{kind: adjusts, path: name})
 	case change.Kind == Removes && len(name.Prefix()) < 2:
@@ -165,23 +167,23 @@ func (c *clean) forgetMade() {
 
 func (c *clean) makeDirs(name string, sure bool) {
 	for dir := name; len(dir) > 1; dir = path.Dir(dir) {
-		real, found := c.disk.find(dir, true)
+		actual, found := c.disk.find(dir, true)
 		if found.Exists == shelleval.Yes || dir != name && found.Exists != shelleval.No {
 			return
 		}
-		c.disk.add(effect{kind: puts, path: shelleval.Word(real), file: artifact.NewDirectory(real, 0o755), sure: sure})
+		c.disk.add(effect{kind: puts, path: shelleval.Word(actual), file: artifact.NewDirectory(actual, 0o755), sure: sure})
 	}
 }
 
 // fill applies a write, a copy or a link.
 func (c *clean) fill(command *shelleval.Command, change Change, name string, sure bool) {
 	args, program := shelleval.Flags(command.Args[1:]), command.Name()
-	real, there := c.disk.find(name, true)
+	actual, there := c.disk.find(name, true)
 	made := effect{kind: puts, path: shelleval.Word(name), sure: sure}
 	source := c.disk.lookup(change.Source, program != "mv")
 	switch {
 	case slices.Contains([]string{shelleval.Writes, shelleval.Appends, "touch", "tee"}, program):
-		made.path, made.file = shelleval.Word(real), artifact.NewFile(real, 0, nil)
+		made.path, made.file = shelleval.Word(actual), artifact.NewFile(actual, 0, nil)
 	case change.Source == "":
 		c.mayMake(change.Path)
 		return

@@ -104,22 +104,8 @@ func (c *clean) writeFault(command *shelleval.Command, change Change, there Pres
 		return Fault{Refused, name, name + " is a directory"}
 	}
 	if change.Kind == Fills && change.Source != "" {
-		source := c.disk.lookup(change.Source, program != "mv" && !args.Has('a') && !args.Has('P') && !args.Has('d'))
-		recursive := args.Has('r', "recursive") || args.Has('R') || args.Has('a', "archive")
-		switch {
-		case source.Exists == shelleval.No:
-			return c.missing(NoFile, change.Source)
-		case source.is(artifact.Directory) && (program == "cp" && !recursive || program == "install"):
-			return Fault{Refused, change.Source.String(), change.Source.String() + " is a directory"}
-		case source.is(artifact.Directory) && program == "mv" && there.Exists == shelleval.Yes &&
-			(replacesLink(args) || !slices.ContainsFunc(args, func(arg shelleval.Word) bool { return command.Abs(arg) == change.Path })) &&
-			!args.Has('n', "no-clobber", "backup") && !there.is(artifact.Directory):
-			return Fault{Exists, name, name + " is there already, and is not empty"}
-		case source.is(artifact.Directory) && len(args.Operands()) == 2:
-			// A directory may be copied to a new name that ends in a slash.
-			change.Path = command.Abs(args.Operands()[1])
-		case source.File == nil && len(args.Operands()) == 2 && change.Source.Known() && (recursive || program == "mv"):
-			change.Path = command.Abs(args.Operands()[1])
+		if fault := c.sourceFault(command, &change, there); fault.Kind != 0 {
+			return fault
 		}
 	}
 	if makesParents {
@@ -133,10 +119,34 @@ func (c *clean) writeFault(command *shelleval.Command, change Change, there Pres
 	return c.missing(NoFile, dir)
 }
 
+// sourceFault is for what is copied or moved. It corrects the destination of a directory.
+func (c *clean) sourceFault(command *shelleval.Command, change *Change, there Presence) Fault {
+	program, args, name := command.Name(), shelleval.Flags(command.Args[1:]), change.Path.String()
+	named := slices.ContainsFunc(args, func(arg shelleval.Word) bool { return command.Abs(arg) == change.Path })
+	source := c.disk.lookup(change.Source, program != "mv" && !args.Has('a') && !args.Has('P') && !args.Has('d'))
+	recursive := args.Has('r', "recursive") || args.Has('R') || args.Has('a', "archive")
+	switch {
+	case source.Exists == shelleval.No:
+		return c.missing(NoFile, change.Source)
+	case source.is(artifact.Directory) && (program == "cp" && !recursive || program == "install"):
+		return Fault{Refused, change.Source.String(), change.Source.String() + " is a directory"}
+	case source.is(artifact.Directory) && program == "mv" && there.Exists == shelleval.Yes &&
+		(replacesLink(args) || !named) &&
+		!args.Has('n', "no-clobber", "backup") && !there.is(artifact.Directory):
+		return Fault{Exists, name, name + " is there already, and is not empty"}
+	case source.is(artifact.Directory) && len(args.Operands()) == 2:
+		// A directory may be copied to a new name that ends in a slash.
+		change.Path = command.Abs(args.Operands()[1])
+	case source.File == nil && len(args.Operands()) == 2 && change.Source.Known() && (recursive || program == "mv"):
+		change.Path = command.Abs(args.Operands()[1])
+	}
+	return Fault{}
+}
+
 // isSealed reports whether the system lets nothing be written at a path.
 func (c *clean) isSealed(name shelleval.Word) bool {
-	real, roots := c.disk.real(name).Prefix(), c.system.OS.WritableRoots
-	within := func(root string) bool { return artifact.Within(root, real) }
+	actual, roots := c.disk.real(name).Prefix(), c.system.OS.WritableRoots
+	within := func(root string) bool { return artifact.Within(root, actual) }
 	return roots != nil && !slices.ContainsFunc(roots, within) && name.Known() &&
 		slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/System"}, within)
 }
@@ -184,7 +194,8 @@ func afterProgram(args shelleval.Flags) []shelleval.Word {
 	operands := slices.DeleteFunc(args.Operands("-e", "-f", "--expression", "--regexp", "--file", "-m", "-A", "-B", "-C"),
 		func(operand shelleval.Word) bool { return operand == "" })
 	operands = slices.DeleteFunc(operands, func(operand shelleval.Word) bool {
-		return strings.HasPrefix(string(operand), ".") && slices.Contains(args, "-i") && !strings.Contains(string(operand), "/")
+		return strings.HasPrefix(string(operand), ".") && slices.Contains(args, "-i") &&
+			!strings.Contains(string(operand), "/")
 	})
 	given := slices.ContainsFunc(args, func(arg shelleval.Word) bool {
 		return slices.Contains([]shelleval.Word{"--expression", "--regexp", "--file"}, arg) ||

@@ -42,7 +42,8 @@ func (c *clean) usageFault(command *shelleval.Command) Fault {
 		return Fault{Exists, args[len(args)-1].String(), "dpkg has an override for that path already"}
 	case c.machine.Release.GuardsPython() && usesSystemPip(command):
 		return refused("pip refuses to install among the system's own modules")
-	case slices.Contains([]string{"chown", "chgrp", "chmod", "cp", "mv"}, name) && len(args) == len(operands) && len(args) < 2,
+	case slices.Contains([]string{"chown", "chgrp", "chmod", "cp", "mv"}, name) &&
+		len(args) == len(operands) && len(args) < 2,
 		slices.Contains([]string{"mkdir", "touch", "rmdir", "kill"}, name) && len(operands) == 0 && !args.Has('l'):
 		return refused("an operand is missing")
 	case isBSD && name == "sed" && len(args) == 3 && args[0] == "-i" && !isOption(args[1]):

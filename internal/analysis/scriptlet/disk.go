@@ -72,12 +72,14 @@ func (d *disk) add(e effect) {
 	}
 }
 
+// staticDirs are those that no service writes in.
+var staticDirs = []string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/share", "/etc/systemd", "/etc/init.d"}
+
 // touches reports whether an effect may put something at a path, above it or below it.
 func (e effect) touches(name string) bool {
 	switch e.kind {
 	case serves:
-		return !slices.ContainsFunc([]string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/share", "/etc/systemd", "/etc/init.d"},
-			func(dir string) bool { return artifact.Within(dir, name) })
+		return !slices.ContainsFunc(staticDirs, func(dir string) bool { return artifact.Within(dir, name) })
 	case puts, mayMake:
 		return e.path == "" || Covers(e.path, name) || strings.HasPrefix(e.path.Prefix(), name+"/")
 	}
@@ -103,9 +105,8 @@ func (e effect) says(name string) (left Presence, applies bool) {
 	return Presence{}, false
 }
 
-// at looks up a path in which no directory is a link. A vague effect, such as
-// that of a program which may do anything, counts only if hopeful is set.
-func (d *disk) at(name string, hopeful bool) Presence {
+// at looks up a path in which no directory is a link.
+func (d *disk) at(name string) Presence {
 	if len(d.log) > maxTouched {
 		return Presence{}
 	}
@@ -117,7 +118,7 @@ func (d *disk) at(name string, hopeful bool) Presence {
 		switch {
 		case !applies:
 			below := e.kind == puts && e.file != nil && artifact.Within(string(e.path), name)
-			made = made || !below && (hopeful || e.path != "") && e.touches(name)
+			made = made || !below && e.touches(name)
 		case e.kind == erases && e.payload(name).Kind == artifact.Directory && d.mayHold(name, i):
 			settled = true
 		case e.sure && (e.path.Known() || e.kind != removes):
@@ -145,10 +146,10 @@ func (d *disk) mayHold(dir string, end int) bool {
 }
 
 // find follows the links in a path, the last one only if asked to.
-func (d *disk) find(name string, follow bool) (real string, found Presence) {
+func (d *disk) find(name string, follow bool) (actual string, found Presence) {
 	doubtful := false
 	get := func(step string) *artifact.File {
-		there := d.at(step, true)
+		there := d.at(step)
 		// What is there and of no known kind may be a link.
 		doubtful = doubtful || there.File == nil && there.Exists != shelleval.No && d.mayLink(step)
 		if there.File == nil || there.File.Path == step {
@@ -158,13 +159,13 @@ func (d *disk) find(name string, follow bool) (real string, found Presence) {
 		moved.Path = step
 		return &moved
 	}
-	if real = path.Join(artifact.Resolve(get, path.Dir(name)).Path, path.Base(name)); follow {
-		real = artifact.Resolve(get, real).Path
+	if actual = path.Join(artifact.Resolve(get, path.Dir(name)).Path, path.Base(name)); follow {
+		actual = artifact.Resolve(get, actual).Path
 	}
-	if found = d.at(real, true); doubtful && found.Exists == shelleval.No || follow && found.is(artifact.Symlink) {
-		return real, Presence{}
+	if found = d.at(actual); doubtful && found.Exists == shelleval.No || follow && found.is(artifact.Symlink) {
+		return actual, Presence{}
 	}
-	return real, found
+	return actual, found
 }
 
 // mayLink reports whether a script may have made a link at a path.
@@ -205,7 +206,7 @@ func (d *disk) real(name shelleval.Word) shelleval.Word {
 
 // get is the disk as far as it is sure.
 func (d *disk) get(name string) *artifact.File {
-	if file := d.at(name, true).File; file != nil && (file.Path == name || file.Kind != artifact.Symlink) {
+	if file := d.at(name).File; file != nil && (file.Path == name || file.Kind != artifact.Symlink) {
 		return file
 	}
 	return nil
@@ -228,7 +229,7 @@ func (d *disk) changed(name string, kinds ...effectKind) bool {
 // test answers a file test.
 func (d *disk) test(operator, name string) shelleval.Truth {
 	isLinkTest := operator == "-L" || operator == "-h"
-	real, found := d.find(name, !isLinkTest)
+	actual, found := d.find(name, !isLinkTest)
 	switch {
 	case found.Exists != shelleval.Yes:
 		return found.Exists
@@ -241,7 +242,7 @@ func (d *disk) test(operator, name string) shelleval.Truth {
 		return shelleval.TruthOf(found.is(artifact.Directory))
 	case operator == "-f":
 		return shelleval.TruthOf(found.is(artifact.Regular))
-	case operator == "-x" && (found.File.Mode.Executable() || !d.changed(real, puts, mayMake, adjusts)):
+	case operator == "-x" && (found.File.Mode.Executable() || !d.changed(actual, puts, mayMake, adjusts)):
 		return shelleval.TruthOf(found.File.Mode.Executable())
 	}
 	return shelleval.Unknown
