@@ -159,7 +159,7 @@ func (s *installed) mayRunUpgrade(d *daemon) bool {
 }
 
 // managerCall picks the scripts that are worth following.
-var managerCall = regexp.MustCompile(`(?m)^[^#\n]*\b(apt|apt-get|dpkg|dnf|yum|rpm|zypper|installer) `)
+var managerCall = regexp.MustCompile(`(?m)^[^#\n]*\b(` + strings.Join(system.PackageChangers(), "|") + `) `)
 
 // comesTooEarly finds what the restart at upgrade[i] should have waited for.
 func (s *installed) comesTooEarly(d *daemon, upgrade []site, i int) []restartFault {

@@ -168,7 +168,7 @@ func (s *installed) describe(f failure) Finding {
 		finding.Message = fmt.Sprintf("A step of %s fails because %s.", script, f.Reason)
 	}
 	if f.Kind == scriptlet.NoProgram {
-		finding.Fix = s.programFix(f.Subject, f.at.run, f.in.release)
+		finding.Fix = f.in.on.programFix(f.Subject, f.at.run)
 	}
 	return finding
 }
@@ -176,8 +176,8 @@ func (s *installed) describe(f failure) Finding {
 // cite quotes a line, and says on which machine and after what it runs.
 func (p *passage) cite(at site) string {
 	var how []string
-	if p.release.Title != "" {
-		how = append(how, p.release.Title)
+	if p.on.release.Title != "" {
+		how = append(how, p.on.release.Title)
 	}
 	if last := len(p.After) - 1; last > 0 && at.run.Event != system.Purge {
 		how = append(how, "after a "+string(p.After[last]))

@@ -13,12 +13,11 @@ import (
 // passage is one event of the package's life on a newly installed system.
 type passage struct {
 	scriptlet.Passage
-	// release is zero if none is promised.
-	release system.OSRelease
+	on *newMachine
 }
 
 // live takes the package through its life on each promised system. With no promise, it uses
-// one machine that answers only where all of the package system's releases agree.
+// one machine that has whatever some release has.
 func (s *installed) live(p *pass) (life []*passage) {
 	if len(s.Scripts) == 0 && (s.previous == nil || len(s.previous.Scripts) == 0) || s.essential() {
 		return nil
@@ -33,8 +32,9 @@ func (s *installed) live(p *pass) (life []*passage) {
 	}
 	own := scriptlet.Release{Simulator: s.Simulator, Payload: s.payload}
 	for _, release := range releases {
-		for _, event := range own.Live(s.machine(release), earlier) {
-			life = append(life, &passage{event, release})
+		machine := s.newMachine(p, release)
+		for _, event := range own.Live(machine.answers(), earlier) {
+			life = append(life, &passage{event, machine})
 		}
 	}
 	return life

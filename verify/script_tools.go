@@ -91,3 +91,33 @@ func (s *installed) lackedBy(command *shelleval.Command) []string {
 		return command.Checked(name) || !command.IsProgram() && isState(name) || !s.lacks(name)
 	})
 }
+
+// checkUndeclared warns of a program that a promised system is not known to have. Only Debian's tables can tell.
+func (s *installed) checkUndeclared() {
+	for _, in := range s.life() {
+		flag := func(run *scriptlet.Run, name string, evidence ...string) {
+			with := s.view.System.Scripts.Installed(run.Event, run.Kind)
+			if in.on.program(name, with) == shelleval.Unknown && in.on.needs[with].program(name).absent() &&
+				!in.on.fromPeer("/usr/bin/"+name) && !in.on.fromPeer("/usr/sbin/"+name) && !s.view.System.Base.Indexed {
+				s.flag(Finding{
+					Severity: Warning, Evidence: evidence, Fix: in.on.programFix(name, run),
+					Message: fmt.Sprintf("%s needs %s, which a minimal system may lack and no dependency is known to bring.",
+						s.view.System.Scripts.Name(run.Script), name),
+				})
+			}
+		}
+		for i := range in.Runs {
+			run := &in.Runs[i]
+			if interpreter := shelleval.Interpreter(run.Script)[0]; interpreter != "<lua>" && !s.supplied(interpreter) {
+				flag(run, path.Base(interpreter))
+			}
+			for _, command := range run.Commands {
+				isBare := command.Path == "" && command.Name() != "" && command.IsProgram() && !command.AfterUnseenCode()
+				if isBare && command.Certain && !command.Handled && !command.Quiet && !command.Checked(command.Name()) &&
+					!run.Earlier && !shelleval.IsBuiltin(command.Name()) {
+					flag(run, command.Name(), in.cite(site{Command: command, run: run}))
+				}
+			}
+		}
+	}
+}

@@ -207,9 +207,10 @@ func TestScriptToolMissing(t *testing.T) {
 		"not executable":        {deb, postinst, "/opt/acme/1.0/notes", "error script-tool-missing /opt/acme/1.0/notes"},
 		"made executable":       {deb, postinst, "chmod +x /opt/acme/1.0/notes; /opt/acme/1.0/notes", ""},
 		"undeclared tool":       {deb, postinst, "jq . /etc/x", "error script-tool-missing"},
+		"undeclared in an rpm":  {rpm, postinst, "jq . /etc/passwd", "warning script-tool-missing"},
 		"declared tool":         {func() *fixtures.Builder { return deb().Depends("jq") }, postinst, "jq . /etc/x", ""},
-		"undeclared language":   {deb, postinst, "#!/usr/bin/python3\nprint(1)\n", "warning script-tool-missing"},
-		"the same, through env": {deb, postinst, "#!/usr/bin/env python3\nprint(1)\n", "warning script-tool-missing"},
+		"undeclared language":   {deb, postinst, "#!/usr/bin/python3\nprint(1)\n", "error script-tool-missing"},
+		"the same, through env": {deb, postinst, "#!/usr/bin/env python3\nprint(1)\n", "error script-tool-missing"},
 		"declared language": {
 			func() *fixtures.Builder { return deb().Depends("python3") }, postinst, "#!/usr/bin/python3\nprint(1)\n", "",
 		},

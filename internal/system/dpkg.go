@@ -65,7 +65,11 @@ var Dpkg = &PackageSystem{
 			"DPKG_MAINTSCRIPT_NAME": ScriptName, "DPKG_MAINTSCRIPT_ARCH": Something,
 		},
 		Launch: ExecOrShell,
-		Retry:  "failed-upgrade", UnpacksEarly: true, OwnAdduser: true, UsersWithoutGroups: "nobody sync _apt",
+		Retry:  "failed-upgrade", UnpacksEarly: true, OwnAdduser: true,
+		Changers: map[string]string{
+			"apt": "install remove purge upgrade", "apt-get": "install remove purge upgrade autoremove",
+			"dpkg": "-i --install -r --remove -P --purge --configure",
+		},
 		RootVariable: "DPKG_ROOT",
 		Debconf:      true,
 		Sysusers:     artifact.PostInstall,

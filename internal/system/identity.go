@@ -1,10 +1,9 @@
 package system
 
 import (
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
 // identity is what os-release(5) says on the systems of one family.
@@ -68,7 +67,7 @@ func (r OSRelease) Marker(name string) (exists, isMarker bool) {
 
 // HasNoGroup reports whether one of the base system's users has no group of its name.
 func (s *PackageSystem) HasNoGroup(user string) bool {
-	return user == "root" && s.OS.RootGroup != user || slices.Contains(strings.Fields(s.Scripts.UsersWithoutGroups), user)
+	return user == "root" && s.OS.RootGroup != user || slices.Contains(s.Base.Ungrouped, user)
 }
 
 // These programs belong to one kind of system.
@@ -105,32 +104,21 @@ func (s *PackageSystem) IsForeignProgram(release OSRelease, name string) bool {
 	return slices.Contains(slices.Concat(foreign...), name)
 }
 
-// vacant maps the directories in which a new system has little or nothing to the names that it may have there.
-var vacant = map[artifact.OS]map[string]string{
-	artifact.Linux: {
-		"/opt": "", "/srv": "www ftp", "/var/opt": "", "/etc/opt": "", "/usr/local/bin": "", "/usr/local/sbin": "",
-		"/usr/local": "bin etc games include lib lib64 libexec man sbin share src",
-		"/var/lib": `NetworkManager alternatives apt authselect ca-certificates chrony cloud dbus dhcp dhclient dnf dpkg games
-			initramfs-tools logrotate man-db misc pam polkit-1 private python rpm rpm-state selinux shells.state sss sudo systemd
-			tpm2-tss ucf update-notifier yum zypp`,
-		"/var/log": `README alternatives.log apt audit auth.log boot.log btmp cron dmesg dnf.log dpkg.log faillog journal
-			kern.log lastlog maillog messages private secure syslog wtmp yum.log zypp`,
-		"/var/cache": "apt debconf dnf ldconfig man private yum zypp",
-	},
-	artifact.Darwin: {
-		"/opt": "homebrew local", "/Applications": "Safari.app Utilities", "/usr/local": "bin etc lib sbin share var",
-		"/usr/local/bin": "", "/Library/LaunchDaemons": "", "/Library/LaunchAgents": "", "/Library/PrivilegedHelperTools": "",
-	},
+// AddsToDebian reports whether the release's smallest system has a package that Debian's lacks.
+func (r OSRelease) AddsToDebian(pkg string) bool {
+	return r.Family == "ubuntu" && slices.Contains([]string{"procps", "e2fsprogs", "sensible-utils", "gpgv"}, pkg)
 }
 
-// IsVacant reports whether no new system of an OS has anything at a clean, absolute path.
-func IsVacant(name string, os OS) bool {
-	for dir, usual := range vacant[os.Name] {
-		if rest, below := strings.CutPrefix(name, dir+"/"); below {
-			if first, _, _ := strings.Cut(rest, "/"); !slices.Contains(strings.Fields(usual), first) {
-				return true
-			}
-		}
+// Dropped reports whether a program of earlier releases' base systems is in none of this one's packages.
+func (r OSRelease) Dropped(program string) bool {
+	number, _ := r.VersionID()
+	return program == "apt-key" && (r.Family == "debian" && number >= "13" || r.Family == "ubuntu" && number >= "25.04")
+}
+
+// PackageChangers lists the programs that install or remove packages, on any system.
+func PackageChangers() (programs []string) {
+	for _, s := range All {
+		programs = slices.AppendSeq(programs, maps.Keys(s.Scripts.Changers))
 	}
-	return false
+	return programs
 }

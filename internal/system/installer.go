@@ -42,6 +42,7 @@ var Installer = &PackageSystem{
 			"INSTALL_PKG_SESSION_ID": Something, "COMMAND_LINE_INSTALL": Anything,
 		},
 		Launch:     ExecOnly,
+		Changers:   map[string]string{"installer": "-pkg -package"},
 		HasHelpers: true,
 		NoRemoval:  true,
 		Sysusers:   artifact.PostInstall,

@@ -53,7 +53,11 @@ var RPM = &PackageSystem{
 		FirstArgument: InstallCount,
 		Env:           map[string]string{"PWD": "/", "PATH": "/sbin:/bin:/usr/sbin:/usr/bin"},
 		Launch:        NamedInterpreter,
-		Sysusers:      artifact.PreInstall,
+		Changers: map[string]string{
+			"rpm": "-i -ivh -U -Uvh -e --install --upgrade --erase --import", "zypper": "install in",
+			"yum": "install remove erase", "dnf": "install remove upgrade",
+		},
+		Sysusers: artifact.PreInstall,
 	},
 
 	Unpacking: Unpacking{

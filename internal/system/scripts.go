@@ -108,8 +108,8 @@ type ScriptProtocol struct {
 	UnpacksEarly bool
 	// OwnAdduser is clear where adduser is only another name for useradd.
 	OwnAdduser bool
-	// UsersWithoutGroups are those of the base system's users that have no group of their name.
-	UsersWithoutGroups string
+	// Changers maps the manager's programs to the requests with which they install or remove packages.
+	Changers map[string]string
 
 	// RootVariable holds the directory that stands for "/", where that is not the real one.
 	RootVariable string

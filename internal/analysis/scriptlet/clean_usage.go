@@ -6,24 +6,19 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
-
-// managerVerbs are the requests that take the lock which a manager holds while its scripts run.
-var managerVerbs = map[string][]shelleval.Word{
-	"apt": {"install", "remove", "purge", "upgrade"}, "apt-get": {"install", "remove", "purge", "upgrade", "autoremove"},
-	"dpkg": {"-i", "--install", "-r", "--remove", "-P", "--purge", "--configure"},
-	"rpm":  {"-i", "-ivh", "-U", "-Uvh", "-e", "--install", "--upgrade", "--erase", "--import"},
-	"yum":  {"install", "remove", "erase"}, "dnf": {"install", "remove", "upgrade"}, "zypper": {"install", "in"},
-	"installer": {"-pkg", "-package"},
-}
 
 // ChangesPackages reports whether a command has a package manager install or remove something.
 func ChangesPackages(command *shelleval.Command) bool {
 	name, args := command.Name(), shelleval.Flags(command.Args[1:])
 	trial := args.Long("root", "admindir", "dbpath", "installroot", "test", "dry-run", "simulate", "print-uris") ||
 		slices.Contains(args, "-s") || name == "rpm" && args.Has('q', "query")
-	return !trial &&
-		slices.ContainsFunc(args, func(arg shelleval.Word) bool { return slices.Contains(managerVerbs[name], arg) })
+	return !trial && slices.ContainsFunc(system.All, func(s *system.PackageSystem) bool {
+		return slices.ContainsFunc(strings.Fields(s.Scripts.Changers[name]), func(request string) bool {
+			return slices.Contains(args, shelleval.Word(request))
+		})
+	})
 }
 
 // usageFault finds what a program refuses whatever the state of the files.

@@ -81,8 +81,7 @@ var otherBuiltins = strings.Fields(`. : [ alias bg break cd command continue ech
 var bashExtras = strings.Fields(`bind builtin caller compgen complete dirs disown enable help history logout time`)
 
 func (m *machine) isBuiltin(name Word) bool {
-	return slices.Contains(otherBuiltins, string(name)) ||
-		m.source.dialect == Bash && (slices.Contains(bashBuiltins, name) || slices.Contains(bashExtras, string(name)))
+	return slices.Contains(otherBuiltins, string(name)) || m.source.dialect == Bash && IsBuiltin(string(name))
 }
 
 // refusedByDash finds an argument of a builtin that only bash takes.
@@ -115,4 +114,10 @@ func refusedByDash(st *state, name string, args []Word) (reason string) {
 		}
 	}
 	return ""
+}
+
+// IsBuiltin reports whether a name is that of one of bash's builtins.
+func IsBuiltin(name string) bool {
+	return slices.Contains(otherBuiltins, name) || slices.Contains(bashBuiltins, Word(name)) ||
+		slices.Contains(bashExtras, name)
 }
