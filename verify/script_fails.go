@@ -66,7 +66,7 @@ func (s *installed) weigh(f failure) Severity {
 	switch {
 	case f.fatal && at.Certain:
 		return Error
-	case needless, at.Checked(f.Subject):
+	case needless, at.Checked(f.Subject), !at.Certain && strings.Contains(f.Subject, "*"):
 		return ""
 	case f.fatal:
 		return Warning

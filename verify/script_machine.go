@@ -44,7 +44,7 @@ func (s *installed) newMachine(p *pass, release system.OSRelease) *newMachine {
 		if release.Name != "" {
 			brought.releases = []system.OSRelease{release}
 		}
-		m.needs[with] = brought.onBoot()
+		m.needs[with] = brought
 	}
 	return m
 }
@@ -118,7 +118,7 @@ func (m *newMachine) findProgram(name string, with system.Dependencies) shelleva
 	case m.isNoProgram(name):
 		return shelleval.No
 	}
-	switch found := m.needs[with].program(name); {
+	switch found := m.lookFor(name, with); {
 	case found.State == supply.Present:
 		return shelleval.Yes
 	case found.there():
@@ -129,6 +129,17 @@ func (m *newMachine) findProgram(name string, with system.Dependencies) shelleva
 		return shelleval.No
 	}
 	return shelleval.Unknown
+}
+
+// lookFor tries the smallest system first, and then what a booted one adds.
+func (m *newMachine) lookFor(program string, with system.Dependencies) verdict {
+	found := m.needs[with].program(program)
+	if !found.there() {
+		if booted := m.needs[with].onBoot().program(program); booted.State > found.State {
+			return booted
+		}
+	}
+	return found
 }
 
 // isNoProgram recognises a macro that was not expanded, an assignment that the shell

@@ -94,11 +94,14 @@ func (s *installed) lackedBy(command *shelleval.Command) []string {
 
 // checkUndeclared warns of a program that a promised system is not known to have. Only Debian's tables can tell.
 func (s *installed) checkUndeclared() {
+	if s.view.System.Base.Indexed {
+		return
+	}
 	for _, in := range s.life() {
 		flag := func(run *scriptlet.Run, name string, evidence ...string) {
 			with := s.view.System.Scripts.Installed(run.Event, run.Kind)
-			if in.on.program(name, with) == shelleval.Unknown && in.on.needs[with].program(name).absent() &&
-				!in.on.fromPeer("/usr/bin/"+name) && !in.on.fromPeer("/usr/sbin/"+name) && !s.view.System.Base.Indexed {
+			if in.on.program(name, with) == shelleval.Unknown && in.on.lookFor(name, with).absent() &&
+				!in.on.fromPeer("/usr/bin/"+name) && !in.on.fromPeer("/usr/sbin/"+name) {
 				s.flag(Finding{
 					Severity: Warning, Evidence: evidence, Fix: in.on.programFix(name, run),
 					Message: fmt.Sprintf("%s needs %s, which a minimal system may lack and no dependency is known to bring.",

@@ -178,7 +178,7 @@ func TestScriptUpgradeRemoves(t *testing.T) {
 		"behind a test": {
 			rpm, prerm, "if [ -f /etc/x ]; then systemctl disable acme || :; fi", "warning script-upgrade-removes " + acmeUnit,
 		},
-		"stop in rpm":      {rpm, prerm, "service acme stop", removes + " " + acmeUnit},
+		"stop in rpm":      {rpm, prerm, "service acme stop || :", removes + " " + acmeUnit},
 		"stop, then start": {rpm, prerm, "systemctl stop acme; ! systemctl is-enabled acme || systemctl start acme; :", ""},
 		"userdel":          {rpm, postrm, "getent passwd acme && userdel acme; :", removes},
 		"userdel on purge": {deb, postrm, `if [ "$1" = purge ]; then userdel acme; fi`, ""},

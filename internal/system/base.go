@@ -62,7 +62,7 @@ const gnuPrograms = `
 const bootedLinuxPrograms = `
 	agetty cmp diff find flock fstrim groupadd gzip journalctl kill logger modprobe mount runuser setpriv setsid
 	su swapoff swapon sysctl systemctl systemd-inhibit systemd-notify systemd-run systemd-sysusers
-	systemd-tmpfiles udevadm umount useradd xargs `
+	systemd-tmpfiles udevadm umount useradd userdel usermod groupdel xargs `
 
 var programDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}
 

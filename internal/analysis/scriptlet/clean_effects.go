@@ -68,10 +68,15 @@ func (c *clean) ran(command *shelleval.Command) {
 	}
 }
 
+// isLibraryFunction recognises the functions that scripts source from debconf and from LSB's init library.
+func isLibraryFunction(command *shelleval.Command) bool {
+	name := string(command.Args[0])
+	return command.AfterUnseenCode() && (strings.HasPrefix(name, "db_") || strings.HasPrefix(name, "log_"))
+}
+
 func (c *clean) mayDoAnything(command *shelleval.Command) bool {
 	name := command.Name()
-	if strings.HasPrefix(name, "db_") || strings.HasPrefix(name, "log_") {
-		// These are the functions of debconf and of LSB's init scripts.
+	if isLibraryFunction(command) {
 		return false
 	}
 	isSystems := c.machine.Program(name, system.AllDependencies) == shelleval.Yes

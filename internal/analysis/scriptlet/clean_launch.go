@@ -16,7 +16,7 @@ func (c *clean) launchFault(command *shelleval.Command) Fault {
 	if word == shelleval.Sources {
 		return c.missing(NoScript, command.Path)
 	}
-	if !command.IsProgram() || !word.Known() || word == "kill" || word == "" {
+	if !command.IsProgram() || !word.Known() || word == "kill" || word == "" || isLibraryFunction(command) {
 		return Fault{}
 	}
 	notFound := Fault{NoProgram, name, name + " is not installed"}
