@@ -8,6 +8,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/supply"
 )
 
 // absence is the verdict on a library that the view does not hold at all.
@@ -18,54 +19,46 @@ const (
 	surelyAbsent absence = iota
 	// perhapsInstalled is left to chance.
 	perhapsInstalled
-	// privateToDependency and inDependency are taken to come from an unseen package.
-	privateToDependency
+	// inDependency is taken to come from a package that was not given.
 	inDependency
 )
 
-func judgeAbsence(p *pass, link unmetLink) absence {
-	dependencies, ownDirs := suppliersOf(p, link.entry.Package), ownSearchDirs(p, link)
-	if link.run.EntryPoint {
-		dependencies = dependencies.required()
-	}
-	common, isCommon := system.CommonLibrary(link.Name)
-	private := len(ownDirs) > 0
-	ownName := slices.ContainsFunc(append(ownDirs, link.entry.Package.Name), func(name string) bool {
-		return shareFirstWord(link.Name, name)
-	})
-	related := dependencies.hasSibling() || dependencies.hasSimilarName(append(ownDirs, link.Name)...)
-	// A tree has nowhere to declare the public libraries that its plugins use.
-	undeclarable := !p.System.Installs() && link.run.Plugin && strings.Contains(link.Name, ".so.")
-	unseen := inDependency
-	if private {
-		unseen = privateToDependency
-	}
+func judgeAbsence(p *pass, link unmetLink) (absence, verdict) {
+	needs, ownDirs := needsFor(p, link.entry.Package, link.run.EntryPoint), ownSearchDirs(p, link)
+	answer, private := needs.library(path.Base(link.Name)), len(ownDirs) > 0
+	role := system.RoleOf(link.Name)
+	_, inBundle := p.Bundle(link.entry.Path)
+	public := supply.IsDistributed(link.Name)
 	switch {
-	case claims(link.entry.Package, link.Name),
-		dependencies.any(func(d supplier) bool { return d.direct && isForOtherABI(d.Name, link.Name) }):
-		return surelyAbsent
-	case related:
-		return unseen
+	case claims(link.entry.Package, link.Name):
+		return surelyAbsent, answer
+	case !link.run.EntryPoint && (role == system.Optional || role == system.Driver):
+		return perhapsInstalled, answer
+	case inBundle && private && !public:
+		return surelyAbsent, answer
+	case slices.ContainsFunc(link.Tried, func(attempt dynlink.Attempt) bool {
+		dir := p.Resolve(path.Dir(attempt.Path)).Path
+		return path.IsAbs(attempt.Path) && !isSystemLibraryDir(p, dir) && p.System.Installs() &&
+			needs.path(dir).there() && needs.path(dir).Package != ""
+	}):
+		return inDependency, answer
+	case public && len(answer.Unseen) > 0:
+		return inDependency, answer
+	case len(answer.Unseen) > 0:
+		return perhapsInstalled, answer
 	case isDangling(p, link):
-		return surelyAbsent
-	case !isCommon && !ownName && dependencies.hasFamilyFor(link.Name, !private):
-		return unseen
-	case common.Role == system.Ubiquitous,
-		!link.run.EntryPoint && (common.Role == system.Optional || common.Role == system.Driver):
-		return perhapsInstalled
-	case !isCommon && (ownName || private && !undeclarable):
-		return surelyAbsent
-	case !p.System.Installs(), dependencies.mayHoldLibraries():
-		return perhapsInstalled
-	case link.run.Plugin && !link.run.HostKnown && !private && !isSystemLibraryDir(p, path.Dir(link.run.Root.Path)):
-		return perhapsInstalled
+		return surelyAbsent, answer
+	// A tree has nowhere to declare the public libraries that its plugins use.
+	case !p.System.Installs() && (public || !private || link.run.Plugin && strings.Contains(link.Name, ".so.")),
+		p.System.Installs() && !answer.absent() && public,
+		link.run.Plugin && !link.run.HostKnown && !private && !isSystemLibraryDir(p, path.Dir(link.run.Root.Path)):
+		return perhapsInstalled, answer
 	}
-	return surelyAbsent
+	return surelyAbsent, answer
 }
 
-// ownSearchDirs is not empty if the search passed through a directory of the
-// package's own, where a private library would lie. It holds those directories' names.
-func ownSearchDirs(p *pass, link unmetLink) (names []string) {
+// ownSearchDirs lists the package's own directories that the search passed through, where a private library would lie.
+func ownSearchDirs(p *pass, link unmetLink) (dirs []string) {
 	for _, attempt := range link.Tried {
 		dir := p.Resolve(path.Dir(attempt.Path)).Path
 		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) ||
@@ -76,10 +69,10 @@ func ownSearchDirs(p *pass, link unmetLink) (names []string) {
 			link.entry.Package.Files.Get(strings.TrimPrefix(dir, "/usr")) != nil
 		if shipped || dynlink.Anchored(attempt.Entry) || dynlink.Anchored(link.Name) ||
 			!artifact.Within("/usr/lib", dir) && sharesPrefix(dir, link.entry.Path) {
-			names = append(names, strings.Split(dir, "/")[1:]...)
+			dirs = append(dirs, dir)
 		}
 	}
-	return names
+	return dirs
 }
 
 // isDangling reports whether the search met a link to a file that is gone.

@@ -11,10 +11,11 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/supply"
 )
 
 // unmetLink is a library that ld.so does not find in the payload, and that
-// neither the base system nor a dependency named for it supplies.
+// neither the base system nor a dependency supplies.
 type unmetLink struct {
 	use
 	*dynlink.Link
@@ -24,15 +25,16 @@ var unmetLinks = shared(func(p *pass) (unmet []unmetLink) {
 	type request struct {
 		from *inventory.Entry
 		name string
+		sure bool
 	}
 	supplied := map[request]bool{}
 	for u, link := range p.links() {
 		if !link.Missing() || link.Reused || system.BaseLibrary(link.Name) {
 			continue
 		}
-		key := request{u.entry, link.Name}
+		key := request{u.entry, link.Name, u.run.EntryPoint}
 		if _, judged := supplied[key]; !judged {
-			supplied[key] = isSupplied(p, u.entry.Package, link.Name)
+			supplied[key] = isSupplied(p, u.entry.Package, link.Name, key.sure)
 		}
 		// elf-interpreter, arch-missing and unreadable report these.
 		damaged := link.Attempt(dynlink.NotLibrary)
@@ -45,25 +47,22 @@ var unmetLinks = shared(func(p *pass) (unmet []unmetLink) {
 	return unmet
 })
 
-func isSupplied(p *pass, pkg *inventory.Package, name string) bool {
-	dependencies := suppliersOf(p, pkg)
+func isSupplied(p *pass, pkg *inventory.Package, name string, sureToRun bool) bool {
+	needs, shipped := needsFor(p, pkg, sureToRun), nativeCode(p).Named(name)
 	if system.IsMusl(name) {
-		name = "musl"
+		return needs.declares("musl")
 	}
-	return dependencies.declares(path.Base(name)) ||
-		slices.ContainsFunc(nativeCode(p).Named(name), func(library *inventory.Entry) bool {
-			// ldconfig makes a missing SONAME link, and update-alternatives the link
-			// to a dependency that is named for the library.
-			return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
-				library.Package != pkg && dependencies.given[library.Package] && answersTo(library.Package, name)
-		})
-}
-
-func answersTo(pkg *inventory.Package, soname string) bool {
-	return isNamedFor(pkg.Name, soname) ||
-		slices.ContainsFunc(related(pkg, artifact.Provides), func(provided artifact.Requirement) bool {
-			return provided.Name == soname
-		})
+	// A package that ships a library means its own copy, unless it asks for the system's.
+	if answer := needs.library(path.Base(name)); answer.there() && p.System.Installs() &&
+		(len(shipped) == 0 || answer.Package == "" || needs.declares(answer.Package)) {
+		return true
+	}
+	return slices.ContainsFunc(shipped, func(library *inventory.Entry) bool {
+		// ldconfig makes a missing SONAME link, and update-alternatives the link to a dependency that claims the library.
+		return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
+			library.Package != pkg && suppliersOf(p, pkg).given[library.Package] &&
+				(claims(library.Package, name) || supply.IsNamedFor(library.Package.Name, name))
+	})
 }
 
 // isSystemLibraryDir reports whether every program searches an installed directory.
@@ -123,8 +122,7 @@ var runpathNotInherited = Rule{ID: "runpath-not-inherited", Severity: Error, OS:
 // hostMayHaveLoaded reports whether the link is a plugin's, and a program that
 // might open the plugin has the library from its start.
 func (l unmetLink) hostMayHaveLoaded(p *pass) bool {
-	common, _ := system.CommonLibrary(l.Name)
-	return l.run.Plugin && (common.Role == system.Runtime ||
+	return l.run.Plugin && (system.RoleOf(l.Name) == system.Runtime ||
 		!l.run.HostKnown && slices.ContainsFunc(nativeCode(p).Named(l.Name), func(library *inventory.Entry) bool {
 			run := nativeCode(p).LoadedBy(library)
 			return run != nil && !run.Plugin && !isSystemLibraryDir(p, path.Dir(l.run.Root.Path))
@@ -161,6 +159,11 @@ func unreachableLibrary(p *pass, link unmetLink, shipped []*inventory.Entry) Fin
 		Evidence: append(searchEvidence(link.use, link.Link), "it ships as "+shipped[0].Shipped),
 		Fix:      "Link with a RUNPATH that leads there, such as $ORIGIN/../lib, and ship the library under its SONAME.",
 	}
+	if dir := path.Dir(shipped[0].Path); slices.ContainsFunc(link.Tried, func(attempt dynlink.Attempt) bool {
+		return p.Resolve(path.Dir(attempt.Path)).Path == dir
+	}) {
+		finding.Fix = fmt.Sprintf("Ship a link named %s beside it, to %s.", path.Base(link.Name), path.Base(shipped[0].Path))
+	}
 	if link.run.PathInDoubt || link.run.Plugin && (!link.run.HostKnown || loadedEarlier(p, shipped)) {
 		finding.Severity = Warning
 		finding.Message = fmt.Sprintf("%s ships, but not where ld.so looks for it. "+
@@ -180,7 +183,14 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 		Evidence: searchEvidence(link.use, link.Link),
 		Fix:      "Ship the library, or depend on the package that has it.",
 	}
-	switch verdict := judgeAbsence(p, link); {
+	verdict, answer := judgeAbsence(p, link)
+	if p.System.Installs() && !answer.there() {
+		finding.Evidence = append(finding.Evidence, answer.evidence(link.Name))
+	}
+	if answer.Package != "" && p.System.Installs() {
+		finding.Fix = fmt.Sprintf("Ship the library, or depend on `%s`.", answer.Package)
+	}
+	switch {
 	case link.Attempt(dynlink.NotLibrary) != nil:
 		finding.Message = fmt.Sprintf(
 			"The file that ld.so finds for %s is not a shared library, so this fails to load.", link.Name)
@@ -194,14 +204,13 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 		finding.Severity, finding.Evidence = Warning, brief
 		finding.Message = "This needs libraries that are not shipped, " +
 			"and that no declared dependency is known to have. It loads only where they happen to be installed."
-	case verdict == privateToDependency:
+		finding.Fix = "Ship them, or depend on the packages that have them. If a dependency does, verify it too."
+	case verdict == inDependency:
 		finding = Finding{
 			Severity: Note, Evidence: brief,
 			Message: "This needs libraries that are taken to come from its dependencies. " +
 				"Verify the packages together to check that.",
 		}
-	case verdict == inDependency:
-		return finding, false
 	}
 	return finding, true
 }
@@ -224,7 +233,7 @@ func checkFoundLibrary(p *pass, u use, link *dynlink.Link, found *dynlink.Attemp
 		return
 	}
 	if dependencies := suppliersOf(p, u.entry.Package); !dependencies.given[library.Package] &&
-		!dependencies.mayHoldLibraries() {
+		dependencies.library(link.Name).absent() {
 		p.reportFile(u.entry, Finding{
 			Message: fmt.Sprintf("%s is in the package %s, which this one does not depend on, "+
 				"so this fails to start when installed alone.", link.Name, library.Package.Name),

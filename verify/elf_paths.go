@@ -31,14 +31,13 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			Evidence: []string{entry.Shipped + " has that path in PT_INTERP"},
 			Fix:      "Link it against the target's glibc or statically, or ship that loader.",
 		}
-		provider := path.Base(name)
-		if system.IsMusl(name) {
-			provider = "musl"
-		}
-		dependencies := suppliersOf(p, entry.Package)
-		if dependencies.hasSimilarName(provider) || dependencies.declares(provider) ||
-			dependencies.hasSibling() && sharesPrefix(name, entry.Path) {
+		if needs := suppliersOf(p, entry.Package); system.IsMusl(name) && needs.declares("musl") ||
+			!system.IsMusl(name) && p.System.Installs() && path.IsAbs(name) && needs.path(name).there() &&
+				needs.path(name).Package != "" {
 			continue
+		} else if _, inBundle := p.Bundle(name); !inBundle && len(needs.unseenPackages()) > 0 && sharesPrefix(name, entry.Path) {
+			finding.Severity = Warning
+			finding.Evidence = append(finding.Evidence, needs.path(name).evidence(name))
 		}
 		// With no promise, a tree may well be meant for a musl system.
 		if system.IsMusl(name) && !p.System.Installs() && len(p.promisedSystems()) == 0 {
@@ -124,9 +123,9 @@ var libcBundled = Rule{ID: "libc-bundled", Severity: Error, OS: artifact.Linux, 
 func usesGlibcInternals(p *pass, u use, link *dynlink.Link) bool {
 	needsPrivate := slices.Contains(u.image.Code.ELF.VersionNeeds,
 		objfile.VersionNeed{Library: link.Name, Version: "GLIBC_PRIVATE"})
-	return needsPrivate && len(nativeCode(p).Named("libc.so.6")) == 0 && !suppliersOf(p, u.entry.Package).
-		any(func(dependency supplier) bool {
-			return isGlibcPackage(dependency.Name) && (dependency.Operator == "=" || strings.HasPrefix(dependency.Operator, "<"))
+	return needsPrivate && len(nativeCode(p).Named("libc.so.6")) == 0 &&
+		!slices.ContainsFunc(related(u.entry.Package, hardRelations...), func(need artifact.Requirement) bool {
+			return isGlibcPackage(need.Name) && (need.Operator == "=" || strings.HasPrefix(need.Operator, "<"))
 		})
 }
 

@@ -170,7 +170,7 @@ var runtimeShadow = Rule{ID: "runtime-shadow", Severity: Warning, OS: artifact.L
 		if link.To != nil {
 			continue
 		}
-		if common, _ := system.CommonLibrary(link.Name); common.Role != system.Driver {
+		if system.RoleOf(link.Name) != system.Driver {
 			continue
 		}
 		for _, image := range u.run.Loaded() {
@@ -214,7 +214,8 @@ var dependsTooWeak = Rule{ID: "depends-too-weak", Severity: Warning, OS: artifac
 			Message: fmt.Sprintf("The package needs glibc %s but does not say so. It installs on %s, "+
 				"and then fails to start.", needed, system.OSReleases()[admitted].Title),
 			Evidence: []string{need.entry.Shipped + " needs " + need.Version},
-			Fix:      fmt.Sprintf("Depend on `%s >= %s`.", p.System.Base.LibcPackage, needed),
+			Fix: fmt.Sprintf("Depend on `%s`.", p.System.Relations.Spell(
+				artifact.Requirement{Name: p.System.Base.LibcPackage, Operator: ">=", Version: needed.String()})),
 		})
 	}
 }}

@@ -16,12 +16,12 @@ func TestPrivateLibraryMustShip(t *testing.T) {
 	given(t, debOf("app-amd64")).want(missing).says("libgreet.so.1 is neither shipped", "tried "+soPath)
 	given(t, withSO(debOf("app-amd64"))).want()
 	given(t, debOf("app-amd64").Code("/opt/acme/bin/zip", "elf/needs-zlib").
-		Depends("libc6", "zlib1g", "ca-certificates", "acme-data = 1.0-1").
-		Relate(artifact.Suggests, "greet-plugins")).want(missing)
+		Depends("libc6", "zlib1g", "ca-certificates", "optipng")).want(missing)
 	given(t, debOf("app-absolute").Depends("ca-certificates")).want(missing)
 	given(t, fixtures.Tree().Code(appPath, "elf/app-amd64")).want(missing)
 	given(t, debOf("app-amd64").File(soPath, "INPUT(libgreet.so.1.0)")).want(missing).says("not a shared library")
-	given(t, debOf("app-amd64").Code(soPath+".0", "elf/libgreet-amd64")).want(missing).says("it ships as " + soPath + ".0")
+	given(t, debOf("app-amd64").Code(soPath+".0", "elf/libgreet-amd64")).want(missing).
+		says("it ships as "+soPath+".0", "Ship a link named libgreet.so.1")
 	given(t, debOf("app-amd64").Code(soPath+".0", "elf/libgreet-amd64").Link(soPath, "libgreet.so.1.0")).want()
 	given(t, fixtures.Deb().Code("/opt/acme/real/bin/app", "elf/app-amd64").Link(appPath, "../real/bin/app").
 		Code(soPath, "elf/libgreet-amd64")).
@@ -29,21 +29,22 @@ func TestPrivateLibraryMustShip(t *testing.T) {
 }
 
 func TestSystemLibraryMustBeDeclared(t *testing.T) {
-	given(t, debOf("needs-ssl")).want("error so-missing " + appPath)
-	given(t, debOf("needs-ssl").Depends("ca-certificates")).want("warning so-missing " + appPath)
+	givenWith(t, promising("debian-12"), debOf("needs-ssl")).want("error so-missing " + appPath)
+	given(t, debOf("needs-ssl").Depends("ca-certificates")).want()
+	givenWith(t, promising("debian-12"), debOf("needs-ssl").Depends("optipng")).
+		want("error so-missing " + appPath).says("depend on `libssl3`")
 	given(t, debOf("needs-ssl").Depends("libssl3t64 | libssl3")).want()
 	given(t, debOf("needs-ssl").Depends("libssl1.1 | libssl3")).want()
 	given(t, debOf("needs-ssl").Depends("libssl1.1")).want("error so-missing " + appPath)
 	given(t, debOf("needs-ssl").Relate(artifact.Recommends, "libssl3")).want()
-	given(t, rpmOf("needs-ssl").Depends("openssl-libs")).want()
+	given(t, rpmOf("needs-ssl").Depends("openssl-libs")).want("note so-missing " + appPath)
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.3()(64bit)")).want()
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.1.1()(64bit)", "/bin/sh")).want("error so-missing " + appPath)
-	given(t, debOf("app-no-path").Depends("libsalutations4")).want()
+	given(t, debOf("app-no-path").Depends("libgreet1")).want()
 	given(t, debOf("app-no-path").Depends("salutations")).want("warning so-missing " + appPath)
-	given(t, debOf("app-no-path").Named("greet").Depends("salutations")).want("error so-missing " + appPath)
 	given(t, rpmOf("app-no-path").Depends("salutations").Relate(artifact.Provides, "libgreet.so.1()(64bit)")).
 		want("error so-missing " + appPath)
-	given(t, debOf("needs-zlib")).want("warning so-missing " + appPath)
+	given(t, debOf("needs-zlib")).want()
 	given(t, debOf("needs-zlib").Depends("zlib1g")).want()
 	given(t, fixtures.Tree().Code(appPath, "elf/needs-ssl")).want("warning so-missing " + appPath)
 }
@@ -51,12 +52,9 @@ func TestSystemLibraryMustBeDeclared(t *testing.T) {
 func TestLibraryInAnotherPackageOfTheRelease(t *testing.T) {
 	libs := func() *fixtures.Builder { return fixtures.Deb().Named("support") }
 	app := func() *fixtures.Builder { return debOf("app-amd64").Depends("support = 1.0-1") }
-	given(t, app()).want("note so-missing " + appPath)
+	given(t, app()).want("warning so-missing " + appPath).says("verify it too")
 	given(t, app().With(func(_ *artifact.Artifact, pkg *artifact.Package) { pkg.Deb.Shlibs = []string{"libgreet 1"} })).
 		want("error so-missing " + appPath)
-	given(t, debOf("app-amd64").Depends("acme-common = 1.0-1")).want("note so-missing " + appPath)
-	given(t, debOf("app-amd64").Named("acme-libs").Depends("acme-common = 1.0-1")).want("error so-missing " + appPath)
-	given(t, debOf("app-amd64").Depends("greet-common")).want("error so-missing " + appPath)
 	given(t, app(), withSO(libs())).want()
 	given(t, app(), libs()).want("error so-missing " + appPath)
 	given(t, debOf("app-amd64"), withSO(libs())).want("error so-missing " + appPath).says("does not depend on")
@@ -159,7 +157,7 @@ func TestSymbolVersionsOfShippedLibraries(t *testing.T) {
 
 func TestDependencyMustRuleOutAnOldGlibc(t *testing.T) {
 	weak := "warning depends-too-weak " + appPath
-	given(t, debOf("glibc-2.34")).want(weak).says("libc6 >= 2.34")
+	given(t, debOf("glibc-2.34")).want(weak).says("libc6 (>= 2.34)")
 	given(t, debOf("glibc-2.34").Depends("libc6 >= 2.28")).want(weak).says("Debian 10")
 	given(t, debOf("glibc-2.34").Depends("libc6 >= 2.34-1~")).want()
 	given(t, rpmOf("glibc-2.34").Depends("libc.so.6(GLIBC_2.34)(64bit)")).want()

@@ -12,7 +12,7 @@ import (
 )
 
 var fileRules = []Rule{
-	unreadable, packageSignature, packageRefused, pathUnsafe, fileConflict, compressionUnsupported,
+	unreadable, packageSignature, packageRefused, dependsUnmet, pathUnsafe, fileConflict, compressionUnsupported,
 	symlinkBroken, pathMissing, bundlePath, fileIgnored, caseCollision, modeUnusable,
 	rootRunsWritable, systemDirClaimed, ownerUnknown, interpreterMissing, configOverwritten, buildPath, waiverUnused,
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 var interpreterMissing = Rule{ID: "interpreter-missing", Severity: Error, check: func(p *pass) {
@@ -67,36 +68,24 @@ func judgeShebang(p *pass, script *inventory.Entry, point entryPoint) (finding F
 	case !path.IsAbs(program) && p.LookPath(slices.Concat(point.searchPath, inventory.CommandDirs), program) != "":
 		return finding, false
 	}
-	return absentInterpreter(p, script, program)
+	return absentInterpreter(p, script, program, point.service != nil)
 }
 
-// interpreterPackages lists how the names of an interpreter's packages start, where not as its own does.
-var interpreterPackages = map[string][]string{
-	"tclsh": {"tcl"}, "wish": {"tk"}, "pwsh": {"powershell"}, "rscript": {"r-base", "R"}, "escript": {"erlang"},
-	"java": {"default-jre", "openjdk"}, "csh": {"tcsh"}, "ksh": {"mksh"}, "runhaskell": {"ghc"},
-	"init-d-script": {"sysvinit", "init"},
-}
-
-func absentInterpreter(p *pass, script *inventory.Entry, program string) (finding Finding, faulty bool) {
-	name, suppliers := path.Base(program), suppliersOf(p, script.Package)
-	stems := append([]string{strings.TrimRight(name, "0123456789.")}, interpreterPackages[strings.ToLower(name)]...)
-	// No package of the system installs into /usr/local, and "python3" brings no "python".
-	fromSystem := !path.IsAbs(program) ||
-		withinAny(program, "/bin", "/sbin", "/lib", "/usr") && !withinAny(program, "/usr/local")
-	declared := suppliers.any(func(dependency supplier) bool {
-		named := slices.ContainsFunc(stems, func(stem string) bool {
-			return strings.HasPrefix(strings.TrimPrefix(dependency.Name, "lib"), stem)
-		})
-		named = named && (name != "python" && name != "python2" || !strings.HasPrefix(dependency.Name, "python3"))
-		return named && fromSystem || path.IsAbs(dependency.Name) &&
-			(dependency.Name == program || fromSystem && path.Base(dependency.Name) == name)
-	})
-	if declared || suppliers.hasSiblingPackage() {
+func absentInterpreter(p *pass, script *inventory.Entry, program string, sureToRun bool) (Finding, bool) {
+	var finding Finding
+	name, answer := path.Base(program), needsFor(p, script.Package, sureToRun).program(program)
+	fromSystem := !path.IsAbs(program) || system.IsProgramDir(path.Dir(program))
+	_, inBundle := p.Bundle(program)
+	// Without a table, a named dependency is the only way to declare an interpreter.
+	if !inBundle && p.System.Relations.Supported && (answer.there() || fromSystem && answer.ByRule && len(answer.Unseen) > 0) {
 		return finding, false
 	}
 	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and "+
 		"not part of the base system, so it does not start on a minimal machine.", program)
 	finding.Fix = "Depend on the interpreter's package, or name one that you ship."
+	if answer.Package != "" {
+		finding.Fix = fmt.Sprintf("Depend on `%s`, or name an interpreter that you ship.", answer.Package)
+	}
 	switch {
 	case p.OS == artifact.Darwin && name == "python3" && fromSystem:
 		finding.Severity = Warning
@@ -105,8 +94,8 @@ func absentInterpreter(p *pass, script *inventory.Entry, program string) (findin
 		finding.Fix = "Ship a Python, and name it."
 	case !p.System.Relations.Supported:
 		finding.Fix = "Name an interpreter that you ship."
-	// A dependency may bring it in turn, and a script that could not be followed may link it.
-	case fromSystem && suppliers.mayBringFiles(), p.Made(script.Package).Opaque:
+	// An unseen dependency may bring it, and a script that could not be followed may link it.
+	case !inBundle && len(answer.Unseen) > 0, p.Made(script.Package).Opaque:
 		finding.Severity = Warning
 	}
 	return finding, true

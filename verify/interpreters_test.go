@@ -23,8 +23,9 @@ func TestInterpreterMissing(t *testing.T) {
 	given(t, deb("/usr/bin/env python3")).want(fault)
 	given(t, deb("/usr/bin/python3").Depends("python3:any")).want()
 	given(t, deb("/usr/bin/env node").Depends("nodejs")).want()
-	given(t, deb("/usr/bin/python3").Depends("ansible")).want(doubt)
-	given(t, deb("/usr/bin/python").Depends("python3")).want(doubt)
+	given(t, deb("/usr/bin/python3").Depends("ansible")).want()
+	given(t, deb("/usr/bin/python3").Depends("acme-runtime")).want(doubt)
+	given(t, deb("/usr/bin/python").Depends("python3")).want(fault)
 	given(t, deb("/usr/local/bin/python3").Depends("python3")).want(fault)
 	given(t, deb("/opt/acme/python").Binary("/opt/acme/python", fixtures.Binary("elf/static-amd64"))).want()
 

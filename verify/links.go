@@ -8,6 +8,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/index"
 )
 
 var symlinkBroken = Rule{ID: "symlink-broken", Severity: Error, check: func(p *pass) {
@@ -49,26 +50,32 @@ func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Findi
 	// A link into /tmp is usually to something made at run time.
 	built := isBuildPath(target) && (!withinAny(target, "/tmp", "/var/tmp") || shippedTail(p, link, target) != nil)
 	doubtful := isSample(link.Path)
+	answer := needsFor(p, link.Package, false).path(target)
+	_, intoBundle := p.Bundle(target)
+	_, fromBundle := p.Bundle(link.Path)
+	supplied := !unpackaged && !intoBundle && answer.there()
 	switch {
 	case isMade(p, target), system.OSNamed(p.OS).IgnoresCase && foldedPaths(p)[inventory.Fold(target)] != nil:
 		return finding, false
-	case inTree, !unpackaged && isOwnPath(p, link.Package, target) && !suppliersOf(p, link.Package).hasSiblingPackage():
+	case inTree, intoBundle, !unpackaged && !supplied && isOwnPath(p, link.Package, target):
 		finding.Message = "The link points into the product's own directories, but nothing ships or creates its target."
 		finding.Fix = "Ship the target, or correct or drop the link."
 		// The admin may supply what is in /etc, and a tree's unknown dependencies what is in /usr.
 		doubtful = doubtful || p.Made(link.Package).Opaque || withinAny(target, "/etc") ||
-			unpackaged && withinAny(target, "/usr", "/var")
+			unpackaged && withinAny(target, "/usr", "/var") || !intoBundle && len(answer.Unseen) > 0
 	case built:
 		finding.Message = "The link points into the build machine's files, so it dangles on every other machine."
 		finding.Fix = "Make the link relative, or ship the file in its place."
 		doubtful = doubtful || unpackaged
-	case targetMayExist(p, link, target):
+	case supplied, targetMayExist(p, link, target):
 		return finding, false
 	default:
 		finding.Message = "The link points at something that is neither shipped nor brought by a dependency, " +
 			"so it dangles unless the machine happens to have it."
 		finding.Fix = "Ship the target, or depend on the package that has it."
-		doubtful = true
+		// Distributions leave links to optional files dangling. A command, or part of a private tree, is not optional.
+		needed := fromBundle || withinAny(link.Path, "/opt") || system.IsProgramDir(path.Dir(link.Path))
+		doubtful = doubtful || unpackaged || !needed || !answer.absent() || p.Made(link.Package).Opaque
 	}
 	if doubtful {
 		finding.Severity = Warning
@@ -84,11 +91,11 @@ var systemTargets = []string{
 
 // targetMayExist reports whether the system, or a dependency that is not in the view, could supply a link's target.
 func targetMayExist(p *pass, link *inventory.Entry, target string) bool {
-	unknownDependencies := suppliersOf(p, link.Package).mayBringFiles() ||
-		!p.System.Installs() && path.IsAbs(link.LinkTarget)
+	needs := needsFor(p, link.Package, false)
+	// The tables say nothing of documentation, and little of a release that has none.
+	unrecorded := !needs.path(target).absent() && len(needs.relations) > 0
 	return withinAny(target, systemTargets...) || isSystemFile(p, target) ||
-		suppliersOf(p, link.Package).hasSiblingPackage() ||
-		unknownDependencies && withinAny(target, "/usr", "/etc", "/lib", "/bin")
+		(unrecorded || !p.System.Installs() && path.IsAbs(link.LinkTarget)) && withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 
 // fitsInTree reports whether a relative link stays beneath the tree's root.
@@ -108,8 +115,12 @@ func isOwnPath(p *pass, pkg *inventory.Package, name string) bool {
 		}
 		ours := dir.Package == pkg || pkg.Files.Get(dir.Shipped) != nil
 		// Under /usr and /etc, many packages drop files into another's directory.
-		if ours && (!withinAny(dir.Path, "/usr", "/etc") || shareFirstWord(path.Base(dir.Path), pkg.Name)) {
+		if ours && !withinAny(dir.Path, "/usr", "/etc") {
 			return true
+		}
+		if answer := needsFor(p, pkg, false).path(name); ours && !answer.there() {
+			place, _ := index.PlaceOf(name)
+			return place != "" && (answer.Package == "" || answer.Package == pkg.Name)
 		}
 	}
 	return false

@@ -21,13 +21,13 @@ func TestSymlinkBroken(t *testing.T) {
 	given(t, linked("/home/ci/out/data").Depends("acme-common")).want(broken).says("build machine")
 
 	given(t, linked("made").Script(artifact.PostInstall, "touch /opt/acme/made")).want()
-	given(t, linked("extra").Depends("acme-extra")).want()
+	given(t, linked("extra").Depends("acme-extra")).want(doubtful)
 	given(t, linked("extra").Depends("acme-extra"), fixtures.Deb().Named("acme-extra")).want(broken)
 	given(t, linked("extra").Depends("acme-extra"), fixtures.Deb().Named("acme-extra").File("/opt/acme/extra", "")).want()
 
-	given(t, linked("/usr/share/other/data")).want(doubtful)
+	given(t, linked("/usr/share/other/data")).want(broken)
 	given(t, linked("/usr/share/other/data").Depends("other")).want()
-	given(t, linked("/opt/other/data").Depends("ca-certificates")).want(doubtful)
+	given(t, linked("/opt/other/data").Depends("ca-certificates")).want(broken)
 	for _, target := range []string{"/dev/null", "/var/log/acme", "/bin/sh", "/etc/alternatives/editor"} {
 		given(t, linked(target)).want()
 	}

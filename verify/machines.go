@@ -50,7 +50,7 @@ func (v verdict) evidence(name string) string {
 		text += "; it is in " + v.Package
 	}
 	if v.ByRule && v.Package != "" {
-		text += ", by Debian's tables and naming rule, as this release has no table"
+		text += ", going by another release's table or Debian's naming rule"
 	}
 	return text
 }
@@ -81,13 +81,17 @@ func needsOf(p *pass, pkg *inventory.Package, kinds ...artifact.RelationKind) *n
 	return n
 }
 
+// systemsOfFormat lists the releases that a promise could bind the view to.
+func systemsOfFormat(p *pass) []system.OSRelease {
+	return slices.DeleteFunc(system.OSReleases(), func(release system.OSRelease) bool {
+		return release.System != p.System && (p.System.Installs() || release.System.OS.Name != p.OS)
+	})
+}
+
 // assumedSystems stands in for a promise: the releases that have a table or, failing that, the newest.
 func assumedSystems(p *pass) (assumed []system.OSRelease) {
 	var newest []system.OSRelease
-	for _, release := range system.OSReleases() {
-		if release.System != p.System && (p.System.Installs() || release.System.OS.Name != p.OS) {
-			continue
-		}
+	for _, release := range systemsOfFormat(p) {
 		if _, exact := supply.Table(release); exact {
 			assumed = append(assumed, release)
 		}

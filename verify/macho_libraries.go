@@ -166,7 +166,7 @@ func absentDylib(p *pass, u use, link *dynlink.Link) (Finding, bool) {
 		return a.Outcome == dynlink.Absent && dynlink.Anchored(a.Entry)
 	})
 	chainDependent := u.run.Plugin && !path.IsAbs(link.Name) && !strings.HasPrefix(link.Name, "@loader_path")
-	common, _ := system.CommonLibrary(leaf)
+	role := system.RoleOf(leaf)
 	switch reason := system.WhyLacking(link.Name); {
 	case reason != "":
 		finding.Message = fmt.Sprintf("This needs %s from the system, but %s, so this fails to load.", link.Name, reason)
@@ -175,7 +175,7 @@ func absentDylib(p *pass, u use, link *dynlink.Link) (Finding, bool) {
 		return onlyAtPrefix(assumedPrefix(p, link, elsewhere), u, link), true
 	case looksBeyondInput(p, link) && len(elsewhere) == 0:
 		return beyondInput(p, u, link), true
-	case chainDependent && common.Role == system.Runtime:
+	case chainDependent && role == system.Runtime:
 		return finding, false
 	case chainDependent && (loadedEarlier(p, elsewhere) || !u.run.HostKnown && (len(elsewhere) > 0 || !ownSearch)):
 		finding.Severity = Warning

@@ -74,7 +74,7 @@ func soughtForeignCode(p *pass) map[*inventory.Entry]bool {
 	for u, link := range p.links() {
 		attempt := link.Attempt(dynlink.WrongArch)
 		if link.Missing() && attempt != nil && (p.Loader() == system.Dyld ||
-			!system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name)) {
+			!system.BaseLibrary(link.Name) && !isSupplied(p, u.entry.Package, link.Name, false)) {
 			sought[nativeCode(p).Entry(attempt.File)] = true
 		}
 	}
@@ -125,7 +125,9 @@ func reportUncovered(p *pass) {
 	neutral := slices.Contains(served, artifact.All) ||
 		p.System.HasComponents && len(declaredHosts(p.Artifacts[0])) == 0 && !hasCode(p)
 	for _, arch := range p.options.Arch {
-		if p.View == views[0] && !neutral && !slices.Contains(served, arch) {
+		if p.View == views[0] && !neutral && !slices.ContainsFunc(served, func(has artifact.Arch) bool {
+			return system.CodeArch(string(has)) == system.CodeArch(string(arch))
+		}) {
 			p.report(p.Artifacts[0], Finding{
 				Arch:     arch,
 				Message:  fmt.Sprintf("No %s of the release is for %s, so those machines have nothing to install.", p.Format, arch),

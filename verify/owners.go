@@ -80,8 +80,7 @@ func judgeAccount(p *pass, pkg *inventory.Package, kind, name string, id int) *F
 			}
 		}
 	}
-	declared := suppliers.any(func(dependency supplier) bool { return dependency.Name == kind+"("+name+")" })
-	if declared || suppliers.mayOwn(name) || p.Made(pkg).Opaque {
+	if suppliers.declares(kind+"("+name+")") || suppliers.mayCreate() || p.Made(pkg).Opaque {
 		return nil
 	}
 	return finding

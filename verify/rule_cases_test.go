@@ -234,7 +234,11 @@ var ruleCases = map[string]ruleCase{
 		return t.check(pkg.Relate(artifact.Provides, "libgreet.so.1()(64bit)"))
 	},
 	"symbol-version": func(t twin) outcome {
-		return t.checkFor(pick(t, "debian-11", "debian-12"), debOf("glibc-2.34").Depends("libc6 >= 2.34"))
+		return t.checkFor(pick(t, "debian-11", "debian-12"),
+			debOf("glibc-2.34").Depends(pick(t, "libc6", "libc6 >= 2.34")))
+	},
+	"depends-unmet": func(t twin) outcome {
+		return t.checkFor("debian-12", debOf("glibc-2.34").Depends(pick(t, "libc6 >= 2.38", "libc6 >= 2.34")))
 	},
 	"depends-too-weak": func(t twin) outcome {
 		return t.check(debOf("glibc-2.34").Depends(pick(t, "libc6 >= 2.28", "libc6 >= 2.34")))

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
-	"github.com/pkgtool/pkgtool/internal/analysis/loadgraph"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 )
 
@@ -18,9 +17,9 @@ type suppliers struct {
 	given map[*inventory.Package]bool
 	// unseen are the dependencies beyond the view, whose content is not known.
 	unseen []supplier
-	// linked lists the libraries that the package's code names.
-	linked []string
+	// needs is what the hard relations bring, and wanted adds what is recommended or suggested.
 	*needs
+	wanted *needs
 }
 
 type supplier struct {
@@ -70,12 +69,6 @@ func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 		return known
 	}
 	s := &suppliers{of: pkg, given: map[*inventory.Package]bool{pkg: true}}
-	for _, entry := range nativeCode(p).Native {
-		if entry.Package == pkg {
-			s.linked = append(s.linked, loadgraph.Needs(entry.Object.Image(p.Arch))...)
-		}
-	}
-	s.linked = slices.Compact(slices.Sorted(slices.Values(s.linked)))
 	for queue := []*inventory.Package{pkg}; len(queue) > 0; queue = queue[1:] {
 		for _, relation := range queue[0].Relations {
 			optional := relation.Kind == artifact.Recommends || relation.Kind == artifact.Suggests
@@ -98,13 +91,14 @@ func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 		}
 	}
 	s.needs = needsOf(p, pkg, hardRelations...)
+	s.wanted = needsOf(p, pkg, append([]artifact.RelationKind{artifact.Recommends, artifact.Suggests}, hardRelations...)...)
 	knownSuppliers(p)[pkg] = s
 	return s
 }
 
 func providersOf(p *pass, relation artifact.Relation) (providers []*inventory.Package) {
 	for _, choice := range relation.AnyOf {
-		providers = append(providers, providerIndex(p)[unqualified(choice.Name)]...)
+		providers = append(providers, providerIndex(p)[p.System.Relations.Unqualified(choice.Name)]...)
 	}
 	return providers
 }
@@ -128,7 +122,7 @@ func (s *suppliers) any(test func(supplier) bool) bool { return slices.ContainsF
 // required leaves out the optional dependencies.
 func (s *suppliers) required() *suppliers {
 	return &suppliers{
-		of: s.of, given: s.given, linked: s.linked, needs: s.needs,
+		of: s.of, given: s.given, needs: s.needs, wanted: s.wanted,
 		unseen: slices.DeleteFunc(slices.Clone(s.unseen), func(d supplier) bool { return d.optional }),
 	}
 }

@@ -12,6 +12,10 @@ type Base struct {
 	Shell string
 	// LibcPackage names the package of the C library, if it is in one.
 	LibcPackage string
+	// CXXPackage is that of libstdc++, whose version is GCC's.
+	CXXPackage string
+	// ForeignNames are common names of the other family's packages, which nothing here has or provides.
+	ForeignNames []string
 	// Multiarch and Lib64 say where libraries lie: in /usr/lib/TRIPLET, or in /usr/lib64.
 	Multiarch, Lib64 bool
 

@@ -20,11 +20,12 @@ var Dpkg = &PackageSystem{
 	Versions:     version.Dpkg,
 
 	Relations: RelationSyntax{
-		Supported:      true,
-		Names:          regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+._-]*(:[a-z0-9-]+)?$`),
-		NoBooleans:     true,
-		NoAlternatives: []artifact.RelationKind{artifact.Conflicts},
-		ExactProvides:  true,
+		Supported:        true,
+		Names:            regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+._-]*(:[a-z0-9-]+)?$`),
+		BracketsVersions: true,
+		NoBooleans:       true,
+		NoAlternatives:   []artifact.RelationKind{artifact.Conflicts},
+		ExactProvides:    true,
 	},
 
 	// The calls follow chapter 6 of Debian Policy.
@@ -92,7 +93,11 @@ var Dpkg = &PackageSystem{
 
 	// The programs are Debian's Essential set, and the accounts are those of base-passwd and systemd.
 	Base: Base{
-		Shell: "dash", LibcPackage: "libc6", Multiarch: true, Indexed: true,
+		Shell: "dash", LibcPackage: "libc6", Multiarch: true, Indexed: true, CXXPackage: "libstdc++6",
+		ForeignNames: strings.Fields(`glibc glibc-common libgcc libstdc++ zlib shadow-utils procps-ng iproute cronie
+			openssl-libs systemd-libs systemd-units xz-libs bzip2-libs ncurses-libs krb5-libs sqlite-libs libcurl
+			libcap libuuid libffi libselinux libxcrypt-compat openssh-clients initscripts-service chkconfig
+			policycoreutils-python alsa-lib gtk3 nss glib2 openssl-devel zlib-devel glibc-devel kernel-devel gcc-c++`),
 		Programs: strings.Fields(posixPrograms + gnuPrograms + `
 			dash perl find xargs cmp diff diff3 sdiff tar gzip gunzip zcat zgrep hostname which run-parts
 			savelog ischroot add-shell remove-shell tput clear reset tset su runuser login nologin flock getopt

@@ -1,7 +1,6 @@
 package system
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -59,16 +58,11 @@ func TestLacks(t *testing.T) {
 	}
 }
 
-func TestCommonLibraryIgnoresVersionsAndPunctuation(t *testing.T) {
-	for soname, pkg := range map[string]string{
-		"libgobject-2.0.so.0": "glib", "libgssapi_krb5.so.2": "krb5", "libgdk-x11-2.0.so.0": "gtk", "libz.so.1": "zlib",
-	} {
-		if library, _ := CommonLibrary(soname); !slices.Contains(library.Packages, pkg) {
-			t.Errorf("%s comes from %q, want %s", soname, library.Packages, pkg)
+func TestRoleIgnoresVersionsAndPunctuation(t *testing.T) {
+	for soname, role := range map[string]LibraryRole{"libgtk-3.so.0": Optional, "libGL.so.1": Driver, "libz.so.1": Ordinary} {
+		if got := RoleOf(soname); got != role {
+			t.Errorf("%s has the role %d", soname, got)
 		}
-	}
-	if _, common := CommonLibrary("libgreet.so.1"); common {
-		t.Error("a private library is common")
 	}
 }
 
@@ -76,5 +70,14 @@ func TestBaseProgram(t *testing.T) {
 	if !Of(artifact.Deb).Base.HasProgram("/usr/bin/perl") || Of(artifact.RPM).Base.HasProgram("perl") ||
 		Of(artifact.Deb).Base.HasProgram("/opt/bin/sh") || !Of(artifact.Dir).Base.HasProgram("zsh") {
 		t.Error("a base program is misjudged")
+	}
+}
+
+func TestEveryKnownGCCHasItsLibstdcxx(t *testing.T) {
+	unknown := map[string]bool{"sles-15": true, "sles-15.3": true, "sles-15.4": true}
+	for _, release := range releases {
+		if release.Glibc != 0 && (release.GLIBCXX == 0) != unknown[release.Name] {
+			t.Errorf("%s: its GCC is not in the libstdcxx table", release.Name)
+		}
 	}
 }

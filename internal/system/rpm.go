@@ -22,7 +22,10 @@ var RPM = &PackageSystem{
 	},
 	Versions: version.RPM,
 
-	Relations: RelationSyntax{Supported: true, RefusedSuffixes: []string{":any", ":native"}, ProvidesSonames: true},
+	Relations: RelationSyntax{
+		ReleaseOptional: true,
+		Supported:       true, RefusedSuffixes: []string{":any", ":native"}, ProvidesSonames: true,
+	},
 
 	// The calls follow rpm-scriptlets(7). The count that the transaction
 	// scripts get on an upgrade differs between releases of rpm.
@@ -80,6 +83,9 @@ var RPM = &PackageSystem{
 	// The programs are what rpm itself depends on, and the accounts are those of setup and systemd.
 	Base: Base{
 		Shell: "bash", LibcPackage: "glibc", Lib64: true, Counterparts: counterparts(rpmCounterparts),
+		CXXPackage: "libstdc++",
+		ForeignNames: strings.Fields(`libc6 libc-bin libc6-dev zlib1g zlib1g-dev libssl-dev libcap2-bin adduser lsb-base
+			init-system-helpers debianutils xz-utils openssh-client build-essential default-jre default-jre-headless`),
 		Programs:       strings.Fields(posixPrograms + gnuPrograms + `rpm gawk alternatives update-alternatives`),
 		BootedPrograms: strings.Fields(bootedLinuxPrograms + `curl gpg`),
 		Accounts: strings.Fields(`

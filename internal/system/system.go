@@ -57,6 +57,21 @@ type RelationSyntax struct {
 	ExactProvides bool
 	// ProvidesSonames means that dependencies on libraries are met by a Provides of the soname.
 	ProvidesSonames bool
+	// BracketsVersions means that a bound is written "a (>= 1)", and a strict one with "<<" or ">>".
+	BracketsVersions bool
+	// ReleaseOptional means that what a version leaves out matches anything: "= 1.0" is met by 1.0-1.
+	ReleaseOptional bool
+}
+
+// Spell writes a requirement as the manager's own files have it.
+func (r RelationSyntax) Spell(need artifact.Requirement) string {
+	if !r.BracketsVersions || need.Operator == "" {
+		return need.String()
+	}
+	if need.Operator == "<" || need.Operator == ">" {
+		need.Operator += need.Operator
+	}
+	return need.Name + " (" + need.Operator + " " + need.Version + ")"
 }
 
 // Unqualified drops the architecture from a name such as "python3:any" or "glibc(x86-64)".

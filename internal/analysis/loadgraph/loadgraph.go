@@ -139,7 +139,7 @@ func (a *Analysis) startProgram(entry *inventory.Entry) {
 		launch := dynlink.Launch{LibraryPath: libraryPath, Secure: secure}
 		return &Run{
 			Process: a.payload.Start(entry.File, a.view.Arch, launch), Root: entry, EntryPoint: a.starts.certain[entry],
-			PathInDoubt: libraryPath == nil && a.starts.mentionsPath[entry.Package],
+			PathInDoubt: libraryPath == nil && a.starts.mentionsPath[entry.Package] && !a.starts.direct[entry],
 		}
 	}
 	for _, libraryPath := range a.starts.paths[entry] {

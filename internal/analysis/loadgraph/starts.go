@@ -3,6 +3,7 @@ package loadgraph
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 
 const libraryPathVariable = "LD_LIBRARY_PATH"
 
+// setsLibraryPath matches a line that gives the variable a value, in a shell or another language, outside a comment.
+var setsLibraryPath = regexp.MustCompile(`(?m)^[^#\n]*` + libraryPathVariable + `(["'\]}]*\s*\+?=[^=\s]|["'\]}]+\s*[=,:]| +["$/])`)
+
 // maxLaunches bounds the different LD_LIBRARY_PATH values tried for one program.
 const maxLaunches = 8
 
@@ -21,11 +25,13 @@ const maxLaunches = 8
 type starts struct {
 	// certain holds the programs that PATH, a service or a wrapper surely runs.
 	certain map[*inventory.Entry]bool
+	// direct holds those that PATH leads to, with no script between.
+	direct map[*inventory.Entry]bool
 	// paths holds each LD_LIBRARY_PATH, nil included, that a wrapper or service
 	// starts a program with.
 	paths        map[*inventory.Entry][][]string
 	packagePaths map[*inventory.Package][][]string
-	// mentionsPath and hasProgram hold the packages with a script that names the
+	// mentionsPath and hasProgram hold the packages with a script that sets the
 	// variable, and with a certain program, which might set it for its helpers.
 	mentionsPath, hasProgram map[*inventory.Package]bool
 }
@@ -33,7 +39,7 @@ type starts struct {
 func findStarts(view *inventory.View) starts {
 	s := starts{
 		certain: map[*inventory.Entry]bool{}, paths: map[*inventory.Entry][][]string{},
-		packagePaths: map[*inventory.Package][][]string{},
+		packagePaths: map[*inventory.Package][][]string{}, direct: map[*inventory.Entry]bool{},
 		mentionsPath: map[*inventory.Package]bool{}, hasProgram: map[*inventory.Package]bool{},
 	}
 	followed := map[*inventory.Entry]bool{}
@@ -43,6 +49,7 @@ func findStarts(view *inventory.View) starts {
 		// Being on PATH says nothing against a wrapper that is there too.
 		if line.Command != nil && program != nil && program.Object != nil {
 			s.certain[program], s.hasProgram[program.Package] = true, true
+			s.direct[program] = true
 		} else {
 			s.follow(view, line.Trace)
 		}
@@ -53,7 +60,7 @@ func findStarts(view *inventory.View) starts {
 		}
 		isScript := entry.Shebang != ""
 		if view.Loader() == system.LdSo && (isScript || artifact.Within("/etc", entry.Path)) &&
-			bytes.Contains(entry.Text(), []byte(libraryPathVariable)) {
+			bytes.Contains(entry.Text(), []byte(libraryPathVariable)) && setsLibraryPath.Match(entry.Text()) {
 			s.mentionsPath[entry.Package] = true
 			if isScript && !followed[entry] {
 				s.follow(view, shelleval.Follow(view.Format, view.Files(), []string{entry.Path}, nil))

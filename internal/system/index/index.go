@@ -74,9 +74,9 @@ func Named(name string) Release {
 const (
 	// Minimal is the packages of priority "required", and apt: a container image.
 	Minimal = "+minimal"
-	// Booted adds systemd and udev.
+	// Booted is what systemd and udev add to that.
 	Booted = "+booted"
-	// Standard adds the packages of priority "important" and "standard".
+	// Standard is Booted and the packages of priority "important" and "standard".
 	Standard = "+standard"
 )
 

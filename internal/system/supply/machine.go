@@ -69,7 +69,7 @@ func install(release system.OSRelease, relations []artifact.Relation, booted boo
 	if release.System.Base.Indexed {
 		groups = [][]string{{index.Minimal}}
 		if booted {
-			groups[0][0] = index.Booted
+			groups = append(groups, []string{index.Booted})
 		}
 	}
 	for _, relation := range relations {
@@ -218,7 +218,7 @@ func (m *Machine) MayCreate() bool {
 	}
 	for place, owners := range m.places {
 		if place.IsState() && slices.ContainsFunc(owners, func(pkg *index.Package) bool {
-			return !m.isStandard(pkg.Name) && !isLibraryPackage(pkg.Name)
+			return !m.isStandard(pkg.Name) && !strings.HasPrefix(pkg.Name, "lib")
 		}) {
 			return true
 		}
@@ -230,7 +230,7 @@ func (m *Machine) MayCreate() bool {
 func (m *Machine) isStandard(name string) bool {
 	if m.standard == nil {
 		m.standard = &Machine{table: m.table, packages: map[string]*index.Package{}, sure: map[string]bool{}}
-		m.standard.add(m.standard.add([][]string{{index.Standard}}, true), false)
+		m.standard.add(m.standard.add([][]string{{index.Minimal}, {index.Standard}}, true), false)
 	}
 	return m.standard.packages[name] != nil
 }

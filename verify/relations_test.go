@@ -1,0 +1,50 @@
+package verify
+
+import (
+	"testing"
+
+	"github.com/pkgtool/pkgtool/fixtures"
+	"github.com/pkgtool/pkgtool/internal/artifact"
+)
+
+func TestDependenciesAgainstPromisedSystems(t *testing.T) {
+	const unmet, note = "error depends-unmet", "note depends-unmet"
+	for _, c := range []struct{ supports, depends, want string }{
+		{"debian-12", "libc6 >= 2.36-9+deb12u99", ""},
+		{"debian-12", "libssl3 >= 3.0.99", ""},
+		{"debian-12", "tzdata >= 2031a", ""},
+		{"debian-12", "libssl1.1 | libssl3", ""},
+		{"debian-12", "acme-base", note},
+		{"debian-11", "libssl3", unmet},
+		{"debian-12", "systemd >= 254", unmet},
+		{"ubuntu-22.04", "libc6 >= 2.36", unmet},
+		{"ubuntu-22.04", "libicu70", ""},
+		{"el-9", "libssl3", unmet},
+		{"el-9", "libxml2", ""},
+		{"sles-15.6", "libssl3", ""},
+	} {
+		pkg := fixtures.Deb()
+		if c.supports == "el-9" || c.supports == "sles-15.6" {
+			pkg = fixtures.RPM()
+		}
+		t.Run(c.supports+" "+c.depends, func(t *testing.T) {
+			if got := givenWith(t, promising(c.supports), pkg.Depends(c.depends)); c.want == "" {
+				got.want()
+			} else {
+				got.want(c.want)
+			}
+		})
+	}
+}
+
+func TestOnlyRPMLetsAPinLeaveOutTheRelease(t *testing.T) {
+	given(t, fixtures.RPM().Depends("base = 1.0"), fixtures.RPM().Named("base")).want()
+	given(t, fixtures.Deb().Depends("base = 1.0"), fixtures.Deb().Named("base")).
+		want("error depends-unmet").says("base (= 1.0-1)")
+}
+
+func TestConflictWithWhatADependencyNeeds(t *testing.T) {
+	for conflict, want := range map[string][]string{"libcurl4": {"error depends-unmet"}, "libcurl4 < 7.0": nil, "mawk": nil} {
+		givenWith(t, promising("debian-12"), fixtures.Deb().Depends("curl").Relate(artifact.Conflicts, conflict)).want(want...)
+	}
+}
