@@ -23,12 +23,19 @@ const (
 	inDependency
 )
 
+// distributed remembers supply.IsDistributed, which reads whole tables.
+var distributed = shared(func(*pass) map[string]bool { return map[string]bool{} })
+
 func judgeAbsence(p *pass, link unmetLink) (absence, verdict) {
 	needs, ownDirs := needsFor(p, link.entry.Package, link.run.EntryPoint), ownSearchDirs(p, link)
 	answer, private := needs.library(path.Base(link.Name)), len(ownDirs) > 0
 	role := system.RoleOf(link.Name)
 	_, inBundle := p.Bundle(link.entry.Path)
-	public := supply.IsDistributed(link.Name)
+	public, known := distributed(p)[link.Name]
+	if !known {
+		public = supply.IsDistributed(link.Name)
+		distributed(p)[link.Name] = public
+	}
 	switch {
 	case claims(link.entry.Package, link.Name):
 		return surelyAbsent, answer

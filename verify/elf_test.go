@@ -39,7 +39,7 @@ func TestSystemLibraryMustBeDeclared(t *testing.T) {
 	given(t, debOf("needs-ssl").Relate(artifact.Recommends, "libssl3")).want()
 	given(t, rpmOf("needs-ssl").Depends("openssl-libs")).want("note so-missing " + appPath)
 	given(t, rpmOf("needs-ssl").Depends("libssl.so.3()(64bit)")).want()
-	given(t, rpmOf("needs-ssl").Depends("libssl.so.1.1()(64bit)", "/bin/sh")).want("error so-missing " + appPath)
+	given(t, rpmOf("needs-ssl").Depends("libssl.so.1.1()(64bit)", "/bin/sh")).want("warning so-missing " + appPath)
 	given(t, debOf("app-no-path").Depends("libgreet1")).want()
 	given(t, debOf("app-no-path").Depends("salutations")).want("warning so-missing " + appPath)
 	given(t, rpmOf("app-no-path").Depends("salutations").Relate(artifact.Provides, "libgreet.so.1()(64bit)")).

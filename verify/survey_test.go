@@ -41,6 +41,32 @@ func TestSurvey(t *testing.T) {
 	}
 }
 
+// TestSurveyOfUnseen checks each package of unseen.txt alone, as promised to Debian 12. Their errors
+// are printed to be judged, and all findings go to unseen-findings.txt.
+func TestSurveyOfUnseen(t *testing.T) {
+	s := &survey{t: t, dir: os.Getenv("PKGTOOL_SURVEY")}
+	if _, err := os.Stat(filepath.Join(s.dir, "unseen")); s.dir == "" || err != nil {
+		t.Skip("needs make survey")
+	}
+	var all tally
+	for _, deb := range s.glob("unseen/*.deb") {
+		findings := givenPaths(t, promising("debian-12"), deb).Findings
+		all.add(findings)
+		for _, f := range findings {
+			line := fmt.Sprintf("%s\t%s\t%s\t%s\t%q\n", f.Severity, f.Rule, filepath.Base(deb), f.Message, f.Evidence)
+			if s.log.WriteString(line); f.Severity == Error {
+				t.Log(line)
+			}
+		}
+	}
+	if t.Logf("Debian, unseen: %s", all); all.medianWarnings() > 0 {
+		t.Error("the median package has warnings")
+	}
+	if err := os.WriteFile(filepath.Join(s.dir, "unseen-findings.txt"), []byte(s.log.String()), 0o644); err != nil {
+		t.Error(err)
+	}
+}
+
 func (s *survey) judgeAll() {
 	s.faults = map[string]bool{}
 	for _, line := range surveyList(s.t, "faults.txt") {

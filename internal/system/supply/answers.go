@@ -2,6 +2,7 @@ package supply
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -135,6 +136,9 @@ func (m *Machine) Library(soname string) Answer {
 	if pkg := m.alternative(soname); pkg != "" {
 		return Answer{State: Likely, Package: pkg}
 	}
+	if pkg := m.otherBuild(soname); pkg != "" {
+		return Answer{State: Likely, Package: pkg, ByRule: true}
+	}
 	owner := m.table.Owner(places...)
 	var unseen []string
 	for _, name := range m.unseen {
@@ -160,6 +164,23 @@ func (m *Machine) Library(soname string) Answer {
 		answer.State = Unknown
 	}
 	return answer
+}
+
+// fullVersion matches a soname such as libdns-9.18.33-1.so, which changes with each update of its package.
+var fullVersion = regexp.MustCompile(`^(.+?-\d+\.\d+\.)\d.*\.so$`)
+
+// otherBuild finds the package that had such a library, of the same series, when the table was made.
+func (m *Machine) otherBuild(soname string) (found string) {
+	parts := fullVersion.FindStringSubmatch(soname)
+	if parts == nil {
+		return ""
+	}
+	for place, owners := range m.places {
+		if strings.HasPrefix(string(place), index.Libraries+parts[1]) {
+			found = max(found, owners[0].Name)
+		}
+	}
+	return found
 }
 
 // madeOnInstall are the files and empty directories of every Linux system that no index lists.

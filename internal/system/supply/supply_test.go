@@ -49,6 +49,7 @@ func TestAnswers(t *testing.T) {
 		{"debian-12", "libssl3|libssl1.1", library, "libssl.so.1.1", Absent, ""},
 		{"debian-11", "libssl3|libssl1.1", library, "libssl.so.1.1", Present, "libssl1.1"},
 		{"debian-12", "libblas3", library, "libblas.so.3", Likely, "libblas3"},
+		{"debian-12", "bind9-libs", library, "libdns-9.18.99-1-Debian.so", Likely, "bind9-libs"},
 		{"debian-13", "libicu76", library, "libicuuc.so.76", Unknown, ""},
 		{"debian-13", "libcurl4", library, "libcurl.so.4", Present, "libcurl4t64"},
 		{"ubuntu-24.04", "libacme2", library, "libacme.so.2", Likely, "libacme2"},
