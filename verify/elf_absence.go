@@ -45,8 +45,12 @@ func judgeAbsence(p *pass, link unmetLink) (absence, verdict) {
 		return surelyAbsent, answer
 	case slices.ContainsFunc(link.Tried, func(attempt dynlink.Attempt) bool {
 		dir := p.Resolve(path.Dir(attempt.Path)).Path
-		return path.IsAbs(attempt.Path) && !isSystemLibraryDir(p, dir) && p.System.Installs() &&
-			needs.path(dir).there() && needs.path(dir).Package != ""
+		if !path.IsAbs(attempt.Path) || isSystemLibraryDir(p, dir) || !p.System.Installs() {
+			return false
+		}
+		// An add-on has files in its host's directory too, so only a hard dependency counts.
+		holder := suppliersOf(p, link.entry.Package).path(dir)
+		return holder.there() && holder.Package != ""
 	}):
 		return inDependency, answer
 	case public && len(answer.Unseen) > 0:

@@ -162,7 +162,8 @@ func unreachableLibrary(p *pass, link unmetLink, shipped []*inventory.Entry) Fin
 	if dir := path.Dir(shipped[0].Path); slices.ContainsFunc(link.Tried, func(attempt dynlink.Attempt) bool {
 		return p.Resolve(path.Dir(attempt.Path)).Path == dir
 	}) {
-		finding.Fix = fmt.Sprintf("Ship a link named %s beside it, to %s.", path.Base(link.Name), path.Base(shipped[0].Path))
+		finding.Fix = fmt.Sprintf("Ship a link named %s beside it, to %s.",
+			path.Base(link.Name), path.Base(shipped[0].Path))
 	}
 	if link.run.PathInDoubt || link.run.Plugin && (!link.run.HostKnown || loadedEarlier(p, shipped)) {
 		finding.Severity = Warning

@@ -35,7 +35,8 @@ var elfInterpreter = Rule{ID: "elf-interpreter", Severity: Error, OS: artifact.L
 			!system.IsMusl(name) && p.System.Installs() && path.IsAbs(name) && needs.path(name).there() &&
 				needs.path(name).Package != "" {
 			continue
-		} else if _, inBundle := p.Bundle(name); !inBundle && len(needs.unseenPackages()) > 0 && sharesPrefix(name, entry.Path) {
+		} else if _, inBundle := p.Bundle(name); !inBundle && len(needs.unseenPackages()) > 0 &&
+			sharesPrefix(name, entry.Path) {
 			finding.Severity = Warning
 			finding.Evidence = append(finding.Evidence, needs.path(name).evidence(name))
 		}

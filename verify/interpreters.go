@@ -77,7 +77,8 @@ func absentInterpreter(p *pass, script *inventory.Entry, program string, sureToR
 	fromSystem := !path.IsAbs(program) || system.IsProgramDir(path.Dir(program))
 	_, inBundle := p.Bundle(program)
 	// Without a table, a named dependency is the only way to declare an interpreter.
-	if !inBundle && p.System.Relations.Supported && (answer.there() || fromSystem && answer.ByRule && len(answer.Unseen) > 0) {
+	if !inBundle && p.System.Relations.Supported &&
+		(answer.there() || fromSystem && answer.ByRule && len(answer.Unseen) > 0) {
 		return finding, false
 	}
 	finding.Message = fmt.Sprintf("The script's interpreter, %s, is not shipped, not declared as a dependency and "+

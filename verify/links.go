@@ -95,7 +95,8 @@ func targetMayExist(p *pass, link *inventory.Entry, target string) bool {
 	// The tables say nothing of documentation, and little of a release that has none.
 	unrecorded := !needs.path(target).absent() && len(needs.relations) > 0
 	return withinAny(target, systemTargets...) || isSystemFile(p, target) ||
-		(unrecorded || !p.System.Installs() && path.IsAbs(link.LinkTarget)) && withinAny(target, "/usr", "/etc", "/lib", "/bin")
+		(unrecorded || !p.System.Installs() && path.IsAbs(link.LinkTarget)) &&
+			withinAny(target, "/usr", "/etc", "/lib", "/bin")
 }
 
 // fitsInTree reports whether a relative link stays beneath the tree's root.

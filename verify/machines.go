@@ -18,6 +18,8 @@ type needs struct {
 	releases  []system.OSRelease
 	promised  bool
 	booted    bool
+	// own is the package's name. What a table says of that name is about another build of it.
+	own string
 
 	installed []*supply.Machine
 	whole     *needs
@@ -57,7 +59,7 @@ func (v verdict) evidence(name string) string {
 
 // needsOf follows a package's relations of some kinds, and from there every hard one, through the view.
 func needsOf(p *pass, pkg *inventory.Package, kinds ...artifact.RelationKind) *needs {
-	n := &needs{releases: p.promisedSystems(), verdicts: map[[2]string]verdict{}}
+	n := &needs{own: pkg.Name, releases: p.promisedSystems(), verdicts: map[[2]string]verdict{}}
 	if n.promised = len(n.releases) > 0; !n.promised {
 		n.releases = assumedSystems(p)
 	}
@@ -107,7 +109,7 @@ func assumedSystems(p *pass) (assumed []system.OSRelease) {
 func (n *needs) onBoot() *needs {
 	if n.whole == nil {
 		n.whole = &needs{
-			relations: n.relations, releases: n.releases, promised: n.promised, booted: true,
+			relations: n.relations, releases: n.releases, promised: n.promised, booted: true, own: n.own,
 			verdicts: map[[2]string]verdict{},
 		}
 	}
@@ -141,6 +143,12 @@ func (n *needs) ask(kind, name string, question func(*supply.Machine, string) su
 	v := verdict{Answer: supply.Answer{State: supply.Unknown}}
 	for i, m := range n.machines() {
 		answer := question(m, name)
+		if kind == "library" && answer.Package == n.own {
+			answer = supply.Answer{State: supply.Unknown, Unseen: m.Unseen()}
+			if len(answer.Unseen) == 0 {
+				answer.State = supply.Absent
+			}
+		}
 		if i == 0 || answer.State != v.State && answer.State < v.State == n.promised {
 			v = verdict{Answer: answer}
 		}

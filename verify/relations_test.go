@@ -44,7 +44,9 @@ func TestOnlyRPMLetsAPinLeaveOutTheRelease(t *testing.T) {
 }
 
 func TestConflictWithWhatADependencyNeeds(t *testing.T) {
-	for conflict, want := range map[string][]string{"libcurl4": {"error depends-unmet"}, "libcurl4 < 7.0": nil, "mawk": nil} {
-		givenWith(t, promising("debian-12"), fixtures.Deb().Depends("curl").Relate(artifact.Conflicts, conflict)).want(want...)
+	cases := map[string][]string{"libcurl4": {"error depends-unmet"}, "libcurl4 < 7.0": nil, "mawk": nil}
+	for conflict, want := range cases {
+		givenWith(t, promising("debian-12"), fixtures.Deb().Depends("curl").Relate(artifact.Conflicts, conflict)).
+			want(want...)
 	}
 }

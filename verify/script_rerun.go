@@ -157,7 +157,7 @@ func (s *installed) leadsToProgram(link string) bool {
 
 func checkSystemdGuard(s *installed) {
 	inits := []scriptlet.Init{scriptlet.Idle, scriptlet.Absent}
-	if s.suppliers.mentions("systemd") || s.Files.Get("/usr/bin/systemctl") != nil ||
+	if s.suppliers.brings("systemd") || s.Files.Get("/usr/bin/systemctl") != nil ||
 		s.Files.Get("/bin/systemctl") != nil {
 		inits = inits[:1]
 	}

@@ -74,7 +74,7 @@ var installedPackages = shared(func(p *pass) []*installed {
 	current, earlier := installedIn(p.View), installedIn(p.previous)
 	for _, s := range current {
 		s.earlier, s.promised = earlier, p.promisedSystems()
-		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package).required()
+		s.previous, s.release, s.suppliers = s.predecessor(earlier), p.release, suppliersOf(p, s.Package)
 		s.life = sync.OnceValue(func() []*passage { return s.live(p) })
 	}
 	return current

@@ -59,7 +59,8 @@ func TestLacks(t *testing.T) {
 }
 
 func TestRoleIgnoresVersionsAndPunctuation(t *testing.T) {
-	for soname, role := range map[string]LibraryRole{"libgtk-3.so.0": Optional, "libGL.so.1": Driver, "libz.so.1": Ordinary} {
+	roles := map[string]LibraryRole{"libgtk-3.so.0": Optional, "libGL.so.1": Driver, "libz.so.1": Ordinary}
+	for soname, role := range roles {
 		if got := RoleOf(soname); got != role {
 			t.Errorf("%s has the role %d", soname, got)
 		}

@@ -16,7 +16,8 @@ import (
 const libraryPathVariable = "LD_LIBRARY_PATH"
 
 // setsLibraryPath matches a line that gives the variable a value, in a shell or another language, outside a comment.
-var setsLibraryPath = regexp.MustCompile(`(?m)^[^#\n]*` + libraryPathVariable + `(["'\]}]*\s*\+?=[^=\s]|["'\]}]+\s*[=,:]| +["$/])`)
+var setsLibraryPath = regexp.MustCompile(
+	`(?m)^[^#\n]*` + libraryPathVariable + `(["'\]}]*\s*\+?=[^=\s]|["'\]}]+\s*[=,:]| +["$/])`)
 
 // maxLaunches bounds the different LD_LIBRARY_PATH values tried for one program.
 const maxLaunches = 8

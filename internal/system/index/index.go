@@ -182,7 +182,8 @@ func (r Release) parse(text []byte, start int) *Package {
 		}
 		if strings.IndexByte(fields[1], byte(r)) >= 0 {
 			return &Package{
-				Name: fields[0], flags: fields[2], Series: fields[3], depends: fields[4], providers: fields[5], places: fields[6],
+				Name: fields[0], flags: fields[2], Series: fields[3],
+				depends: fields[4], providers: fields[5], places: fields[6],
 			}
 		}
 	}

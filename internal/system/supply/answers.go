@@ -203,7 +203,8 @@ func (m *Machine) Path(name string) Answer {
 		return Answer{State: Present}
 	case exact && place.IsProgram():
 		return m.Program(name)
-	case exact && strings.Contains(path.Base(name), ".so.") && (place[:1] == index.Libraries || place[:1] == index.UsrLib):
+	case exact && strings.Contains(path.Base(name), ".so.") &&
+		(place[:1] == index.Libraries || place[:1] == index.UsrLib):
 		return m.Library(path.Base(name))
 	case place == "", m.table == 0:
 		return Answer{State: Unknown, Unseen: m.unseen}

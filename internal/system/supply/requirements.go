@@ -35,7 +35,7 @@ func Offers(release system.OSRelease, need artifact.Requirement) (state State, r
 	case base.Indexed && table.Package(name) != nil:
 		return Likely, ""
 	case slices.Contains(base.ForeignNames, name), !base.Indexed && isDebianLibrary(release, name):
-		return Absent, fmt.Sprintf("%s is the other family of distributions' name, which %s does not use", name, release.Title)
+		return Absent, fmt.Sprintf("%s does not use %s, which is the other family's name", release.Title, name)
 	case !exact:
 		return Unknown, ""
 	}

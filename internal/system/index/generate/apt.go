@@ -107,7 +107,8 @@ func (a apt) describe() (string, error) {
 	}
 	text, err := os.ReadFile(files[0])
 	var facts []string
-	for _, field := range regexp.MustCompile(`(?m)^(?:Version: (.*)|Date: ..., (.* \d{4}) .*)$`).FindAllSubmatch(text, 2) {
+	fields := regexp.MustCompile(`(?m)^(?:Version: (.*)|Date: ..., (.* \d{4}) .*)$`)
+	for _, field := range fields.FindAllSubmatch(text, 2) {
 		facts = append(facts, string(field[1])+string(field[2]))
 	}
 	return strings.Join(facts, " of "), err
