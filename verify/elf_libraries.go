@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/dynlink"
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
+	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
 	"github.com/pkgtool/pkgtool/internal/system/supply"
@@ -60,8 +61,22 @@ func isSupplied(p *pass, pkg *inventory.Package, name string, sureToRun bool) bo
 	return slices.ContainsFunc(shipped, func(library *inventory.Entry) bool {
 		// ldconfig makes a missing SONAME link, and update-alternatives the link to a dependency that claims the library.
 		return isSystemLibraryDir(p, path.Dir(library.Path)) && runsLdconfig(p, library.Package) ||
+			isAddedToSearch(p, library) ||
 			library.Package != pkg && suppliersOf(p, pkg).given[library.Package] &&
 				(claims(library.Package, name) || supply.IsNamedFor(library.Package.Name, name))
+	})
+}
+
+// isAddedToSearch reports whether an install script puts a library's directory
+// in ld.so's configuration, or writes unknown text there, and then runs ldconfig.
+func isAddedToSearch(p *pass, library *inventory.Entry) bool {
+	made := p.Made(library.Package)
+	return runsLdconfig(p, library.Package) && slices.ContainsFunc(made.Changes, func(change scriptlet.Change) bool {
+		text, known := made.Written[string(change.Path)]
+		return strings.HasPrefix(string(change.Path), "/etc/ld.so.conf") &&
+			(!known || slices.ContainsFunc(strings.Fields(string(text)), func(dir string) bool {
+				return p.Resolve(dir).Path == path.Dir(library.Path)
+			}))
 	})
 }
 
