@@ -95,28 +95,3 @@ func (b Base) HasWhenBooted(name string) bool {
 
 // HasAccount reports whether every machine has a user or group of this name.
 func (b Base) HasAccount(name string) bool { return slices.Contains(b.Accounts, name) }
-
-// providers names the packages of the tools that scripts often assume and minimal systems lack.
-var providers = map[string][]string{
-	"adduser": {"adduser", "shadow-utils"}, "addgroup": {"adduser"},
-	"brew": {"brew"}, "chkconfig": {"chkconfig"}, "crontab": {"cron", "cronie"}, "curl": {"curl"},
-	"flock": {"util-linux"}, "gcc": {"gcc", "build-essential"}, "getent": {"glibc"}, "git": {"git"},
-	"gpg":      {"gpg", "gnupg"},
-	"hostname": {"hostname"}, "java": {"jre", "jdk", "java"}, "jq": {"jq"}, "killall": {"psmisc"},
-	"lsb_release": {"lsb"}, "lsof": {"lsof"}, "make": {"make", "build-essential", "dkms"}, "netstat": {"net-tools"},
-	"node": {"nodejs"}, "npm": {"npm", "nodejs"}, "openssl": {"openssl", "ssl-cert", "ca-certificates"}, "perl": {"perl"},
-	"pgrep": {"procps"}, "pkill": {"procps"}, "ps": {"procps"},
-	"pip": {"pip"}, "pip3": {"pip"}, "python": {"python"}, "python2": {"python2"}, "python3": {"python3"},
-	"rsync": {"rsync"}, "ruby": {"ruby"}, "semanage": {"policycoreutils"}, "setcap": {"libcap2-bin", "libcap"},
-	"sudo": {"sudo"}, "systemctl": {"systemd"}, "timeout": {"coreutils"}, "ucf": {"ucf"}, "unzip": {"unzip"},
-	"update-ca-certificates": {"ca-certificates"}, "useradd": {"shadow-utils"}, "wget": {"wget"},
-}
-
-// Providers lists parts of the names of packages that bring a program with
-// them. It is empty for a base program, and for one that is not known here.
-func (b Base) Providers(program string) []string {
-	if b.HasWhenBooted(program) {
-		return nil
-	}
-	return providers[program]
-}
