@@ -66,7 +66,7 @@ func TestMembersThatDisagree(t *testing.T) {
 		{swap("acme.pkg/Payload", "link\x00run", "link\x00rut"), "./opt/acme/link its content does not match"},
 		{
 			swap("acme.pkg/Payload", "acme/run", "acme/rut"),
-			"the Bom does not list it} {0 ./opt/acme/run the Bom lists it, but the payload lacks it",
+			"the Bom does not list it } {0 ./opt/acme/run the Bom lists it, but the payload lacks it",
 		},
 		{swap("acme.pkg/Payload", "./opt/acme/run", "../../etc/cron"), "climbs with"},
 		{swap("acme.pkg/Payload", "./opt/acme/run", "../../etc/._on"), "climbs with"},
