@@ -137,7 +137,8 @@ func (s *installed) locateAccount(kind, name string) presence {
 	// The tables do not say which accounts a package creates, but none creates the one that bears another's name.
 	around := s.around()
 	declared := around.required[kind+"("+name+")"]
-	if declared || around.sibling || around.names[name] || (around.unknown || around.services) && name != s.Name {
+	fromDependency := (around.unknown || around.services || around.addsAccounts) && name != s.Name
+	if declared || around.sibling || around.names[name] || fromDependency {
 		return unsure
 	}
 	return absent

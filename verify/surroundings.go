@@ -21,6 +21,8 @@ type surroundings struct {
 	required map[string]bool
 	// services is set if a dependency has a unit or an init script, and so may create accounts and aliases.
 	services bool
+	// addsAccounts is set if a dependency itself depends on a tool that creates accounts.
+	addsAccounts bool
 	// unknown is set if a dependency is in no table, sibling if one belongs to the same
 	// product, and unknownSibling if both hold of one.
 	unknown, sibling, unknownSibling bool
@@ -99,6 +101,7 @@ func (s *installed) around() *surroundings {
 		for _, need := range needs {
 			reach(release, unqualified(need.Name), seen, func(pkg *index.Package) {
 				add(pkg)
+				found.addsAccounts = found.addsAccounts || dependsOnAccountTool(pkg.Name)
 				found.services = found.services || slices.ContainsFunc(pkg.Places(), func(place index.Place) bool {
 					return place[0] == 'y' || place[0] == 'i'
 				})
@@ -120,6 +123,20 @@ func (s *installed) around() *surroundings {
 		found.unknownSibling = found.unknownSibling || tied && unknown
 	}
 	return found
+}
+
+// accountTools are the packages through which Debian's scripts create users and groups.
+var accountTools = strings.Fields("adduser passwd systemd-sysusers systemd-standalone-sysusers sysuser-helper")
+
+// dependsOnAccountTool asks every release, since one whose base system has the tool may not name it.
+func dependsOnAccountTool(name string) bool {
+	isTool := func(name string) bool { return slices.Contains(accountTools, name) }
+	for _, suite := range index.Suites {
+		if pkg := suite.Release.Package(name); pkg != nil && slices.ContainsFunc(slices.Concat(pkg.Depends()...), isTool) {
+			return !isTool(name)
+		}
+	}
+	return false
 }
 
 // isNeededByOwner reports whether a place belongs to a package that depends on this one. A
