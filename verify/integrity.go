@@ -11,6 +11,13 @@ import (
 )
 
 var unreadable = Rule{ID: "unreadable", Severity: Error, check: func(p *pass) {
+	if err := p.Unfollowed(); err != nil {
+		p.report(nil, Finding{
+			Severity: Warning, Evidence: []string{err.Error()},
+			Message: "Some of the shipped shell scripts were not followed, so what they run has not been checked.",
+			Fix:     "Test those commands on an installed system, and waive this finding.",
+		})
+	}
 	reportDefects(p, artifact.Corrupt, Finding{
 		Message: "The content disagrees with what the package records about it, " +
 			"so it was damaged or changed after the build.",

@@ -109,7 +109,7 @@ func TestBombsAreRefusedWithinOneGiB(t *testing.T) {
 		writeFile(t, name, packed.Bytes())
 
 		command := exec.CommandContext(t.Context(), "sh", "-c",
-			`ulimit -d 1048576 && exec pkgtool verify --output json "$0"`, name)
+			`ulimit -d 1048576 && exec pkgtool verify --strict --output json "$0"`, name)
 		output, err := command.CombinedOutput()
 		if statusOfRun(err) < 1 || !bytes.Contains(output, []byte(limit)) || !bytes.Contains(output, []byte(`"ok": false`)) {
 			t.Errorf("%s: %v\n%.2000s", limit, err, output)

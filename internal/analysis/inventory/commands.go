@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -55,13 +56,26 @@ func (v *View) findCommandLines() (lines []CommandLine) {
 			lines = append(lines, CommandLine{Service: unit, Step: step, Argv: argv, Env: unit.Env})
 		}
 	}
-	for i, line := range lines {
-		lines[i].Trace = shelleval.Follow(v.Format, v.Files(), line.Argv, line.Env)
-		if !v.scriptCommands.spend(len(lines[i].Trace.Commands)) || !v.scriptSteps.spend(lines[i].Trace.Steps) {
-			return nil
+	// Services come last in the list, and have the first claim on the budget.
+	files := v.Files()
+	for i, line := range slices.Backward(lines) {
+		lines[i].Trace = shelleval.Follow(v.Format, files, line.Argv, line.Env)
+		if v.unfollowed != nil {
+			continue
+		}
+		v.scriptCommands.spend(len(lines[i].Trace.Commands))
+		v.scriptSteps.spend(lines[i].Trace.Steps)
+		if v.unfollowed = cmp.Or(v.scriptCommands.err(), v.scriptSteps.err()); v.unfollowed != nil {
+			files.Text = func(string) ([]byte, bool) { return nil, false }
 		}
 	}
 	return lines
+}
+
+// Unfollowed names the limit, if any, past which CommandLines has not looked inside shell scripts.
+func (v *View) Unfollowed() error {
+	v.commandLines()
+	return v.unfollowed
 }
 
 func (v *View) isCommand(entry *Entry) bool {

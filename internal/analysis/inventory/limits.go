@@ -76,7 +76,7 @@ func addLoadCommands(image *objfile.Image, add func(...string)) {
 	}
 }
 
-// budget is work that a view may still do. Once it is spent, the view is abandoned.
+// budget is work that a view may still do. Past those of View.Err, the view is abandoned.
 type budget struct {
 	left atomic.Int64
 	// what completes "it takes more than the limit of ...".

@@ -72,6 +72,7 @@ type View struct {
 	edits                                          []edit
 	links, scriptText, scriptCommands, scriptSteps *budget
 	commandLines                                   func() []CommandLine
+	unfollowed                                     error
 	byPath                                         map[string]*Entry
 	simulators                                     map[*Package]*scriptlet.Simulator
 }
@@ -136,7 +137,7 @@ func (v *View) file(name string) *artifact.File {
 // Err names the limit, if any, that using the view has passed. From then on its
 // answers are wrong, and so is whatever is concluded from them.
 func (v *View) Err() error {
-	return cmp.Or(v.links.err(), v.scriptText.err(), v.scriptCommands.err(), v.scriptSteps.err())
+	return cmp.Or(v.links.err(), v.scriptText.err())
 }
 
 // Roots lists the directories that a relative path in a policy starts from:
