@@ -43,8 +43,9 @@ func (s *installed) failures() []failure {
 			// Where dash refuses bash's syntax, that is the fault, and it has a rule of its own.
 			if run.Failure != nil && !explained && len(run.Refusals) == 0 {
 				found = append(found, failure{
-					Fault: scriptlet.Fault{Reason: run.Failure.Reason}, in: in, fatal: true, severity: Error,
-					at: site{Command: &shelleval.Command{Reach: run.Failure.Reach}, run: run},
+					Fault: scriptlet.Fault{Reason: run.Failure.Reason}, in: in, fatal: true,
+					severity: errorIf(!s.refusesRemoval(run)),
+					at:       site{Command: &shelleval.Command{Reach: run.Failure.Reach}, run: run},
 				})
 			}
 		}
@@ -56,6 +57,18 @@ func (s *installed) failures() []failure {
 		}
 	}
 	return found
+}
+
+// refusesRemoval reports whether a script vetoes a removal by an exit that it reaches only while systemd runs.
+func (s *installed) refusesRemoval(run *scriptlet.Run) bool {
+	if run.Event != system.Remove || run.Kind != artifact.PreRemove || !strings.HasPrefix(run.Failure.Text, "exit ") {
+		return false
+	}
+	exits := func(init scriptlet.Init) bool {
+		return slices.ContainsFunc(s.Simulate(scriptlet.Scenario{Event: system.Remove, Init: init}),
+			func(other scriptlet.Run) bool { return other.Kind == run.Kind && other.Failure != nil })
+	}
+	return exits(scriptlet.Running) && !exits(scriptlet.Idle)
 }
 
 // weigh gives the severity of a failing command, or "" if the script does as well without it.
@@ -152,6 +165,9 @@ func (s *installed) describe(f failure) Finding {
 		finding.Paths = []string{f.Subject}
 	}
 	switch {
+	case f.Kind == 0 && f.Reason == "" && s.refusesRemoval(f.at.run):
+		finding.Message = fmt.Sprintf("%s refuses to let the package be removed while systemd runs.", script)
+		finding.Fix = "If that is meant, waive this finding. Otherwise make the script exit 0."
 	case f.Kind == 0 && f.Reason == "":
 		finding.Message = fmt.Sprintf("%s is sure to exit with an error, and %s reports a failure.", script,
 			s.view.System.Manager)

@@ -9,6 +9,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system/index"
 )
 
 func checkToolMissing(s *installed) {
@@ -69,15 +70,31 @@ func (s *installed) checkLaunch(trace *shelleval.Trace) {
 			continue
 		}
 		for _, name := range s.lackedBy(command) {
-			s.flag(Finding{
+			finding := Finding{
 				Severity: errorIf(!s.Made().Opaque), Paths: []string{name},
 				Message: fmt.Sprintf("%s runs this file, which no package ships and no script makes, "+
 					"so it fails for everyone who starts it.", command.File),
 				Evidence: []string{fmt.Sprintf("%s: %s", command.Place, command.Text)},
 				Fix:      "Ship the file, or correct its path.",
-			})
+			}
+			if !command.Fatal && s.isOthersPlace(name) {
+				finding.Severity = Warning
+				finding.Message = fmt.Sprintf("%s runs this file, which no dependency brings, and goes on without it.",
+					command.File)
+				finding.Fix = "Depend on the package that holds it, or test for it."
+			}
+			s.flag(finding)
 		}
 	}
+}
+
+// isOthersPlace reports whether a path lies where another of the distribution's packages keeps its files.
+func (s *installed) isOthersPlace(name string) bool {
+	place, _ := index.PlaceOf(name)
+	return place != "" && slices.ContainsFunc(s.tables(), func(release index.Release) bool {
+		owner := release.Owner(place)
+		return owner != nil && owner.Name != s.Name
+	})
 }
 
 // lackedBy lists the missing files that a launcher's command is sure to need. A

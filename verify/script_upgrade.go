@@ -8,6 +8,7 @@ import (
 
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
+	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system"
 )
@@ -106,11 +107,30 @@ func (s *installed) serviceRemovals(at site, upgrade, later []site) []removal {
 			if _, started := d.first(later, scriptlet.Start, scriptlet.Restart); !started && !disabled && !mayRestart(later) {
 				found = append(found, removal{
 					site: at, does: fmt.Sprintf("stops %s, and nothing starts it again", d.Name), paths: []string{d.shipped},
+					mild: !s.isMeantToRun(d, at),
 				})
 			}
 		}
 	}
 	return found
+}
+
+// isMeantToRun reports whether a service that an upgrade stops is expected to be running. Otherwise the
+// stop loses only a start by the administrator.
+func (s *installed) isMeantToRun(d *daemon, stop site) bool {
+	// launchd loads every job at boot, and rpm's packages leave the first start to the administrator by custom.
+	if d.Manager == unitfile.Launchd || stop.run.Outgoing() && s.view.System.Scripts.CleansUpLast() {
+		return true
+	}
+	verbs := []scriptlet.Verb{scriptlet.Start, scriptlet.Restart}
+	// An install script stops a service on purpose. A removal script may do so for want of a guard.
+	if stop.run.Outgoing() {
+		verbs = append(verbs, scriptlet.Enable)
+	}
+	return slices.ContainsFunc(s.peers, func(peer *installed) bool {
+		_, found := d.first(peer.commands(system.Install), verbs...)
+		return found
+	})
 }
 
 // restartedByTrigger reports whether the service belongs to another package, whose dpkg trigger may start it again.

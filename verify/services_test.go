@@ -224,9 +224,21 @@ if [ "$1" = purge ] && [ -x /usr/bin/deb-systemd-helper ]; then deb-systemd-help
 		Script(artifact.PostRemove, helper("-ge 1", "mark-restart-system-units"))).want()
 }
 
+const firstStart = `[ -n "$2" ] || deb-systemd-invoke start acme || :` + "\n"
+
+func TestAnUpgradeStopsWhatTheInstallNeverStarts(t *testing.T) {
+	pkg := func() *fixtures.Builder {
+		return withDaemon(fixtures.Deb(), "").Script(preinst, `[ "$1" != upgrade ] || deb-systemd-invoke stop acme || :`)
+	}
+	given(t, pkg()).want("warning script-upgrade-removes " + acmeUnit)
+	given(t, pkg().Script(postinst, firstStart)).want("error script-upgrade-removes " + acmeUnit)
+}
+
 func TestAPluginMayStopAServiceThatATriggerRestarts(t *testing.T) {
 	plugin := fixtures.Deb().Named("acme-plugin").Script(prerm, "invoke-rc.d acme stop")
-	core := func() *fixtures.Builder { return withDaemon(fixtures.Deb(), "").Script(postinst, politeRestart) }
+	core := func() *fixtures.Builder {
+		return withDaemon(fixtures.Deb(), "").Script(postinst, firstStart+politeRestart)
+	}
 	given(t, plugin, core()).want("error script-upgrade-removes " + acmeUnit)
 	given(t, plugin, core().With(func(_ *artifact.Artifact, pkg *artifact.Package) {
 		pkg.Deb.Triggers = []artifact.Trigger{{Directive: "interest-noawait", Name: "/usr/lib/acme/plugins"}}
@@ -236,7 +248,8 @@ func TestAPluginMayStopAServiceThatATriggerRestarts(t *testing.T) {
 func TestAnUpgradeMayStopWhatStartsOnDemand(t *testing.T) {
 	const socket, removes = "/usr/lib/systemd/system/acme.socket", "error script-upgrade-removes " + acmeUnit
 	stopping := func(units string) *fixtures.Builder {
-		return withDaemon(fixtures.Deb(), "").Script(prerm, "deb-systemd-invoke stop "+units+" || :")
+		return withDaemon(fixtures.Deb(), "").Script(postinst, firstStart).
+			Script(prerm, "deb-systemd-invoke stop "+units+" || :")
 	}
 	const listens = "[Socket]\nListenStream=/run/acme.sock\n"
 	given(t, stopping("acme")).want(removes)

@@ -19,7 +19,9 @@ func Follow(format artifact.Format, files Files, argv []string, env map[string]s
 		args = append(args, AnyWords)
 	}
 	if len(args) > 0 {
-		m.external(m.start(inherited), args)
+		if result := m.external(m.start(inherited), args); result.failed != nil {
+			result.failed.causes.markFatal()
+		}
 	}
 	return m.trace
 }

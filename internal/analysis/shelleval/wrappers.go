@@ -97,6 +97,14 @@ func detaches(command *Command, options Flags) bool {
 	return false
 }
 
+// mayRunNothing reports whether xargs skips its command on empty input, and may be given that.
+func mayRunNothing(command *Command) bool {
+	args := command.Args[1:]
+	options := Flags(args[:len(args)-len(skipOptions(args, wrappers["xargs"].letters, nil))])
+	return command.Name() == "xargs" && (options.Has('r', "no-run-if-empty") || options.Has('I')) &&
+		strings.TrimSpace(command.Input.Prefix()) == ""
+}
+
 func (m *machine) unwrap(st *state, command *Command) (outcome, bool) {
 	args := wrapped(command)
 	options := Flags(command.Args[1:max(len(command.Args)-len(args), 1)])
@@ -116,7 +124,12 @@ func (m *machine) unwrap(st *state, command *Command) (outcome, bool) {
 		return outcome{}, false
 	}
 	detached := detaches(command, options)
-	result := m.child(&scope{kind: subshellScope}, st, inner, func(st *state) outcome {
+	run := &scope{kind: subshellScope}
+	optional := mayRunNothing(command)
+	if optional {
+		run.openCondition = m.here()
+	}
+	result := m.child(run, st, inner, func(st *state) outcome {
 		m.detached, m.fed = m.detached || detached, m.fed || detached
 		if args[0] == "test" || args[0] == "[" {
 			return decide(st, Unknown)
@@ -125,6 +138,9 @@ func (m *machine) unwrap(st *state, command *Command) (outcome, bool) {
 	})
 	if detached {
 		return decide(st, Likely), true
+	}
+	if optional {
+		result = result.or(succeed(st))
 	}
 	return result, true
 }
