@@ -69,12 +69,37 @@ func (m *newMachine) findFile(name string) scriptlet.Presence {
 		return scriptlet.Presence{Exists: shelleval.Yes, File: entry.File}
 	case slices.Contains(m.view.System.OS.Dirs, name):
 		return scriptlet.Presence{Exists: shelleval.Yes, File: artifact.NewDirectory(name, 0o755)}
+	case !m.fromPeer(name) && m.isNeverOnNewSystem(name):
+		return scriptlet.Presence{Exists: shelleval.No}
 	case m.fromPeer(name), scriptlet.Shared(name), withinAny(name, "/dev", "/proc", "/sys"),
 		m.view.System.OS.IgnoresCase && m.payload(name) == nil && m.shipsInOtherCase(name):
 	case m.onSystem(name) == absent:
 		return scriptlet.Presence{Exists: shelleval.No}
 	}
 	return scriptlet.Presence{}
+}
+
+// topDirs are at the root of some Linux systems, besides those that every one has.
+var topDirs = strings.Fields("afs bin boot dev lib lib32 lib64 libx32 media mnt nix proc root run sbin snap sys tmp")
+
+// isNeverOnNewSystem recognises what only a machine in use has, such as the one that built the package.
+func (m *newMachine) isNeverOnNewSystem(name string) bool {
+	top, rest, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
+	first, _, deeper := strings.Cut(rest, "/")
+	switch {
+	case rest == "":
+		return false
+	case top == "home", top == "Users" && first != "Shared":
+		return !m.Made().HasUser(first) && m.account(first) == shelleval.No
+	case m.view.OS == artifact.Darwin:
+		// /usr/local is empty on a new Mac.
+		return artifact.Within("/usr/local", name) && scriptlet.Shared(name)
+	case m.around().unknown || m.around().sibling:
+		return false
+	case top == "root":
+		return deeper && !strings.HasPrefix(first, ".")
+	}
+	return !slices.Contains(topDirs, top) && !scriptlet.Shared("/"+top) && !slices.Contains(m.view.System.OS.Dirs, "/"+top)
 }
 
 // fromPeer reports whether another package of the view ships a path, or may make it.

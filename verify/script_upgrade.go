@@ -71,7 +71,7 @@ func (s *installed) removals(upgrade []site) []removal {
 		}
 		for _, change := range at.changes {
 			if change.Kind == scriptlet.Removes && at.Name() != "mv" {
-				found = append(found, s.fileRemovals(at, change, later)...)
+				found = append(found, s.fileRemovals(at, change, upgrade[:i], later)...)
 			}
 		}
 	}
@@ -139,7 +139,7 @@ func (s *installed) restartedByTrigger(d *daemon) bool {
 		slices.ContainsFunc(d.entry.Package.Deb.Triggers, artifact.Trigger.IsInterest)
 }
 
-func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site) []removal {
+func (s *installed) fileRemovals(at site, change scriptlet.Change, earlier, later []site) []removal {
 	target := change.Path
 	if dir, all := target.AllOf(); all {
 		target = dir
@@ -162,6 +162,8 @@ func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site)
 	case isTree && holdsData(name, at.run.Outgoing()):
 		h.does = "deletes this directory, with the data or settings that users have in it"
 		h.mild = !at.run.Outgoing() && s.remade(name, later)
+	case at.run.Outgoing() && putInPlace(name, isTree, earlier) && !s.remade(name, later):
+		h.does = "deletes what the new version's install script has just put here"
 	case isTree && at.run.Outgoing() && mayHoldData(name) && !s.remade(name, later):
 		h.does, h.mild = "deletes this part of the product's state", true
 	case shipped && entry.Role.IsConfig() && at.run.Outgoing():
@@ -174,6 +176,27 @@ func (s *installed) fileRemovals(at site, change scriptlet.Change, later []site)
 		return nil
 	}
 	return []removal{h}
+}
+
+// transientDirs hold what scripts pass to each other, or what is made again when it is needed.
+var transientDirs = strings.Fields("/run /tmp /var/cache /var/lib/rpm-state /var/lock /var/run /var/tmp")
+
+// putInPlace reports whether the arriving version surely copies or links a file to a path, or into a tree.
+func putInPlace(name string, isTree bool, earlier []site) bool {
+	put := false
+	for _, at := range earlier {
+		for _, change := range at.changes {
+			made := string(change.Path)
+			switch {
+			case made != name && (!isTree || !artifact.Within(name, made)):
+			case change.Kind == scriptlet.Removes:
+				put = false
+			case change.Source != "" && at.Certain && at.run.Kind == artifact.PostInstall && at.Name() != "mv":
+				put = true
+			}
+		}
+	}
+	return put && !withinAny(name, transientDirs...)
 }
 
 func (s *installed) remade(name string, later []site) bool {

@@ -52,7 +52,9 @@ type clean struct {
 	// anyAccount is set once code has run that may have made any account.
 	anyAccount bool
 	// running says whether the package's programs run.
-	running      shelleval.Truth
+	running shelleval.Truth
+	// mayBeEnabled is set while a link may keep one of its units loaded.
+	mayBeEnabled bool
 	askedOfState bool
 	faults       map[*shelleval.Command]Fault
 }
@@ -149,7 +151,11 @@ func (c *clean) has(program string) shelleval.Truth { return c.onPath(program, p
 
 // onPath says whether one of the directories holds a program.
 func (c *clean) onPath(program string, dirs []string) shelleval.Truth {
-	known := c.machine.Program(program, c.system.Scripts.Installed(c.Event, c.step.Kind))
+	with := c.system.Scripts.Installed(c.Event, c.step.Kind)
+	if c.KeepsDependencies {
+		with = system.AllDependencies
+	}
+	known := c.machine.Program(program, with)
 	if withInit := c.host.has(program); known != shelleval.Yes && withInit == shelleval.Yes {
 		return withInit
 	}
@@ -205,7 +211,7 @@ func (c *clean) predict(command *shelleval.Command) (shelleval.Truth, shelleval.
 // anythingHappens accounts for code of the package's own that cannot be read.
 func (c *clean) anythingHappens() {
 	c.disk.add(effect{kind: mayMake})
-	c.anyAccount = true
+	c.anyAccount, c.mayBeEnabled = true, true
 	if c.running == shelleval.No {
 		c.running = shelleval.Unknown
 	}

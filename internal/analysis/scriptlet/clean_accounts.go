@@ -24,6 +24,8 @@ type accountState struct {
 	// primary is a user's group, and shared is set for a group that may have other members.
 	primary shelleval.Word
 	shared  bool
+	// joined is set for a group that a system's account has surely joined, so that userdel leaves it.
+	joined bool
 }
 
 func (c *clean) hasAccount(name shelleval.Word, group bool) shelleval.Truth {
@@ -183,8 +185,17 @@ func (c *clean) changeAccounts(command *shelleval.Command, sure bool) {
 		for _, key := range usedBy(command) {
 			if state, made := c.accounts[key]; made && key.group && key.name != args[len(args)-1] {
 				state.shared = true
+				state.joined = state.joined || sure && tool == "usermod" && args.Has('G', "groups") &&
+					c.machine.Account(string(args[len(args)-1])) == shelleval.Yes
 				c.accounts[key] = state
 			}
+		}
+	}
+	if tool == "gpasswd" || tool == "groupmems" || tool == "deluser" && len(accountOperands(args)) == 2 ||
+		tool == "usermod" && !args.Has('a', "append") {
+		for key, state := range c.accounts {
+			state.joined = false
+			c.accounts[key] = state
 		}
 	}
 	c.anyAccount = c.anyAccount || slices.Contains([]string{"groupmod", "newusers", "dscl", "sysadminctl"}, tool) &&
@@ -197,7 +208,9 @@ func (c *clean) changeAccounts(command *shelleval.Command, sure bool) {
 		case change.Deletes:
 			if own := (accountKey{user.name, true}); user.name != "" {
 				alone := c.accounts[user].primary == user.name && !c.accounts[own].shared
-				c.setAccount(own, accountState{exists: shelleval.No}, exact && alone)
+				if !c.accounts[own].joined || args.Has('f', "force") {
+					c.setAccount(own, accountState{exists: shelleval.No}, exact && alone)
+				}
 				group = user
 			}
 			c.setAccount(group, accountState{exists: shelleval.No}, exact && !args.Long("group", "only-if-empty"))

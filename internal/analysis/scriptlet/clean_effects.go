@@ -38,7 +38,7 @@ func (c *clean) ran(command *shelleval.Command) {
 		return
 	}
 	c.changeAccounts(command, sure)
-	c.changeServices(command)
+	c.changeServices(command, sure)
 	name, args := command.Name(), shelleval.Flags(command.Args[1:])
 	switch {
 	case !command.IsProgram() || slices.Contains(inert, name):

@@ -60,12 +60,9 @@ func (c *clean) serviceFault(command *shelleval.Command) Fault {
 				return fault
 			}
 		}
+	case name == "pkill", name == "killall", name == "pgrep", name == "pidof", name == "start-stop-daemon":
+		return c.processFault(name, args)
 	case len(operands) == 0:
-	case name == "pkill", name == "killall", name == "pgrep", name == "pidof":
-		program := operands[len(operands)-1]
-		if c.running == shelleval.No && !args.Has('f') && c.shipsProgram(string(program)) {
-			return Fault{Gone, string(program), "no " + string(program) + " process is running"}
-		}
 	case name == "chkconfig" && args.Long("add"), name == "update-rc.d" && slices.Contains(operands, "defaults"):
 		if c.missing(NoUnit, "/etc/rc.d/init.d/"+operands[0]).Kind != 0 {
 			return c.missing(NoUnit, "/etc/init.d/"+operands[0])
@@ -105,6 +102,14 @@ func (c *clean) unitFault(verb, unit shelleval.Word) Fault {
 		if c.running == shelleval.No || !c.ships(unitName(unit)) {
 			return lacking(Gone)
 		}
+	case "reset-failed", "kill":
+		// systemd unloads a unit that is neither running nor wanted, and these verbs load none.
+		if c.running == shelleval.No && !c.mayBeEnabled && c.isOnlyUnit(unit) {
+			return Fault{Gone, name, name + " is not loaded: it is neither running nor enabled"}
+		}
+		if !c.ships(unitName(unit)) {
+			return lacking(Gone)
+		}
 	case "is-active", "status", "reload":
 		if c.running == shelleval.No && c.ships(unitName(unit)) && path.Ext(name) == ".service" {
 			return Fault{Gone, name, name + " is not running"}
@@ -131,22 +136,35 @@ func (c *clean) jobFault(verb, target shelleval.Word) Fault {
 	return Fault{}
 }
 
-func (c *clean) shipsProgram(name string) bool {
+// isOnlyUnit reports whether the package ships a unit, and no other unit or link that could keep it loaded.
+func (c *clean) isOnlyUnit(unit shelleval.Word) bool {
 	for file := range c.pkg.Files.All() {
-		if path.Base(file.Path) == name && file.Kind == artifact.Regular {
-			return file.Mode.Executable() && !IsInterpreter(name)
+		dir, name := path.Split(file.Path)
+		if strings.Contains(dir, "/systemd/system/") && file.Kind != artifact.Directory &&
+			(name != string(unitName(unit)) || path.Base(dir) != "system") {
+			return false
 		}
 	}
-	return false
+	return c.ships(unitName(unit))
 }
 
-func (c *clean) changeServices(command *shelleval.Command) {
+func (c *clean) changeServices(command *shelleval.Command, sure bool) {
+	args := shelleval.Flags(command.Args[1:])
+	if command.Name() == "start-stop-daemon" && args.Has('S', "start") {
+		c.running = shelleval.Unknown
+	}
 	for _, action := range Actions(command) {
 		switch action.Verb {
 		case Start, Restart, Reload:
 			c.running = shelleval.Unknown
 			c.disk.add(effect{kind: serves})
+		case Disable:
+			if verb, _ := systemctlVerb(args); sure && verb == "disable" && command.Name() == "systemctl" &&
+				!args.Long("no-reload") && slices.ContainsFunc(action.Targets, c.isOnlyUnit) {
+				c.mayBeEnabled = false
+			}
 		case Enable:
+			c.mayBeEnabled = true
 			// What is enabled leaves links, and starts at the next boot.
 			c.disk.add(effect{kind: mayMake, path: "/etc/systemd/system/" + shelleval.Something + ".wants"})
 		}

@@ -70,10 +70,13 @@ func (r Release) Live(machine *Machine, earlier *Release) []Passage {
 	installed := then(fresh, Scenario{Event: system.Install}, r)
 	then(installed, Scenario{Event: system.Upgrade, Other: same}, r)
 	removed := then(installed, Scenario{Event: system.Remove}, r)
+	idle := removed
 	if installed != nil && installed.end.running != shelleval.No {
 		then(installed, Scenario{Event: system.Upgrade, Other: same, Stopped: true}, r)
-		then(installed, Scenario{Event: system.Remove, Stopped: true}, r)
+		idle = then(installed, Scenario{Event: system.Remove, Stopped: true}, r)
 	}
+	// Most purges come before anything has removed the dependencies.
+	then(idle, Scenario{Event: system.Purge, KeepsDependencies: true}, r)
 	if r.system.Scripts.Calls[system.Reinstall] != nil {
 		then(removed, Scenario{Event: system.Reinstall}, r)
 	}

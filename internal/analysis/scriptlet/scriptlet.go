@@ -28,6 +28,8 @@ type Scenario struct {
 	Init  Init
 	// Stopped means that the administrator has stopped and disabled the services.
 	Stopped bool
+	// KeepsDependencies means that they are still installed at an event for which none is promised.
+	KeepsDependencies bool
 	// Other is the version on the far side of an upgrade. Empty means unknown.
 	Other string
 }
