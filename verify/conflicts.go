@@ -105,6 +105,8 @@ var fileConflict = Rule{ID: "file-conflict", Severity: Error, check: eachPackage
 		return
 	}
 	s.checkSystemFiles()
+	s.checkBaseSettings()
+	s.checkDirLinks()
 	for _, peer := range s.peers {
 		if peer.Name >= s.Name {
 			continue

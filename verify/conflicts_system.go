@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -43,6 +44,49 @@ func (s *installed) checkSystemFiles() {
 					s.flagSystemFile("Debian's "+owner.Name, name)
 				}
 			}
+		}
+	}
+}
+
+// checkBaseSettings is checkSystemFiles for the files in /etc that the tables do not record.
+func (s *installed) checkBaseSettings() {
+	displaced := related(s.Package, artifact.Replaces, artifact.Conflicts, artifact.Breaks)
+	for _, release := range s.promised {
+		owners := release.BaseSettings()
+		for _, name := range slices.Sorted(maps.Keys(owners)) {
+			file, owner := s.Files.Get(name), owners[name]
+			if file != nil && file.Role != artifact.Ghost && owner != s.Name && !s.diverts(name) &&
+				!slices.ContainsFunc(displaced, func(need artifact.Requirement) bool { return need.Name == owner }) {
+				s.flagSystemFile("The system's "+owner, name)
+			}
+		}
+	}
+}
+
+// checkDirLinks finds a directory where a promised system has, or will want, another package's link.
+func (s *installed) checkDirLinks() {
+	for _, release := range s.promised {
+		for _, link := range release.DirLinks() {
+			dir := s.Files.Get(link.Path)
+			if dir == nil || dir.Kind != artifact.Directory {
+				continue
+			}
+			finding := Finding{
+				Paths: []string{link.Path}, Evidence: []string{release.Title + ": a link to " + link.Target},
+				Fix: fmt.Sprintf("Ship the files under %s, and leave %s out.", link.Target, link.Path),
+			}
+			switch {
+			case !dir.Implicit:
+				finding.Message = fmt.Sprintf("The package owns this as a directory, and %s as a link, "+
+					"so %s refuses to install them together.", link.Owner, s.view.System.Manager)
+			case link.BroughtBy != nil && !slices.ContainsFunc(related(s.Package, hardRelations...),
+				func(need artifact.Requirement) bool { return slices.Contains(link.BroughtBy, need.Name) }):
+				finding.Message = fmt.Sprintf("On a minimal system the package makes a directory of this link of %s's. "+
+					"After that, neither %[1]s nor what depends on it can be installed.", link.Owner)
+			default:
+				continue
+			}
+			s.flag(finding)
 		}
 	}
 }
