@@ -60,7 +60,7 @@ func eachDropIn(check func(*installed, dropIn)) func(*pass) {
 func checkIgnored(s *installed, in dropIn) {
 	ignored := func(why, fix string) {
 		s.flag(Finding{
-			Severity: errorIf(!s.Made().Opaque), Paths: []string{in.entry.Shipped}, Fix: fix,
+			Severity: errorIf(!s.Made().Opaque && !s.isLeftover(in)), Paths: []string{in.entry.Shipped}, Fix: fix,
 			Message:  fmt.Sprintf("This file has no effect: %s ignores it, because %s.", in.Tool, why),
 			Evidence: []string{fmt.Sprintf("%s is %s", in.file.Shipped, ownership(in.file.File))},
 		})
@@ -88,6 +88,15 @@ func checkIgnored(s *installed, in dropIn) {
 		}
 		ignored("of its mode", fmt.Sprintf("Give it mode %s.", mode))
 	}
+}
+
+// isLeftover reports whether a misnamed fragment lies beside one of the package's that is read, and may do its job.
+func (s *installed) isLeftover(in dropIn) bool {
+	return slices.Equal(in.Suffixes, []string{".conf"}) && !in.ReadsName(path.Base(in.entry.Path)) &&
+		slices.ContainsFunc(s.view.Entries, func(other *inventory.Entry) bool {
+			return other.Package == s.Package && path.Dir(other.Path) == path.Dir(in.entry.Path) &&
+				in.ReadsName(path.Base(other.Path))
+		})
 }
 
 func endsItsLastEntry(text []byte) bool {
