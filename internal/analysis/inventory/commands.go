@@ -44,6 +44,15 @@ func (v *View) findCommandLines() (lines []CommandLine) {
 			lines = append(lines, CommandLine{Command: entry, Argv: []string{entry.Path}})
 		}
 	}
+	// A link that a script makes, as update-alternatives does, is a command too.
+	for _, pkg := range v.Packages {
+		for _, link := range v.Made(pkg).Links {
+			entry := v.Get(path.Join(v.Resolve(path.Dir(link.Path)).Path, path.Base(link.Path)))
+			if entry != nil && entry.Scripted && entry.Package == pkg && v.isCommand(entry) {
+				lines = append(lines, CommandLine{Command: entry, Argv: []string{entry.Path}})
+			}
+		}
+	}
 	for _, unit := range v.Services {
 		for _, step := range unit.Commands {
 			if step.Dynamic || unit.Remapped {
