@@ -28,6 +28,7 @@ func checkServices(s *installed) {
 			continue
 		}
 		s.flagRefused(d.Manager, d.Name, d.shipped, d.Defects)
+		s.checkUnderstood(d)
 		if d.Manager == unitfile.Launchd && d.entry != nil && !s.Made().Adjusts(d.shipped) {
 			s.checkPlistOwner(d)
 		}
@@ -37,6 +38,7 @@ func checkServices(s *installed) {
 		}
 	}
 	s.checkActivators()
+	s.checkMisplacedUnits()
 }
 
 func (s *installed) flagRefused(manager unitfile.Manager, name, shipped string, defects []string) {

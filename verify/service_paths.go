@@ -102,6 +102,11 @@ func (u startup) creates(steps []step, name string, counts func(step) bool) bool
 	})
 }
 
+// isFatal reports whether the failure of a step fails the command that the manager runs.
+func (u startup) isFatal(at step) bool {
+	return at.Fatal || at.File == "" || at.Errexit && u.real(at.File) == u.real(at.of.Program)
+}
+
 func (u startup) isRoot(at step) bool { return at.of.Privileged || u.d.RunsAsRoot() }
 
 // prepares reports whether the service's own steps, or another service, may create a path.
@@ -151,15 +156,13 @@ func (u startup) checkPaths() {
 			dir.Shipped),
 			"Create the user before the files are unpacked, in preinst or %pre.")
 	}
-	if dir := u.closedByScript(u.d.WorkingDir); dir != "" && !u.d.RunsAsRoot() && !u.madeAtBoot(dir) {
-		u.fail(!u.runsOwnProgram(), fmt.Sprintf("cannot enter %s, which a script closes to all but root", dir),
-			"Give the directory to the service's user, or open its mode.")
-	}
+	u.checkAccess(steps)
+	u.checkInherited(steps)
 	for i, at := range steps {
 		for _, change := range scriptlet.Changes(at.Command, u.files) {
 			name := string(change.Path)
 			writes := change.Kind == scriptlet.Fills && change.Source == "" || change.Kind == scriptlet.MakesDir
-			if writes && !at.of.Optional && at.Certain && !at.Handled && (at.Fatal || at.File == "") &&
+			if writes && !at.of.Optional && at.Certain && !at.Handled && u.isFatal(at) &&
 				change.Operand.Known() && path.IsAbs(string(change.Operand)) && !strings.ContainsAny(name, "$%") {
 				u.checkWrite(steps[:i], name, at, change.Kind == scriptlet.MakesDir)
 			}

@@ -1,11 +1,13 @@
 package verify
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/pkgtool/pkgtool/internal/analysis/dropin"
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
@@ -118,5 +120,36 @@ func (s *installed) checkActivators() {
 				Fix: "Ship a unit of that name, or name the right one with Unit= (in a socket, Service=).",
 			})
 		}
+	}
+}
+
+// checkMisplacedUnits finds a unit that is meant to be used, and is shipped only where systemd does not look.
+func (s *installed) checkMisplacedUnits() {
+	for _, entry := range s.view.Entries {
+		if entry.Package != s.Package || path.Ext(entry.Path) != ".service" || unitfile.Installed(entry.Path) ||
+			!bytes.Contains(entry.Text(), []byte("[Service]")) || dropin.For(entry.Path) != nil {
+			continue
+		}
+		name := path.Base(entry.Path)
+		var evidence []string
+		for _, at := range s.commands(system.Install) {
+			if slices.ContainsFunc(at.actions, func(action scriptlet.Action) bool {
+				return action.Verb == scriptlet.Enable && action.NamesAny([]string{name})
+			}) && !at.Unlikely {
+				evidence = []string{at.cite()}
+			}
+		}
+		found := s.locateUnit(name)
+		if found == present || path.Dir(entry.Path) != "/" && (evidence == nil || found != absent) ||
+			slices.ContainsFunc(s.Made().Changes, func(change scriptlet.Change) bool {
+				return change.Source != "" && change.Kind != scriptlet.Adjusts && change.Source.Could(entry.Shipped)
+			}) {
+			continue
+		}
+		s.flag(Finding{
+			Severity: errorIf(!s.Made().Opaque && !s.runsOwnProgram()), Paths: []string{entry.Shipped}, Evidence: evidence,
+			Message: fmt.Sprintf("%s is shipped only where systemd does not look, so there is no such service.", name),
+			Fix:     "Ship it in /usr/lib/systemd/system.",
+		})
 	}
 }

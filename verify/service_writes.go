@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/inventory"
@@ -56,6 +55,11 @@ func (u startup) checkWrite(earlier []step, name string, at step, isDir bool) {
 			cmp.Or(u.d.User, "a dynamic user"), name),
 			"Use a directory that systemd gives to the user: RuntimeDirectory=, StateDirectory= or LogsDirectory=.",
 			evidence...)
+	case asRoot || prepared(name):
+	case !u.supplied(name) && !u.madeAtBoot(name):
+		u.demand(earlier, dir, mayWrite|mayExecute, "write in")
+	case !isDir && at.Command != nil:
+		u.demand(earlier, name, mayWrite, "write")
 	}
 }
 
@@ -82,25 +86,6 @@ func (u startup) fallsToRoot(entry *inventory.Entry) bool {
 		}
 	}
 	return late && entry.UID == 0 && entry.Owner != "" && !u.view.System.Base.HasAccount(entry.Owner)
-}
-
-// closedByScript finds a directory, at or above a path, whose last mode shuts out all but root.
-func (u startup) closedByScript(name string) (closed string) {
-	for _, peer := range u.peers {
-		for _, change := range peer.Made().Changes {
-			if change.Kind != scriptlet.Adjusts || !scriptlet.Covers(change.Path, name) {
-				continue
-			}
-			mode, err := strconv.ParseUint(string(change.Mode), 8, 16)
-			entry := u.view.Find(string(change.Path))
-			if err != nil || mode&0o001 != 0 || !change.Path.Known() || entry == nil ||
-				account(entry.Owner, entry.UID) != "root" || account(entry.Group, entry.GID) != "root" {
-				return ""
-			}
-			closed = string(change.Path)
-		}
-	}
-	return closed
 }
 
 // rootsDirs are the system's, and no other user can write in them on any distribution.

@@ -104,6 +104,7 @@ func (m *machine) redirect(x *expander, redirect *syntax.Redirect) (opened *Comm
 			return
 		}
 		opened = m.record(x.state, []Word{how, absolute(m.dir(x.state), target)})
+		opened.Errexit = x.state.errexit && !m.tested && !m.detached
 		if opened.Input = ""; m.Predict != nil {
 			opened.Status, _ = m.Predict(opened)
 		}

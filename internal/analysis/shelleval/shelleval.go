@@ -115,6 +115,8 @@ type Command struct {
 	Fed   bool
 	// Literal means that what is written to an opened file is the same on every machine.
 	Literal bool
+	// Errexit means that "set -e" ends its own script if the file cannot be opened.
+	Errexit bool
 
 	// Status is the prediction of its success.
 	Status Truth

@@ -65,6 +65,13 @@ type Service struct {
 
 	// Defects make the manager refuse the definition.
 	Defects []string
+	// Novelties make an older systemd refuse it, and Ignored lists the values that none understands.
+	Novelties []Novelty
+	Ignored   []string
+	// WorkingDirMaker is the setting, such as StateDirectory=, by which systemd 235 and later make WorkingDir.
+	WorkingDirMaker string
+	// OverridesModes means that it may have a capability which lets it past owners and modes.
+	OverridesModes bool
 }
 
 // Condition is one of a unit's Condition or Assert settings, or its ExecCondition.

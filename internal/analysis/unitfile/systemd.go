@@ -204,6 +204,9 @@ func (u *unit) setEnv(value string) {
 func (u *unit) addCommands(file string, s setting) {
 	if s.value == "" {
 		u.Commands = slices.DeleteFunc(u.Commands, func(c Command) bool { return c.Directive == s.key })
+		if s.key == "ExecStart" {
+			u.Novelties = nil
+		}
 		return
 	}
 	commands, closed := splitCommands(s.value)
@@ -231,6 +234,7 @@ func (u *unit) addCommand(file string, s setting, words []string, closed bool) {
 		arg, _ = unescapeSpecifiers(strings.ReplaceAll(arg, "$$", "$"))
 		command.Args = append(command.Args, arg)
 	}
+	u.noteCommand(located{s, file}, flags, program)
 	where := fmt.Sprintf("%s:%d: %s=", file, s.line, s.key)
 	switch relative := !command.Dynamic && !path.IsAbs(program) && strings.Contains(program, "/"); {
 	case command.Optional:
@@ -267,7 +271,11 @@ func (u *unit) finish() *Service {
 	case starts > 1 && u.Resident:
 		u.Defects = append(u.Defects, "it has more than one ExecStart=, which only Type=oneshot allows")
 	}
+	u.OverridesModes = slices.ContainsFunc(u.lists["AmbientCapabilities"], func(name string) bool {
+		return strings.HasPrefix(strings.ToUpper(name), "CAP_DAC_") || strings.HasPrefix(name, "~")
+	})
 	u.findRefusals()
+	u.findDoubts()
 	u.findPaths()
 	return &u.Service
 }
