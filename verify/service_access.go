@@ -90,6 +90,15 @@ func (r rights) after(at site, change scriptlet.Change, exists bool) rights {
 	return next
 }
 
+// mayAffect reports whether a change can reach a path, directly or through a directory above it.
+func mayAffect(change scriptlet.Change, name string) bool {
+	if change.Kind != scriptlet.Adjusts && change.Path.Prefix() == "" {
+		return false
+	}
+	wide := change.Recursive || change.Kind == scriptlet.Fills && !scriptlet.Shared(string(change.Path))
+	return change.Path.Could(name) || wide && scriptlet.Covers(change.Path, name)
+}
+
 // rightsOf replays on a path what the install scripts do to it.
 func (u startup) rightsOf(name string) rights {
 	unknown := rights{mode: anyMode}
@@ -113,9 +122,7 @@ func (u startup) rightsOf(name string) rights {
 				if change.Path.Known() {
 					change.Path = shelleval.Word(u.real(string(change.Path)))
 				}
-				wide := change.Recursive || change.Kind == scriptlet.Fills && !scriptlet.Shared(string(change.Path))
-				if change.Kind != scriptlet.Adjusts && change.Path.Prefix() == "" ||
-					!change.Path.Could(name) && (!wide || !scriptlet.Covers(change.Path, name)) {
+				if !mayAffect(change, name) {
 					continue
 				}
 				if author != nil && author != peer || entry != nil && at.run.Phase == system.BeforeUnpack {
