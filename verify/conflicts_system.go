@@ -123,3 +123,18 @@ func (s *installed) surelyInstalled(release index.Release) (packages []*index.Pa
 	}
 	return packages
 }
+
+// tables lists the promised releases that have a table, or else all that do.
+func (s *installed) tables() (releases []index.Release) {
+	for _, promised := range s.promised {
+		if release := index.Named(promised.Name); release != 0 {
+			releases = append(releases, release)
+		}
+	}
+	if releases == nil {
+		for _, suite := range index.Suites {
+			releases = append(releases, suite.Release)
+		}
+	}
+	return releases
+}

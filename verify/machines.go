@@ -191,5 +191,10 @@ func (n *needs) unseenPackages() (names []string) {
 
 // mayCreate reports whether a dependency's scripts may make accounts, or files that no index lists.
 func (n *needs) mayCreate() bool {
-	return slices.ContainsFunc(n.machines(), (*supply.Machine).MayCreate)
+	return n.some((*supply.Machine).MayCreate)
+}
+
+// some reports whether something holds of any of the machines.
+func (n *needs) some(holds func(*supply.Machine) bool) bool {
+	return slices.ContainsFunc(n.machines(), holds)
 }

@@ -3,10 +3,10 @@ package verify
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system/supply"
 )
 
 // vendorRoots are where a product installs all of itself, with nothing from a distribution.
@@ -25,10 +25,10 @@ func productPart(name string) string {
 	return part
 }
 
-// isNamed reports whether a file's name looks like the package's.
-func (s *installed) isNamed(name string) bool {
-	return shareFirstWord(name, s.Name) ||
-		len(name) > 2 && name != "lib" && name != "bin" && strings.Contains(s.Name, name)
+// goesBy reports whether a name is the package's, one that it provides, or one under which Debian's build has files.
+func (s *installed) goesBy(name string) bool {
+	return name == s.Name || slices.ContainsFunc(related(s.Package, artifact.Provides),
+		func(provided artifact.Requirement) bool { return provided.Name == name }) || supply.HasFilesUnder(s.Name, name)
 }
 
 // mustShip reports whether no other package supplies a path, so that its absence is a fault.

@@ -9,6 +9,8 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/scriptlet"
 	"github.com/pkgtool/pkgtool/internal/artifact"
 	"github.com/pkgtool/pkgtool/internal/system/index"
+	"github.com/pkgtool/pkgtool/internal/system/supply"
+	"github.com/pkgtool/pkgtool/internal/system/version"
 )
 
 // presence is what is known of whether something is on a machine that has installed the package.
@@ -20,19 +22,21 @@ const (
 	present
 )
 
-var (
-	// packagedRoots are filled by packages alone. What lies elsewhere may be made by anything.
-	packagedRoots = strings.Fields("/usr /etc /var /run /opt /srv /data /app /Applications /Library")
-	// unpackagedPaths lie among those, but come from the installer, the kernel or the base system's scripts.
-	unpackagedPaths = strings.Fields(`/etc/environment /etc/hosts /etc/hostname /etc/fstab /etc/resolv.conf /etc/passwd
-		/etc/group /etc/shadow /etc/gshadow /etc/machine-id /etc/localtime /etc/timezone /etc/locale.conf /etc/mtab
-		/etc/profile /etc/shells /etc/nsswitch.conf /etc/ld.so.cache /etc/alternatives /etc/default/locale /etc/pki /etc/ssl
-		/etc/selinux /etc/sysconfig/network /etc/redhat-release /etc/system-release /etc/lsb-release
-		/etc/rc.d/rc.local /etc/rc.d/init.d/functions
-		/etc/init.d/functions /var/log/journal /var/log/wtmp /var/log/btmp /var/log/lastlog /var/mail /var/tmp /var/empty
-		/var/root /run/utmp /usr/lib/modules /usr/libexec/platform-python /Library/Apple /Library/Developer
-		/Applications/Safari.app /Applications/Utilities`)
-)
+// packagedRoots are filled by packages alone. What lies elsewhere may be made by anything.
+var packagedRoots = strings.Fields("/usr /lib /bin /sbin /etc /var /run /opt /srv /data /app /Applications /Library")
+
+// around is a booted machine with all that the package requires, recommends or suggests.
+func (s *installed) around() *needs { return s.suppliers.wanted.onBoot() }
+
+// hasUnseenSibling reports whether the package is tied by its own version to one that was
+// not given, as those of one source are. That one's scripts may prepare anything for it.
+func (s *installed) hasUnseenSibling() bool {
+	return slices.ContainsFunc(s.around().relations, func(relation artifact.Relation) bool {
+		return slices.ContainsFunc(relation.AnyOf, func(need artifact.Requirement) bool {
+			return version.Split(need.Version).Upstream == s.Version.Upstream && !strings.Contains(need.Name, "(")
+		})
+	})
+}
 
 // locate looks for a path in the payloads, in what scripts make, and on the system.
 func (s *installed) locate(name string) presence {
@@ -48,27 +52,26 @@ func (s *installed) beyondView(name string) presence {
 	if _, staged := s.view.Bundle(name); staged {
 		return absent
 	}
-	if !withinAny(name, packagedRoots...) && !withinAny(name, "/lib", "/bin", "/sbin") || scriptlet.Shared(name) ||
-		withinAny(name, unpackagedPaths...) || withinAny(name, runtimeDirs...) {
+	if !withinAny(name, packagedRoots...) || scriptlet.Shared(name) || supply.IsUnindexed(name) ||
+		withinAny(name, runtimeDirs...) {
 		return unsure
 	}
 	around, part := s.around(), productPart(name)
 	place, exact := index.PlaceOf(name)
-	entry := s.view.Find(part)
+	answer, partial, entry := around.path(name), around.some((*supply.Machine).Partial), s.view.Find(part)
 	switch own := entry != nil && entry.Package != nil && entry.Kind == artifact.Directory; {
-	case around.owners[place] != "" && exact:
+	case answer.State == supply.Present, answer.there() && exact && answer.Package != "" && !place.IsProgram():
 		return present
-	case around.owners[place] != "" && !isFragment(part), around.unknownSibling, around.sibling && isState(name),
-		s.view.Format != artifact.Deb && around.required[path.Base(name)]:
+	case answer.there() && !isFragment(part), s.hasUnseenSibling() && (partial || isState(name)):
 		return unsure
-	case isVendorPath(name) && (own || !around.unknown):
+	case isVendorPath(name) && (own || !partial):
 		return absent
-	case s.view.OS != artifact.Linux && withinAny(name, "/usr", "/bin", "/sbin"), around.unknown && !own:
+	case s.view.OS != artifact.Linux && withinAny(name, "/usr", "/bin", "/sbin"), partial && !own,
+		exact && place.IsProgram() && !answer.absent() && len(answer.Unseen) == 0:
 		return unsure
-	// A dependency's scripts make directories and settings under its own names.
-	case isState(name) && around.names[strings.TrimSuffix(path.Base(part), ".conf")]:
-		return unsure
-	case place != "" && s.mayHave(place):
+	case around.some(func(m *supply.Machine) bool {
+		return isState(name) && m.Uses(strings.TrimSuffix(path.Base(part), ".conf")) || m.MayHold(place, s.Name)
+	}):
 		return unsure
 	}
 	return absent
@@ -79,33 +82,6 @@ func (s *installed) beyondView(name string) presence {
 func isFragment(part string) bool {
 	place, exact := index.PlaceOf(part)
 	return place != "" && !exact && isState(part)
-}
-
-// mayHave reports whether a place that no dependency lists could be there all the same.
-func (s *installed) mayHave(place index.Place) bool {
-	around, name := s.around(), string(place[1:])
-	if place[:1] == index.UsrBin || place[:1] == index.UsrSbin {
-		// update-alternatives links php to php8.2, java to a JDK's, and editor to whatever provides that.
-		for other := range around.owners {
-			if rest, found := strings.CutPrefix(string(other), string(place)); found && rest != "" && rest[0] <= '9' ||
-				string(other) == index.PrivateBin+name {
-				return true
-			}
-		}
-		if slices.ContainsFunc(s.tables(), func(release index.Release) bool {
-			pkg := release.Package(name)
-			return pkg != nil && pkg.Is(index.Virtual) && release.Owner(place) == nil
-		}) {
-			return true
-		}
-	}
-	if s.view.Format == artifact.Deb {
-		return around.owners[place] == "" && s.isNeededByOwner(place)
-	}
-	// Another distribution's base system is not Debian's, but what it has, Debian has somewhere.
-	return around.owners[place] == "" && slices.ContainsFunc(s.tables(), func(release index.Release) bool {
-		return release.Owner(place, index.Place(index.UsrBin+name), index.Place(index.UsrSbin+name)) != nil
-	})
 }
 
 // locateProgram is locate for a path, or for a bare name in some directories.
@@ -135,10 +111,9 @@ func (s *installed) locateAccount(kind, name string) presence {
 		}
 	}
 	// The tables do not say which accounts a package creates, but none creates the one that bears another's name.
-	around := s.around()
-	declared := around.required[kind+"("+name+")"]
-	fromDependency := (around.unknown || around.services || around.addsAccounts) && name != s.Name
-	if declared || around.sibling || around.names[name] || fromDependency {
+	if s.around().declares(kind+"("+name+")") || s.hasUnseenSibling() || s.around().some(func(m *supply.Machine) bool {
+		return m.Uses(name) || name != s.Name && (m.Partial() || m.AddsServices() || m.AddsAccounts())
+	}) {
 		return unsure
 	}
 	return absent

@@ -22,7 +22,7 @@ func checkUnsafeDelete(s *installed, at site) {
 		least := at.Abs(change.Operand.Least())
 		dir, isShared := sharedTree(least)
 		// A directory such as /etc/nginx is shared, and also one product's own.
-		if isShared && strings.Count(dir, "/") > 1 && slices.ContainsFunc(strings.Split(dir, "/")[2:], s.isNamed) {
+		if isShared && strings.Count(dir, "/") > 1 && slices.ContainsFunc(strings.Split(dir, "/")[2:], s.goesBy) {
 			continue
 		}
 		hollow := least != change.Path || len(at.Unset) > 0

@@ -185,7 +185,7 @@ func (m *newMachine) account(name string) shelleval.Truth {
 		return shelleval.Yes
 	case madeByPeer, strings.HasPrefix(name, "systemd-"),
 		m.view.OS == artifact.Darwin && strings.HasPrefix(name, "_") && !own:
-	case own && !m.around().sibling, m.locateAccount("user", name) == absent:
+	case own && !m.hasUnseenSibling(), m.locateAccount("user", name) == absent:
 		return shelleval.No
 	}
 	return shelleval.Unknown

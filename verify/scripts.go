@@ -64,10 +64,9 @@ type installed struct {
 	suppliers *suppliers
 	sites     map[system.Event][]site
 	// life is computed on the first call.
-	life         func() []*passage
-	promised     []system.OSRelease
-	surroundings *surroundings
-	pending      []Finding
+	life     func() []*passage
+	promised []system.OSRelease
+	pending  []Finding
 }
 
 var installedPackages = shared(func(p *pass) []*installed {

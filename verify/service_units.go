@@ -12,6 +12,7 @@ import (
 	"github.com/pkgtool/pkgtool/internal/analysis/shelleval"
 	"github.com/pkgtool/pkgtool/internal/analysis/unitfile"
 	"github.com/pkgtool/pkgtool/internal/system"
+	"github.com/pkgtool/pkgtool/internal/system/supply"
 )
 
 var unitDirs = []string{
@@ -36,7 +37,8 @@ func (s *installed) locateUnit(name string) presence {
 		return present
 	}
 	// The tables do not have the aliases of a dependency's units, nor what a generator makes.
-	if found := max(s.beyondView(unitDirs[0]+name), s.beyondView(script)); found != absent || s.around().services {
+	found := max(s.beyondView(unitDirs[0]+name), s.beyondView(script))
+	if found != absent || s.around().some((*supply.Machine).AddsServices) {
 		return max(found, unsure)
 	}
 	return absent

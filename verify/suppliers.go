@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -95,13 +94,4 @@ func (s *suppliers) brings(name string) bool {
 		}
 	}
 	return s.installs(name).there()
-}
-
-var leadingWord = regexp.MustCompile(`^(?:lib)?([a-z]*)`)
-
-// shareFirstWord reports whether the first word of one name begins the other's.
-func shareFirstWord(a, b string) bool {
-	const shortest = 3
-	a, b = leadingWord.FindStringSubmatch(strings.ToLower(a))[1], leadingWord.FindStringSubmatch(strings.ToLower(b))[1]
-	return min(len(a), len(b)) >= shortest && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }

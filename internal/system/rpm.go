@@ -101,6 +101,7 @@ var RPM = &PackageSystem{
 
 // rpmCounterparts stands in for a table, as no rpm distribution's index is built in. Each word is a
 // package that products often require, then after "=" Debian's for the same files, if it is named otherwise.
+// Where Debian has no such package, its programs are given.
 const rpmCounterparts = `
 	bash coreutils findutils grep sed gawk tar gzip bzip2 unzip zip diffutils hostname curl wget rsync sudo jq
 	logrotate psmisc lsof net-tools openssl ca-certificates tzdata make kmod acl
@@ -108,7 +109,7 @@ const rpmCounterparts = `
 	filesystem=base-files setup=base-passwd which=debianutils xz=xz-utils util-linux=util-linux,mount,bsdutils
 	shadow-utils=passwd,adduser procps-ng=procps iproute=iproute2 cronie=cron libcap=libcap2,libcap2-bin
 	systemd=systemd,systemd-sysv systemd-units=systemd systemd-libs=libsystemd0,libudev1
-	openssh-clients=openssh-client gnupg2=gnupg`
+	openssh-clients=openssh-client gnupg2=gnupg shadow=passwd,adduser systemd-sysv chkconfig=/usr/sbin/chkconfig`
 
 func counterparts(words string) map[string][]string {
 	names := map[string][]string{}

@@ -27,6 +27,9 @@ const (
 // IsProgram reports whether the place is on root's PATH.
 func (p Place) IsProgram() bool { return p[:1] == UsrBin || p[:1] == UsrSbin }
 
+// IsService reports whether the place is a unit or an init script.
+func (p Place) IsService() bool { return p[0] == 'y' || p[0] == 'i' }
+
 // IsState reports whether the place is a unit, or lies in /etc, /srv or /var/lib.
 func (p Place) IsState() bool { return strings.Contains("yievw", string(p[:1])) }
 

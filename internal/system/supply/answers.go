@@ -183,56 +183,6 @@ func (m *Machine) otherBuild(soname string) (found string) {
 	return found
 }
 
-// madeOnInstall are the files and empty directories of every Linux system that no index lists.
-var madeOnInstall = strings.Fields(`
-	/etc/passwd /etc/group /etc/shadow /etc/gshadow /etc/subuid /etc/subgid /etc/hosts /etc/hostname /etc/resolv.conf
-	/etc/fstab /etc/mtab /etc/localtime /etc/timezone /etc/machine-id /etc/profile /etc/profile.d /etc/nsswitch.conf
-	/etc/shells /etc/environment /etc/motd /etc/networks /etc/alternatives /etc/opt /etc/ld.so.cache /etc/locale.conf
-	/etc/rc0.d /etc/rc1.d /etc/rc2.d /etc/rc3.d /etc/rc4.d /etc/rc5.d /etc/rc6.d /etc/rcS.d /etc/systemd /etc/init.d
-	/etc/tmpfiles.d /etc/sysusers.d /etc/binfmt.d /etc/modules-load.d /etc/modprobe.d /etc/sysctl.d
-	/var/lib/dpkg /var/lib/apt /var/lib/misc /var/lib/systemd /var/lib/pam /usr/lib/locale /usr/share/misc
-	/usr/share/dict /usr/src /usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share /usr/games /usr/local`)
-
-// Path looks for a file or directory by its clean, absolute path. The tables record only the
-// first name beneath /etc, /opt, /usr/lib, /usr/share and so on, so a deeper one is at best
-// Likely. They say nothing of /run, /var/log and the like, or of documentation.
-func (m *Machine) Path(name string) Answer {
-	place, exact := index.PlaceOf(name)
-	switch {
-	case slices.Contains(m.capabilities, name):
-		return Answer{State: Present}
-	case exact && place.IsProgram():
-		return m.Program(name)
-	case exact && strings.Contains(path.Base(name), ".so.") &&
-		(place[:1] == index.Libraries || place[:1] == index.UsrLib):
-		return m.Library(path.Base(name))
-	case place == "", m.table == 0:
-		return Answer{State: Unknown, Unseen: m.unseen}
-	}
-	if answer, found := m.find(place); found {
-		if !exact {
-			answer.State = Likely
-		}
-		return answer
-	}
-	// No distribution installs here, so no table is needed.
-	forVendors := place[:1] == index.Opt || place[:1] == index.UsrLocal
-	for _, made := range madeOnInstall {
-		if madePlace, _ := index.PlaceOf(made); madePlace == place {
-			return Answer{State: Likely}
-		}
-	}
-	if exact && slices.Contains(strings.Fields(`bin sbin lib lib64 libexec etc share man src include games`),
-		strings.TrimPrefix(name, "/usr/local/")) {
-		return Answer{State: Likely}
-	}
-	answer := m.notFound(m.table.Owner(place), m.unseen)
-	if !forVendors && (!m.exact || place.IsState() && answer.Package == "" && m.MayCreate()) {
-		answer.State = Unknown
-	}
-	return answer
-}
-
 func (m *Machine) find(places ...index.Place) (best Answer, found bool) {
 	for _, place := range places {
 		for _, owner := range m.places[place] {

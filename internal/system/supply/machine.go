@@ -97,6 +97,8 @@ func (m *Machine) choices(relation artifact.Relation) [][]string {
 		name := m.Release.System.Relations.Unqualified(choice.Name)
 		counterparts, translated := m.Release.System.Base.Counterparts[name]
 		switch {
+		case translated && isCapability(counterparts[0]):
+			m.capabilities = append(m.capabilities, counterparts...)
 		case translated && len(relation.AnyOf) == 1:
 			return slices.Collect(slices.Chunk(counterparts, 1))
 		case translated:
@@ -229,8 +231,38 @@ func (m *Machine) MayCreate() bool {
 // isStandard reports whether a package is part of the table's standard system.
 func (m *Machine) isStandard(name string) bool {
 	if m.standard == nil {
-		m.standard = &Machine{table: m.table, packages: map[string]*index.Package{}, sure: map[string]bool{}}
-		m.standard.add(m.standard.add([][]string{{index.Minimal}, {index.Standard}}, true), false)
+		m.standard = m.closure(index.Minimal, index.Standard)
 	}
 	return m.standard.packages[name] != nil
+}
+
+// closure has only some packages of the same table, and all that they may bring.
+func (m *Machine) closure(names ...string) *Machine {
+	other := &Machine{table: m.table, packages: map[string]*index.Package{}, sure: map[string]bool{}}
+	other.add(other.add(slices.Collect(slices.Chunk(names, 1)), true), false)
+	return other
+}
+
+// accountTools are the packages through which Debian's scripts create users and groups.
+var accountTools = strings.Fields("adduser passwd systemd-sysusers systemd-standalone-sysusers sysuser-helper")
+
+// AddsAccounts reports whether a dependency itself depends on a tool that creates accounts.
+func (m *Machine) AddsAccounts() bool {
+	if m.table == 0 {
+		return false
+	}
+	base := m.closure(index.Minimal, index.Booted)
+	isTool := func(name string) bool { return slices.Contains(accountTools, name) }
+	for name := range m.packages {
+		if base.packages[name] != nil || isTool(name) {
+			continue
+		}
+		// A release whose base system has the tool may not name it.
+		for _, suite := range index.Suites {
+			if pkg := suite.Release.Package(name); pkg != nil && slices.ContainsFunc(slices.Concat(pkg.Depends()...), isTool) {
+				return true
+			}
+		}
+	}
+	return false
 }
