@@ -206,6 +206,10 @@ func absentLibrary(p *pass, link unmetLink, firstNeeder map[string]string) (find
 	if answer.Package != "" && p.System.Installs() {
 		finding.Fix = fmt.Sprintf("Ship the library, or depend on `%s`.", answer.Package)
 	}
+	if answer.Instead != "" {
+		finding.Fix = fmt.Sprintf("Drop the alternative `%s`, and build a package for each version of the library.",
+			answer.Instead)
+	}
 	switch {
 	case link.Attempt(dynlink.NotLibrary) != nil:
 		finding.Message = fmt.Sprintf(

@@ -18,6 +18,8 @@ type needs struct {
 	releases  []system.OSRelease
 	promised  bool
 	booted    bool
+	// binding is set if a library must come with whichever alternative is taken.
+	binding bool
 	// own is the package's name. What a table says of that name is about another build of it.
 	own string
 
@@ -31,6 +33,8 @@ type verdict struct {
 	supply.Answer
 	// On names the promised systems of which the answer holds.
 	On []string
+	// Instead is an alternative that meets the dependency and lacks what was asked for.
+	Instead string
 }
 
 // there reports whether there is no ground for a finding.
@@ -44,6 +48,9 @@ func (v verdict) evidence(name string) string {
 	text := "neither a minimal system nor a dependency has " + name
 	if len(v.Unseen) > 0 {
 		text = fmt.Sprintf("%s could only come from %s, whose files are not known", name, listed(v.Unseen))
+	}
+	if v.Instead != "" {
+		text = fmt.Sprintf("the alternative %s meets the dependency, and does not bring %s", v.Instead, name)
 	}
 	if len(v.On) > 0 {
 		text = "on " + listed(v.On) + ", " + text
@@ -169,7 +176,23 @@ func (n *needs) program(name string) verdict {
 }
 
 func (n *needs) library(soname string) verdict {
-	return n.ask("library", soname, (*supply.Machine).Library)
+	key := [2]string{"library", soname}
+	if known, asked := n.verdicts[key]; asked {
+		return known
+	}
+	v := n.ask("library", soname, (*supply.Machine).Library)
+	if !n.binding || !v.there() {
+		return v
+	}
+	// With or without a promise, an alternative claims that the package works with it.
+	for _, release := range n.releases {
+		if choice := supply.ChoiceWithout(release, n.relations, soname); choice != "" {
+			v = verdict{Answer: supply.Answer{Package: v.Package}, On: []string{release.Title}, Instead: choice}
+			n.verdicts[key] = v
+			break
+		}
+	}
+	return v
 }
 
 func (n *needs) path(name string) verdict { return n.ask("path", name, (*supply.Machine).Path) }

@@ -1,10 +1,12 @@
 package verify
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/pkgtool/pkgtool/fixtures"
 	"github.com/pkgtool/pkgtool/internal/artifact"
+	"github.com/pkgtool/pkgtool/internal/system"
 )
 
 func TestDependenciesAgainstPromisedSystems(t *testing.T) {
@@ -48,5 +50,31 @@ func TestConflictWithWhatADependencyNeeds(t *testing.T) {
 	for conflict, want := range cases {
 		givenWith(t, promising("debian-12"), fixtures.Deb().Depends("curl").Relate(artifact.Conflicts, conflict)).
 			want(want...)
+	}
+}
+
+func TestEveryAlternativeMustBringTheLibrary(t *testing.T) {
+	for _, c := range []struct{ supports, depends, soname, want string }{
+		{"ubuntu-22.04", "libssl3 | libssl1.1", "libssl.so.1.1", "libssl3"},
+		{"debian-12", "libncurses5 | libncurses6", "libncurses.so.5", "libncurses6"},
+		{"debian-11", "libssl3 | libssl1.1", "libssl.so.1.1", ""},
+		{"debian-12", "libssl3 | libssl1.1", "libssl.so.3", ""},
+		{"debian-12", "libavcodec59 | libavcodec-extra59", "libavcodec.so.59", ""},
+	} {
+		release, err := system.Lookup(c.supports)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var relation artifact.Relation
+		for name := range strings.SplitSeq(c.depends, " | ") {
+			relation.AnyOf = append(relation.AnyOf, artifact.Requirement{Name: name})
+		}
+		n := needs{
+			relations: []artifact.Relation{relation}, releases: []system.OSRelease{release}, promised: true, binding: true,
+			verdicts: map[[2]string]verdict{},
+		}
+		if got := n.library(c.soname); got.Instead != c.want || got.absent() != (c.want != "") {
+			t.Errorf("%v: got %+v", c, got)
+		}
 	}
 }

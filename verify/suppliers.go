@@ -66,6 +66,7 @@ func suppliersOf(p *pass, pkg *inventory.Package) *suppliers {
 		}
 	}
 	s.needs = needsOf(p, pkg, hardRelations...)
+	s.binding = true
 	s.wanted = needsOf(p, pkg, slices.Concat(hardRelations, weakRelations)...)
 	knownSuppliers(p)[pkg] = s
 	return s
