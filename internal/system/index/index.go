@@ -137,6 +137,20 @@ func (r Release) Package(name string) *Package {
 	return nil
 }
 
+// WithPrefix lists the packages whose names start with a prefix.
+func (r Release) WithPrefix(prefix string) (packages []*Package) {
+	for _, table := range tables {
+		text := table()
+		for at := search(text, prefix); at < len(text) && bytes.HasPrefix(text[at:], []byte(prefix)); {
+			if pkg := r.parse(text, at); pkg != nil {
+				packages = append(packages, pkg)
+			}
+			at = lineEnd(text, at)
+		}
+	}
+	return packages
+}
+
 func nameAt(text []byte, start int) []byte {
 	return text[start : start+bytes.IndexByte(text[start:], '\t')]
 }

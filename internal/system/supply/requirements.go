@@ -36,7 +36,17 @@ func Offers(release system.OSRelease, need artifact.Requirement) (state State, r
 		return Likely, ""
 	case slices.Contains(base.ForeignNames, name), !base.Indexed && isDebianLibrary(release, name):
 		return Absent, fmt.Sprintf("%s does not use %s, which is the other family's name", release.Title, name)
-	case !exact:
+	case !base.Indexed:
+		return Unknown, ""
+	}
+	// The nearest table says how libraries are named, but not which numbers the release has.
+	if own, numbered := successor(table, name); own != "" && (exact || !numbered) {
+		if !exact {
+			return Absent, fmt.Sprintf("%s puts a number in this library's name, as in %s", release.Title, own)
+		}
+		return Absent, fmt.Sprintf("%s has no %s: its package of that library is %s", release.Title, name, own)
+	}
+	if !exact {
 		return Unknown, ""
 	}
 	for _, suite := range index.Suites {
@@ -45,6 +55,31 @@ func Offers(release system.OSRelease, need artifact.Requirement) (state State, r
 		}
 	}
 	return Unknown, release.Title + " has no " + name
+}
+
+var numberedLibrary = regexp.MustCompile(`^(lib.*?)-?(\d+(?:\.\d+)*)(?:t64)?$`)
+
+// successor finds a table's package of a library that is named without its number, or with an
+// earlier one. A later number is no evidence: it may come from a backport or a vendor.
+func successor(table index.Release, name string) (own string, numbered bool) {
+	stem, number := name, ""
+	if parts := numberedLibrary.FindStringSubmatch(name); parts != nil {
+		stem, number = parts[1], parts[2]
+	}
+	if !strings.HasPrefix(stem, "lib") {
+		return "", false
+	}
+	for _, pkg := range table.WithPrefix(stem) {
+		switch parts := numberedLibrary.FindStringSubmatch(pkg.Name); {
+		case parts == nil, pkg.Is(index.Virtual):
+		case parts[1] == name && inAnyTable(name) == nil:
+			return pkg.Name, false
+		case parts[1] == stem && number != "" && system.Dpkg.Versions.Compare(
+			artifact.Version{Upstream: number}, artifact.Version{Upstream: parts[2]}) < 0:
+			own = pkg.Name
+		}
+	}
+	return own, true
 }
 
 // Series is the start of a package's version that holds throughout a release, or "" if it is not known.
