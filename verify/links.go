@@ -49,7 +49,7 @@ func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Findi
 	inTree := unpackaged && !path.IsAbs(link.LinkTarget) && fitsInTree(link)
 	// A link into /tmp is usually to something made at run time.
 	built := isBuildPath(target) && (!withinAny(target, "/tmp", "/var/tmp") || shippedTail(p, link, target) != nil)
-	doubtful := isSample(link.Path)
+	doubtful := isSample(link.Path) || mayYieldToDirectory(p, link)
 	answer := needsFor(p, link.Package, false).path(target)
 	_, intoBundle := p.Bundle(target)
 	_, fromBundle := p.Bundle(link.Path)
@@ -81,6 +81,17 @@ func judgeDangling(p *pass, link *inventory.Entry, target string) (finding Findi
 		finding.Severity = Warning
 	}
 	return finding, true
+}
+
+// mayYieldToDirectory reports whether a dependency may have a directory where the link goes. dpkg then keeps
+// the directory and drops the link. The tables show only that it has files in the link's parent.
+func mayYieldToDirectory(p *pass, link *inventory.Entry) bool {
+	parent := path.Dir(link.Path)
+	if _, exact := index.PlaceOf(parent); p.Format != artifact.Deb || !exact || !withinAny(parent, "/usr/share") {
+		return false
+	}
+	holder := suppliersOf(p, link.Package).path(parent)
+	return holder.there() && holder.Package != "" && !needsOf(p, link.Package).path(parent).there()
 }
 
 // systemTargets are filled while a machine runs, or by the base system.
