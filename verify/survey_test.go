@@ -189,6 +189,9 @@ func (s *survey) deleteLibraries() {
 				return f.Rule == "so-missing" && f.Severity == Error && strings.Contains(f.Message, filepath.Base(library))
 			}) {
 				caught[mode]++
+				if mode == "alone" && needsClosure {
+					s.t.Logf("%s no longer needs its mark in libraries.txt", name)
+				}
 			} else if mode != "alone" || !needsClosure {
 				s.t.Errorf("%s: deleting %s from %s was not caught", mode, library, name)
 			}

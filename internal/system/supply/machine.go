@@ -29,7 +29,9 @@ type Machine struct {
 	// capabilities are the sonames and paths that are required by name.
 	capabilities    []string
 	unseen, lacking []string
-	standard        *Machine
+	// named holds the names that the relations give themselves.
+	named    map[string]bool
+	standard *Machine
 }
 
 // Minimal is the smallest container of a release, with the packages that the relations name. Their kind is ignored.
@@ -58,7 +60,7 @@ func Table(release system.OSRelease) (table index.Release, exact bool) {
 
 func install(release system.OSRelease, relations []artifact.Relation, booted bool) *Machine {
 	m := &Machine{
-		Release: release, booted: booted,
+		Release: release, booted: booted, named: map[string]bool{},
 		packages: map[string]*index.Package{}, sure: map[string]bool{}, places: map[index.Place][]*index.Package{},
 	}
 	if !release.System.Relations.Supported {
@@ -95,6 +97,7 @@ func (m *Machine) choices(relation artifact.Relation) [][]string {
 	var known, lacking []string
 	for _, choice := range relation.AnyOf {
 		name := m.Release.System.Relations.Unqualified(choice.Name)
+		m.named[name] = true
 		counterparts, translated := m.Release.System.Base.Counterparts[name]
 		switch {
 		case translated && isCapability(counterparts[0]):

@@ -92,9 +92,12 @@ func (m *Machine) MayHold(place index.Place, pkg string) bool {
 	return owner != nil && owner.Name != pkg && m.closure(owner.Name).packages[pkg] != nil
 }
 
-// Partial reports whether the machine has packages, other than libraries, whose files are not known.
+// Partial reports whether the relations name a package, other than a library, whose files are not known.
 func (m *Machine) Partial() bool {
-	return len(m.unseenBeyondLibraries()) > 0 || slices.ContainsFunc(m.capabilities, func(required string) bool {
+	if slices.ContainsFunc(m.unseenBeyondLibraries(), func(name string) bool { return m.named[name] }) {
+		return true
+	}
+	return slices.ContainsFunc(m.capabilities, func(required string) bool {
 		return path.IsAbs(required) && !m.Release.System.Base.HasWhenBooted(path.Base(required))
 	})
 }
