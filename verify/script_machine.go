@@ -94,7 +94,7 @@ func (m *newMachine) isNeverOnNewSystem(name string) bool {
 	case m.view.OS == artifact.Darwin:
 		// /usr/local is empty on a new Mac.
 		return artifact.Within("/usr/local", name) && scriptlet.Shared(name)
-	case m.around().unknown || m.around().sibling:
+	case m.around().some((*supply.Machine).Partial) || m.hasUnseenSibling():
 		return false
 	case top == "root":
 		return deeper && !strings.HasPrefix(first, ".")
