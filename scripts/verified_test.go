@@ -180,3 +180,14 @@ func TestMigrationKeepsTheOldInterpreter(t *testing.T) {
 		t.Errorf("without migrate_from: got %v", found)
 	}
 }
+
+func TestAServiceMayWorkInTheHomeThatItsPackageCreates(t *testing.T) {
+	findings, _ := findingsOfBuild(t, `users: [{name: acme, home: /var/lib/acme}]
+services: [{name: acme, command: [/bin/sleep, "100"], user: acme, working_dir: /var/lib/acme}]
+`, "")
+	for format, found := range findings {
+		if found != "" {
+			t.Errorf("%s: %s", format, found)
+		}
+	}
+}

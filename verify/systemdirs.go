@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -127,11 +126,6 @@ var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check:
 			}
 			finding.Message = "This is %config without noreplace: when its default changes, " +
 				"rpm moves the admin's edits aside to a .rpmsave file."
-			if looksEditable(entry) && defaultChanged(p, entry) {
-				finding.Severity = Error
-				finding.Message = "This is %config without noreplace, and differs from the previous release's. " +
-					"The upgrade moves every admin's edits aside to a .rpmsave file."
-			}
 		case entry.Role != artifact.Plain || !looksEditable(entry):
 			continue
 		case p.System.Unpacking.Conffiles == system.NoConffiles:
@@ -145,16 +139,6 @@ var configOverwritten = Rule{ID: "config-overwritten", Severity: Warning, check:
 		p.reportFile(entry, finding)
 	}
 }}
-
-// defaultChanged reports whether the previous release had other content in a configuration file.
-func defaultChanged(p *pass, entry *inventory.Entry) bool {
-	if p.previous == nil {
-		return false
-	}
-	before := p.previous.Get(entry.Path)
-	return before != nil && before.Package != nil && before.Role.IsConfig() &&
-		(before.Size != entry.Size || !bytes.Equal(before.Text(), entry.Text()))
-}
 
 func looksEditable(entry *inventory.Entry) bool {
 	name := scriptlet.Public(entry.Path)

@@ -103,7 +103,7 @@ func (m *Made) addCommand(command *shelleval.Command, files shelleval.Files) {
 func (m *Made) add(change Change) {
 	switch {
 	case change.Path.Known():
-	case len(change.Path.Prefix()) < 2, slices.Contains(m.Changes, change):
+	case change.isAnywhere() && !change.namesDirectory(), slices.Contains(m.Changes, change):
 		return
 	case m.vague == maxTouched:
 		m.Opaque = true
@@ -112,6 +112,13 @@ func (m *Made) add(change Change) {
 		m.vague++
 	}
 	m.Changes = append(m.Changes, change)
+}
+
+func (c Change) isAnywhere() bool { return !c.Path.Known() && len(c.Path.Prefix()) < 2 }
+
+// namesDirectory holds for a mkdir of a known name, such as after a cd that could not be followed.
+func (c Change) namesDirectory() bool {
+	return c.Kind == MakesDir && shelleval.Word(path.Base(string(c.Path))).Known()
 }
 
 func (m *Made) link(name shelleval.Word, target string) {
@@ -176,6 +183,9 @@ func (m Made) Creates(name string) bool {
 			// What lies behind a link to a known place is for the caller to look up.
 			return Covers(change.Path, name) && (change.Path.Could(name) || !change.Source.Known())
 		case MakesDir:
+			if change.isAnywhere() {
+				return path.Base(string(change.Path)) == path.Base(name)
+			}
 			return artifact.Within(name, change.Path.Prefix())
 		}
 		return false
