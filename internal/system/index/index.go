@@ -5,7 +5,6 @@ package index
 import (
 	"bytes"
 	_ "embed"
-	"slices"
 	"strings"
 	"sync"
 
@@ -202,43 +201,4 @@ func (r Release) parse(text []byte, start int) *Package {
 		}
 	}
 	return nil
-}
-
-// Owner finds a package that has one of the places, preferring one that many others need, or returns nil.
-func (r Release) Owner(places ...Place) *Package {
-	for _, table := range tables {
-		for _, place := range places {
-			if owner := r.owner(table(), place); owner != nil {
-				return owner
-			}
-		}
-	}
-	return nil
-}
-
-func (r Release) owner(text []byte, place Place) *Package {
-	has := func(start int) *Package {
-		if pkg := r.parse(text, start); pkg != nil && slices.Contains(pkg.Places(), place) {
-			return pkg
-		}
-		return nil
-	}
-	// A place that starts with its package's name is not spelled out.
-	for end := len(place); end > 1; end-- {
-		if start := search(text, string(place[1:end])); start < len(text) {
-			if pkg := has(start); pkg != nil {
-				return pkg
-			}
-		}
-	}
-	for at, word := 0, []byte(" "+place+" "); ; {
-		found := bytes.Index(text[at:], word)
-		if found < 0 {
-			return nil
-		}
-		if pkg := has(lineStart(text, at+found)); pkg != nil {
-			return pkg
-		}
-		at = lineEnd(text, at+found)
-	}
 }
