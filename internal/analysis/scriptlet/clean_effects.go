@@ -164,7 +164,7 @@ func (c *clean) apply(command *shelleval.Command, change Change, sure bool) {
 
 // forgetMade allows for the removal of a path that is not known, which may be any that a script has made.
 func (c *clean) forgetMade() {
-	c.disk.log = slices.Clone(c.disk.log)
+	c.disk.log, c.disk.known = slices.Clone(c.disk.log), nil
 	for i, e := range c.disk.log {
 		c.disk.log[i].sure = e.sure && e.kind != puts
 	}

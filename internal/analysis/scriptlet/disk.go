@@ -60,9 +60,12 @@ type effect struct {
 type disk struct {
 	initial func(name string) Presence
 	log     []effect
+	// known holds the answers of at since the log last changed.
+	known map[string]Presence
 }
 
 func (d *disk) add(e effect) {
+	clear(d.known)
 	if len(d.log) > maxTouched {
 		return
 	}
@@ -107,6 +110,18 @@ func (e effect) says(name string) (left Presence, applies bool) {
 
 // at looks up a path in which no directory is a link.
 func (d *disk) at(name string) Presence {
+	found, asked := d.known[name]
+	if !asked {
+		if d.known == nil {
+			d.known = map[string]Presence{}
+		}
+		found = d.replay(name)
+		d.known[name] = found
+	}
+	return found
+}
+
+func (d *disk) replay(name string) Presence {
 	if len(d.log) > maxTouched {
 		return Presence{}
 	}
