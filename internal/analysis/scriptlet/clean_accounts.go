@@ -179,7 +179,8 @@ func (c *clean) accountFault(command *shelleval.Command) Fault {
 	return Fault{}
 }
 
-func (c *clean) changeAccounts(command *shelleval.Command, sure bool) {
+// changeMembers notes the groups that a command may add a user to, or take one from.
+func (c *clean) changeMembers(command *shelleval.Command, sure bool) {
 	tool, args := c.accountTool(command), shelleval.Flags(command.Args[1:])
 	if slices.Contains([]string{"usermod", "gpasswd", "adduser", "useradd"}, tool) {
 		for _, key := range usedBy(command) {
@@ -198,6 +199,11 @@ func (c *clean) changeAccounts(command *shelleval.Command, sure bool) {
 			c.accounts[key] = state
 		}
 	}
+}
+
+func (c *clean) changeAccounts(command *shelleval.Command, sure bool) {
+	c.changeMembers(command, sure)
+	tool, args := c.accountTool(command), shelleval.Flags(command.Args[1:])
 	c.anyAccount = c.anyAccount || slices.Contains([]string{"groupmod", "newusers", "dscl", "sysadminctl"}, tool) &&
 		len(c.Accounts(command)) == 0 && !args.Has('r') || tool == "usermod" && args.Has('l', "login")
 	for _, change := range c.Accounts(command) {

@@ -63,13 +63,13 @@ const dnfOptions = "--assumeyes --releasever=1 --disablerepo=* --nogpgcheck"
 // managers lists each format's package managers, the preferred one first.
 var managers = map[artifact.Format][]Manager{
 	artifact.Deb: {
-		dpkgDatabase.manager("apt-get", "--yes --quiet -o Dpkg::Use-Pty=0", "install --allow-downgrades", "remove"),
+		dpkgDatabase.manager("apt-get", "--yes --quiet -o Dpkg::Use-Pty=0", "install --allow-downgrades"),
 	},
 	artifact.RPM: {
-		rpmDatabase.manager("dnf", dnfOptions, "install --allowerasing", "remove"),
-		rpmDatabase.manager("dnf5", dnfOptions, "install --allowerasing", "remove"),
+		rpmDatabase.manager("dnf", dnfOptions, "install --allowerasing"),
+		rpmDatabase.manager("dnf5", dnfOptions, "install --allowerasing"),
 		rpmDatabase.manager("zypper", "--non-interactive --no-gpg-checks",
-			"install --oldpackage --force-resolution", "remove"),
+			"install --oldpackage --force-resolution"),
 		{
 			Name: "rpm", LeavesDependents: true, Database: rpmDatabase,
 			install: strings.Fields("rpm --upgrade --oldpackage --verbose"), remove: strings.Fields("rpm --erase"),
@@ -77,10 +77,10 @@ var managers = map[artifact.Format][]Manager{
 	},
 }
 
-func (d *Database) manager(program, options, install, remove string) Manager {
+func (d *Database) manager(program, options, install string) Manager {
 	start := program + " " + options + " "
 	return Manager{
-		Name: program, Database: d, install: strings.Fields(start + install), remove: strings.Fields(start + remove),
+		Name: program, Database: d, install: strings.Fields(start + install), remove: strings.Fields(start + "remove"),
 	}
 }
 
