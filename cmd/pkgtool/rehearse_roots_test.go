@@ -19,6 +19,7 @@ import (
 var tcpAgent = sample{
 	recipe: stageBundle + `
 users: [{name: stage}]
+verify: {waive: [{rule: interpreter-missing, reason: On these roots rpm does not know of Perl}]}
 services: [{name: stage, command: [stage-daemon], user: stage, health: {command: [stage-probe], stable_for: 3s}}]
 `,
 	daemon: `#!/usr/bin/perl

@@ -60,7 +60,9 @@ func TestRehearsalFailsAHookInEitherDirection(t *testing.T) {
 	t.Parallel()
 	// dnf exits 0 after a failed script, so only ctl can tell.
 	fixtures.Need(t, "dnf")
-	hooked := sample{recipe: probed("2s") + "hooks: {after_upgrade: hook.sh}", hook: "exit 1\n"}
+	hooked := sample{recipe: probed("2s") + "hooks: {after_upgrade: hook.sh}",
+		// The verifier would refuse a hook that it could see to fail.
+		hook: `[ "$(cat /proc/sys/kernel/ostype)" != Linux ]` + "\n"}
 	r := rehearsed(t, 1, hooked.build(t, "rpm", "1.0"), hooked.build(t, "rpm", "2.0"), "--timeout", forEver)
 	r.wantText("2.0-1 failed: its after_upgrade hook failed")
 	r.wantText("1.0-1 failed: its after_upgrade hook failed")

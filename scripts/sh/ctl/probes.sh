@@ -92,7 +92,7 @@ run_probe() (
 		note_value "$context" "$run$newline$(probe_context "$name" "$unit" "$bundle")" || return 125
 	fi
 	{ read -r _ && read -r account groups && IFS= read -r directory; } <"$context" || return 125
-	# shellcheck disable=SC2094 # two different files
+	# shellcheck disable=SC2094,SC2016 # two different files; the inner shell expands its own variables
 	supervise "$limit" "$pid" run_as "$account" "$groups" "$pid" /bin/sh -c '
 		read -r _ && read -r _ && read -r _ || exit 125
 		while IFS= read -r pkgtool_line; do export "$pkgtool_line"; done
