@@ -80,9 +80,13 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 			steps = append(steps, tripped)
 			m.Logf("killed at %s", tripped)
 			m.works()
-			if strings.HasPrefix(tripped, "upgrade-") {
+			switch {
+			case strings.HasSuffix(tripped, "/unpacking"):
+				// Nothing has been unpacked that could be configured.
+				m.quietly(m.bare(files[next]))
+			case strings.HasPrefix(tripped, "upgrade-"):
 				m.quietly(m.pick("dpkg --configure -a", m.bare(files[next])))
-			} else {
+			default:
 				m.quietly("systemctl reset-failed; /opt/acme/ctl activate")
 			}
 			m.want("acme ping", versions[next])
