@@ -94,7 +94,7 @@ func TestKilledAtEveryStepOfActivationAndRestart(t *testing.T) {
 			m.keeps(versions...)
 			m.sound(versions[next])
 		}
-		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", restart, "/good/")
+		m.says(strings.Join(steps, "\n"), "cp -al", "/opt/acme/current", restart, "/progress/")
 	})
 }
 
